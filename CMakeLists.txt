@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(handgate VERSION 0.1.0 LANGUAGES C)
+
+option(HANDGATE_TESTS "Build the unit tests" OFF)
+option(HANDGATE_WERROR "Treat warnings as errors" OFF)
+set(HANDGATE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# No NDEBUG: a broken invariant must stop the service, not reach a verdict.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g -D_FORTIFY_SOURCE=2")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE HANDGATE_VERSION="${PROJECT_VERSION}" PCRE2_CODE_UNIT_WIDTH=8)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wundef -fstack-protector-strong)
+add_link_options(-Wl,-z,relro,-z,now)
+if(HANDGATE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HANDGATE_SANITIZE)
+  add_compile_options(-fsanitize=${HANDGATE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HANDGATE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  libcjson libcrypto libcurl libmicrohttpd libpcre2-8 libsodium sqlite3 yaml-0.1)
+
+# Everything but main() is one library, which the unit tests link too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  base/*.c contracts/*.c system/*.c store/*.c handoffs/*.c handlers/*.c server/*.c cli/*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.c)
+  add_executable(handgate cli/main.c)
+  target_link_libraries(handgate PRIVATE core)
+endif()
+
+if(HANDGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
