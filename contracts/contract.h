@@ -1,0 +1,87 @@
+/* A contract, compiled: what the successor needs, and which repairs are allowed.
+ *
+ * It never changes once it is read, so threads may share it. docs/contracts.md has the format. */
+#pragma once
+
+#include "base/pointer.h"
+#include "contracts/cel/template.h"
+#include "contracts/diagnostics.h"
+#include "contracts/schema/schema.h"
+
+enum stage {
+    STAGE_COMPLETION,
+    STAGE_ENTRY
+};
+enum on_fail {
+    ON_FAIL_RETURN,
+    ON_FAIL_ESCALATE,
+    ON_FAIL_WARN
+};
+
+struct condition {
+    const char *id;
+    const char *description; /* may be NULL */
+    enum stage stage;
+    const struct cel_program *when; /* may be NULL */
+    const struct cel_program *expr; /* either this, or `schema` and `of` */
+    const struct schema *schema;
+    const struct cel_program *of;
+    const char *evidence_path;   /* `of` as a JSON Pointer into the evidence; NULL if it is none */
+    const struct template *hint; /* may be NULL */
+    enum on_fail on_fail;
+    const cJSON *written; /* its part of the document */
+};
+
+struct param {
+    const char *name;
+    const struct schema *schema;
+};
+
+struct repair_kind;
+
+struct repair {
+    const char *id;
+    const struct repair_kind *kind;
+    const struct condition **conditions; /* `for` */
+    size_t condition_count;
+    struct pointer *at; /* where it may write, with `*` for any step; none means anywhere */
+    size_t at_count;
+    const void *settings; /* the kind's own keys */
+    const cJSON *written;
+};
+
+struct contract {
+    const char *name, *from, *to;
+    const cJSON *document; /* as published; reading its JSON again gives the same contract */
+    const char *digest;
+
+    const char **subject_parts; /* none: the subject is one string */
+    size_t subject_part_count;
+    struct param *params;
+    size_t param_count;
+    struct condition *conditions; /* completion first, then entry, each in the order written */
+    size_t condition_count;
+    struct repair *repairs;
+    size_t repair_count;
+
+    int64_t ttl_ms; /* 0: tokens do not expire */
+    bool delivers_all;
+    struct pointer *deliver;
+    size_t deliver_count;
+
+    int64_t max_attempts;
+    int64_t max_rounds; /* 0: no limit */
+    int64_t max_repair_changes;
+};
+
+/* Compiles `document` into `arena`, where it must live too. It is changed in one way: an unquoted
+ * number or boolean becomes a string where the format wants one. Returns NULL after adding every
+ * error that it could find to `found`. */
+MUST_USE const struct contract *contract_read(struct arena *arena, cJSON *document,
+                                              struct diagnostics *found);
+
+/* Checks an opener's params: an object with each declared param and no other. NULL counts as {}.
+ *
+ * ERR_INVALID_PARAMS  with a pointer that starts with /params */
+MUST_USE bool contract_check_params(struct arena *arena, const struct contract *contract,
+                                    const cJSON *params, struct error *err);

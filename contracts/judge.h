@@ -1,0 +1,54 @@
+/* The judge: a pure function of a contract and a situation. */
+#pragma once
+
+#include "contracts/contract.h"
+
+/* All that conditions can see. */
+struct situation {
+    const cJSON *evidence;
+    const cJSON *subject; /* a subject's `value` */
+    const cJSON *params;  /* an object */
+    int64_t attempt;
+    struct instant now;
+};
+
+enum result {
+    RESULT_FAIL,
+    RESULT_PASS,
+    RESULT_SKIPPED
+};
+
+struct failure {
+    const char *at; /* a JSON Pointer into the evidence, or NULL if no one value is at fault */
+    const char *message;
+};
+
+/* How one condition came out. */
+struct ruling {
+    const struct condition *condition;
+    enum result result;
+    bool errored;             /* it failed for an error or for lack of budget */
+    struct failure *failures; /* at least one if it failed */
+    size_t failure_count;
+    size_t omitted;   /* how many more failures there are */
+    const char *hint; /* filled in, if it failed and has one */
+};
+
+struct judgement {
+    struct ruling *rulings; /* one for each of the contract's conditions, in their order */
+    size_t count;
+};
+
+/* The work that one condition, or one repair, may do on this evidence. */
+struct budget judge_budget(const cJSON *evidence);
+
+struct ruling judge_condition(struct arena *arena, const struct condition *condition,
+                              const struct situation *situation);
+struct judgement judge(struct arena *arena, const struct contract *contract,
+                       const struct situation *situation);
+
+/* Whether it failed and is more than a warning. */
+bool ruling_blocks(const struct ruling *ruling);
+
+/* Whether no ruling of that stage blocks. */
+bool judgement_passes(const struct judgement *judgement, enum stage stage);

@@ -1,0 +1,29 @@
+/* Regular expressions, run by PCRE2 under a budget. Threads may share a compiled pattern. */
+#pragma once
+
+#include "base/arena.h"
+#include "contracts/budget.h"
+
+enum pattern_syntax {
+    PATTERN_ECMASCRIPT, /* JSON Schema's */
+    PATTERN_RE2,        /* CEL's */
+};
+
+enum pattern_result {
+    PATTERN_NO_MATCH,
+    PATTERN_MATCH,
+    PATTERN_GAVE_UP, /* the budget or one of PCRE2's limits ran out: neither of the above */
+};
+
+struct pattern;
+
+/* The pattern lives as long as `arena`.
+ *
+ * ERR_INVALID_CONTRACT  bad syntax; the message says where in `source` */
+MUST_USE const struct pattern *pattern_compile(struct arena *arena, const char *source,
+                                               enum pattern_syntax syntax, struct error *err);
+
+/* Searches anywhere in `string`. `scratch` belongs to the calling thread. After PATTERN_GAVE_UP
+ * the budget has run out. */
+MUST_USE enum pattern_result pattern_search(struct arena *scratch, const struct pattern *pattern,
+                                            const char *string, struct budget *budget);

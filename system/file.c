@@ -1,0 +1,125 @@
+#include "system/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHUNK = 64 * 1024
+};
+
+static bool fail(struct error *err, const char *verb, const char *path)
+{
+    return FAIL(err, ERR_SYSTEM, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+void file_close(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static void close_deferred(void *descriptor)
+{
+    file_close(descriptor);
+}
+
+bool file_read_open(struct arena *arena, int descriptor, const char *name, size_t most,
+                    struct bytes *bytes, struct error *err)
+{
+    struct text out = {.arena = arena};
+
+    for (ssize_t size; (size = read(descriptor, text_reserve(&out, CHUNK), CHUNK)) != 0;) {
+        if (size < 0 && errno != EINTR)
+            return fail(err, "read", name);
+        out.size += size < 0 ? 0 : (size_t)size;
+        if (out.size > most)
+            return FAIL(err, ERR_TOO_LARGE, "%s is over the limit of %zu bytes", name, most);
+    }
+    *bytes = (struct bytes){text_string(&out), out.size};
+    return true;
+}
+
+bool file_read(struct arena *arena, const char *path, size_t most, struct bytes *bytes,
+               struct error *err)
+{
+    int *descriptor = arena_alloc(arena, sizeof *descriptor);
+
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (*descriptor < 0)
+        return fail(err, "read", path);
+    arena_defer(arena, close_deferred, descriptor);
+    bool succeeded = file_read_open(arena, *descriptor, path, most, bytes, err);
+    file_close(descriptor);
+    return succeeded;
+}
+
+static bool write_and_sync(const char *path, struct bytes bytes)
+{
+    CLEANUP(file_close)
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+    while (descriptor >= 0 && bytes.size > 0) {
+        ssize_t size = write(descriptor, bytes.data, bytes.size);
+        if (size < 0)
+            return false;
+        bytes = (struct bytes){bytes.data + size, bytes.size - (size_t)size};
+    }
+    return descriptor >= 0 && fsync(descriptor) == 0;
+}
+
+bool file_sync_parent(struct arena *arena, const char *path, struct error *err)
+{
+    const char *folder = dirname(arena_strdup(arena, path));
+    CLEANUP(file_close) int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return (descriptor >= 0 && fsync(descriptor) == 0) || fail(err, "sync", folder);
+}
+
+bool file_write_secret(struct arena *arena, const char *path, struct bytes bytes, struct error *err)
+{
+    const char *draft = arena_printf(arena, "%s.new", path);
+
+    if (!write_and_sync(draft, bytes) || rename(draft, path) != 0)
+        return fail(err, "write", path);
+    return file_sync_parent(arena, path, err);
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool file_list(struct arena *arena, const char *folder, struct file_names *names, struct error *err)
+{
+    DIR *listing = opendir(folder);
+    struct stat status;
+
+    if (!listing)
+        return fail(err, "read the folder", folder);
+    arena_defer(arena, close_folder, listing);
+    *names = (struct file_names){0};
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
+            *ARENA_PUSH(arena, names->items, names->count) = arena_strdup(arena, entry->d_name);
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    return true;
+}
