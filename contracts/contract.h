@@ -8,6 +8,11 @@
 #include "contracts/diagnostics.h"
 #include "contracts/schema/schema.h"
 
+enum {
+    CONTRACT_MAX_NAME = 64,   /* bytes in a name, a role or an id */
+    CONTRACT_MAX_ITEMS = 256, /* in each of the format's own lists and mappings */
+};
+
 enum stage {
     STAGE_COMPLETION,
     STAGE_ENTRY
@@ -52,7 +57,8 @@ struct repair {
 
 struct contract {
     const char *name, *from, *to;
-    const cJSON *document; /* as published; reading its JSON again gives the same contract */
+    const char *description; /* may be NULL */
+    const cJSON *document;   /* as published; reading its JSON again gives the same contract */
     const char *digest;
 
     const char **subject_parts; /* none: the subject is one string */
@@ -79,6 +85,14 @@ struct contract {
  * error that it could find to `found`. */
 MUST_USE const struct contract *contract_read(struct arena *arena, cJSON *document,
                                               struct diagnostics *found);
+
+/* The condition, or the repair, with that id; NULL if there is none. */
+const struct condition *contract_condition(const struct contract *contract, const char *id);
+const struct repair *contract_repair(const struct contract *contract, const char *id);
+
+/* Whether `name` may be a contract's name, a role or an id: ASCII letters, digits and -_. with a
+ * letter or digit first. Such a name needs no escaping in a URL, a header or JSON. */
+bool contract_name_is_valid(const char *name);
 
 /* Checks an opener's params: an object with each declared param and no other. NULL counts as {}.
  *

@@ -22,13 +22,23 @@ struct place place_of_key(const cJSON *node)
     return origin.key.line ? origin.key : origin.value;
 }
 
+static size_t count_kept(const struct diagnostics *found, enum severity severity)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < found->count; i++)
+        count += found->items[i].severity == severity;
+    return count;
+}
+
 /* Takes a message that was formatted into a buffer a little longer than LONGEST_MESSAGE. */
 static void add(struct diagnostics *found, enum severity severity, struct place place,
                 const char *message)
 {
     size_t *reported = severity == SEVERITY_ERROR ? &found->errors : &found->warnings;
 
-    if (++*reported > MOST_KEPT)
+    ++*reported;
+    if (count_kept(found, severity) == MOST_KEPT)
         return;
     message = arena_strdup(found->arena, text_clip(found->arena, message, LONGEST_MESSAGE));
     *ARENA_PUSH(found->arena, found->items, found->count) =
@@ -55,6 +65,49 @@ void diagnostics_warn(struct diagnostics *found, struct place place, const char 
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     add(found, SEVERITY_WARNING, place, message);
+}
+
+static int compare_places(struct place a, struct place b)
+{
+    return a.line != b.line ? a.line - b.line : a.column - b.column;
+}
+
+static bool holds(const struct diagnostics *found, const struct diagnostic *wanted)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        const struct diagnostic *item = &found->items[i];
+        if (item->severity == wanted->severity && compare_places(item->place, wanted->place) == 0 &&
+            text_equal(item->message, wanted->message))
+            return true;
+    }
+    return false;
+}
+
+/* By insertion, which keeps the order of those at one place. */
+static void sort(struct diagnostics *found)
+{
+    for (size_t i = 1; i < found->count; i++) {
+        struct diagnostic item = found->items[i];
+        size_t slot = i;
+        for (; slot > 0 && compare_places(found->items[slot - 1].place, item.place) > 0; slot--)
+            found->items[slot] = found->items[slot - 1];
+        found->items[slot] = item;
+    }
+}
+
+void diagnostics_merge(struct diagnostics *found, const struct diagnostics *other)
+{
+    size_t errors = other->errors, warnings = other->warnings;
+
+    for (size_t i = 0; i < other->count; i++) {
+        const struct diagnostic *item = &other->items[i];
+        --*(item->severity == SEVERITY_ERROR ? &errors : &warnings);
+        if (!holds(found, item))
+            add(found, item->severity, item->place, item->message);
+    }
+    found->errors += errors;
+    found->warnings += warnings;
+    sort(found);
 }
 
 cJSON *diagnostics_view(struct arena *arena, const struct diagnostics *found,

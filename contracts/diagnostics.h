@@ -30,6 +30,9 @@ void diagnostics_error(struct diagnostics *found, struct place place, const char
 PRINTF_LIKE(3, 4)
 void diagnostics_warn(struct diagnostics *found, struct place place, const char *format, ...);
 
+/* Adds those of `other` that `found` lacks, and puts all in the order of their places. */
+void diagnostics_merge(struct diagnostics *found, const struct diagnostics *other);
+
 /* Those of one severity, as a list of {line, column, message}. */
 NEVER_NULL cJSON *diagnostics_view(struct arena *arena, const struct diagnostics *found,
                                    enum severity severity);

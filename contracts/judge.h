@@ -3,6 +3,10 @@
 
 #include "contracts/contract.h"
 
+enum {
+    JUDGE_MAX_FAILURES = 100 /* that one ruling keeps */
+};
+
 /* All that conditions can see. */
 struct situation {
     const cJSON *evidence;
@@ -21,6 +25,7 @@ enum result {
 struct failure {
     const char *at; /* a JSON Pointer into the evidence, or NULL if no one value is at fault */
     const char *message;
+    bool unreadable; /* a schema found the value at `at` missing, or of the wrong type */
 };
 
 /* How one condition came out. */

@@ -1,0 +1,16 @@
+/* The brief: all that the successor will need, told to the predecessor before it starts. */
+#pragma once
+
+#include "contracts/contract.h"
+
+struct brief {
+    const struct contract *contract;
+    int64_t version;
+    const cJSON *subject, *params; /* NULL unless of a handoff */
+};
+
+/* docs/contracts.md lists the fields. The result shares nodes with the brief's. */
+NEVER_NULL cJSON *brief_json(struct arena *arena, const struct brief *brief);
+
+/* The same for a prompt. */
+NEVER_NULL const char *brief_markdown(struct arena *arena, const struct brief *brief);

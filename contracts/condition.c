@@ -1,0 +1,133 @@
+/* Reads the conditions of a contract; declared in reading.h. */
+#include "contracts/reading.h"
+
+#include "base/json_print.h"
+#include "base/suggest.h"
+
+static const char *const on_fail_names[] = {
+    [ON_FAIL_RETURN] = "return",
+    [ON_FAIL_ESCALATE] = "escalate",
+    [ON_FAIL_WARN] = "warn",
+};
+
+static void read_id(struct reading *in, cJSON *value)
+{
+    const char *id = reading_name(in, value, "id");
+
+    if (id && contract_condition(in->contract, id))
+        diagnostics_error(in->found, place_of_value(value),
+                          "another condition has the id \"%s\" already", id);
+    else if (id)
+        in->condition->id = id;
+}
+
+static void read_description(struct reading *in, cJSON *value)
+{
+    in->condition->description = reading_string(in, value, "description");
+}
+
+static void read_when(struct reading *in, cJSON *value)
+{
+    in->condition->when = reading_expression(in, value);
+}
+
+static void read_expr(struct reading *in, cJSON *value)
+{
+    in->condition->expr = reading_expression(in, value);
+}
+
+static void read_of(struct reading *in, cJSON *value)
+{
+    in->condition->of = reading_expression(in, value);
+}
+
+static void read_formats(struct reading *in, cJSON *value)
+{
+    if (!json_is_bool(value))
+        reading_refuse(in, value, "formats", "true or false");
+}
+
+static void read_schema(struct reading *in, cJSON *value)
+{
+    struct condition *condition = in->condition;
+    struct error err;
+
+    condition->schema =
+        reading_schema(in, value, !json_is_false(json_get(condition->written, "formats")));
+    /* The contract is refused by now; with a schema in place, its repairs get no false blame. */
+    if (!condition->schema)
+        condition->schema = reading_schema(in, json_bool(in->arena, false), false);
+    if (!condition->of)
+        condition->of = cel_compile(in->arena, "evidence", NULL, &err);
+    condition->evidence_path = cel_plain_path(condition->of, "evidence");
+}
+
+static void read_hint(struct reading *in, cJSON *value)
+{
+    in->condition->hint = reading_template(in, value);
+}
+
+static void read_on_fail(struct reading *in, cJSON *value)
+{
+    struct suggestion near = {.word = reading_string(in, value, "on_fail")};
+
+    if (!near.word)
+        return;
+    for (size_t i = 0; i < COUNT(on_fail_names); i++) {
+        if (text_equal(near.word, on_fail_names[i])) {
+            in->condition->on_fail = (enum on_fail)i;
+            return;
+        }
+        suggest_consider(&near, on_fail_names[i]);
+    }
+    diagnostics_error(in->found, place_of_value(value),
+                      "on_fail must be return, escalate or warn, found %s%s",
+                      json_quote(in->arena, near.word), suggest_phrase(in->arena, &near));
+}
+
+static const struct key keys[] = {
+    {"id", KEY_REQUIRED, read_id},           {"description", KEY_OPTIONAL, read_description},
+    {"when", KEY_OPTIONAL, read_when},       {"expr", KEY_OPTIONAL, read_expr},
+    {"of", KEY_OPTIONAL, read_of},           {"formats", KEY_OPTIONAL, read_formats},
+    {"schema", KEY_OPTIONAL, read_schema},   {"hint", KEY_OPTIONAL, read_hint},
+    {"on_fail", KEY_OPTIONAL, read_on_fail}, {"return_to", KEY_UNSUPPORTED, NULL},
+    {"waivable", KEY_UNSUPPORTED, NULL},
+};
+
+const struct key_table condition_keys = {"a condition", keys, COUNT(keys)};
+
+static void check_one_test(struct reading *in, const cJSON *written)
+{
+    static const char *const not_with_expr[] = {"schema", "of", "formats"};
+
+    if (!json_get(written, "expr")) {
+        if (!json_get(written, "schema"))
+            diagnostics_error(in->found, place_of_value(written),
+                              "a condition needs the key \"expr\" or \"schema\"");
+        return;
+    }
+    for (size_t i = 0; i < COUNT(not_with_expr); i++) {
+        const cJSON *stray = json_get(written, not_with_expr[i]);
+        if (!stray)
+            continue;
+        diagnostics_error(in->found, place_of_key(stray),
+                          "\"%s\" cannot stand beside \"expr\": a condition has either \"expr\", "
+                          "or \"schema\" with its \"of\" and \"formats\"",
+                          stray->string);
+        return;
+    }
+}
+
+void reading_conditions(struct reading *in, cJSON *list, enum stage stage)
+{
+    struct contract *contract = in->contract;
+
+    if (!reading_list(in, list, list->string))
+        return;
+    JSON_EACH (written, list) {
+        in->condition = ARENA_PUSH(in->arena, contract->conditions, contract->condition_count);
+        *in->condition = (struct condition){.id = "", .stage = stage, .written = written};
+        if (reading_keys(in, written, &condition_keys))
+            check_one_test(in, written);
+    }
+}

@@ -1,0 +1,12 @@
+/* The text of feedback_for_retry(). */
+#pragma once
+
+#include "contracts/repair/repair.h"
+
+enum {
+    FEEDBACK_MAX_SIZE = 2048
+};
+
+/* At least one ruling has failed. `repaired` may be NULL. */
+NEVER_NULL const char *feedback_text(struct arena *arena, const struct judgement *judgement,
+                                     const struct repair_outcome *repaired);
