@@ -27,3 +27,8 @@ MUST_USE const struct pattern *pattern_compile(struct arena *arena, const char *
  * the budget has run out. */
 MUST_USE enum pattern_result pattern_search(struct arena *scratch, const struct pattern *pattern,
                                             const char *string, struct budget *budget);
+
+/* PATTERN_MATCH if `source` is a regular expression in ECMAScript's syntax, without the Python
+ * and Rust spellings that pattern_compile() also takes. It need not be one that PCRE2 can run. */
+MUST_USE enum pattern_result pattern_check_syntax(struct arena *scratch, const char *source,
+                                                  struct budget *budget);
