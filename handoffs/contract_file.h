@@ -1,12 +1,22 @@
 /* Contracts in files, for the command line and --contracts. */
 #pragma once
 
-#include "contracts/diagnostics.h"
+#include "contracts/contract.h"
 
 /* Reads the document at `path` and puts the named file, found beside it, in place of each schema
- * that is written {$file: NAME}. Returns NULL after adding at least one error to `found`. */
+ * that is written {$file: NAME}. Such a file's nodes all have the place of its NAME. Returns NULL
+ * after adding at least one error to `found`. */
 MUST_USE cJSON *contract_file_load(struct arena *arena, const char *path,
                                    struct diagnostics *found);
+
+/* Loads the file as above and compiles it. Every place in `found` is one in `path`: a fault within
+ * a named file stands at its NAME, and its message starts "in FILE:LINE:COLUMN: ". */
+MUST_USE const struct contract *contract_file_read(struct arena *arena, const char *path,
+                                                   struct diagnostics *found);
+
+/* The path of `name`, which is absolute or relative to the folder of the file `path`. */
+NEVER_NULL const char *contract_file_beside(struct arena *arena, const char *path,
+                                            const char *name);
 
 /* Whether a file of this name in a folder of contracts is one: it ends in .yaml, .yml or .json,
  * is not hidden, and is no schema (*.schema.*) and no file of cases (*.test.*). */

@@ -1,0 +1,61 @@
+/* Calls to a Handgate server, for the commands that need one. */
+#pragma once
+
+#include "cli/command.h"
+#include "system/http_client.h"
+
+#define CLIENT_DEFAULT_URL "http://127.0.0.1:7411"
+
+// clang-format off
+#define CLIENT_OPTIONS                                                                             \
+    OPTION_JSON,                                                                                   \
+    {.name = "url", .value = "URL",                                                                \
+     .help = "the server (default: $HANDGATE_URL, or " CLIENT_DEFAULT_URL ")"},                    \
+    {.name = "key-file", .value = "FILE", .is_path = true,                                         \
+     .help = "a file that holds the API key (default: $HANDGATE_KEY)"}
+
+#define CLIENT_OPTION_SUBJECT                                                                      \
+    {.name = "subject", .value = "SUBJECT", .required = true,                                      \
+     .help = "the piece of work, such as post-42 or 'repo=app&pr=482'"}
+// clang-format on
+
+struct client {
+    const struct call *call;
+    struct http_client *http;
+    const char *url;           /* with no slash at its end */
+    const char *authorization; /* NULL with no key */
+    int status;                /* of the last answer */
+    const cJSON *problem;      /* the server's, if that is why the last call failed */
+};
+
+struct client_request {
+    const char *method;
+    const char *path;  /* with its query; see client_escape() */
+    const cJSON *body; /* may be NULL */
+    const char *idempotency_key;
+    const char *expects; /* a member that a real answer has */
+};
+
+/* Reads the URL and the key from the call's options or the environment. Sends nothing. */
+MUST_USE bool client_open(const struct call *call, struct client *client, struct error *err);
+
+/* Returns the answer, which is a rejected handoff too. With --json, a problem is printed.
+ *
+ * ERR_INVALID_REQUEST  the server found the request malformed, or it could not be sent
+ * ERR_ESCALATED        the handoff waits for a person
+ * ERR_FORBIDDEN        any other refusal
+ * ERR_COULD_NOT_CHECK  no answer, a failure of the server, or an answer that is not Handgate's */
+MUST_USE const cJSON *client_send(struct client *client, const struct client_request *request,
+                                  struct error *err);
+
+/* Gets a Markdown text. Fails in the same ways. */
+MUST_USE const char *client_get_markdown(struct client *client, const char *path,
+                                         struct error *err);
+
+/* Returns the `items` of all the pages of a list. Unless `watch` is NULL, it sees each page. */
+MUST_USE cJSON *client_list(struct client *client, const struct client_request *request,
+                            void (*watch)(void *context, const cJSON *page), void *context,
+                            struct error *err);
+
+/* `text` as one segment of a path, or one value of a query. */
+NEVER_NULL const char *client_escape(struct arena *arena, const char *text);

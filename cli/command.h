@@ -1,0 +1,39 @@
+/* What a command is, and how one is run. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Exit statuses: scripts rely on them. */
+enum status {
+    STATUS_PASSED = 0,
+    STATUS_REFUSED = 1,
+    STATUS_USAGE = 2,
+    STATUS_COULD_NOT_CHECK = 3,
+    STATUS_WAITING = 4,
+};
+
+/* One run of a command. */
+struct call {
+    struct arena *arena;
+    struct arguments arguments;
+    enum status status; /* what the command came to, if it does not fail */
+};
+
+struct command {
+    const char *name; /* one word, or a group's and its own: "keys list" */
+    const char *summary;
+    const char *details; /* for --help; may be NULL */
+    const char *example; /* the words after "handgate" */
+    struct syntax syntax;
+
+    /* A rejection is a result: it sets the call's status. A failure is printed by the caller, and
+     * its code decides the status. */
+    bool (*run)(struct call *call, struct error *err);
+
+    /* In place of `run`, for a command that reads its own words and outlives any arena. */
+    int (*main)(int count, char **words);
+};
+
+/* Runs the command that `words`, the program's arguments, name, or answers --help or --version.
+ * `commands` ends with NULL. Returns the exit status. */
+int command_dispatch(const struct command *const *commands, int count, char **words);

@@ -1,0 +1,13 @@
+/* The commands, each defined in the file of its name. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command command_serve;
+extern const struct command command_check;
+extern const struct command command_publish;
+extern const struct command command_open;
+extern const struct command command_submit;
+extern const struct command command_keys_create;
+extern const struct command command_keys_list;
+extern const struct command command_keys_revoke;

@@ -1,0 +1,15 @@
+/* A check with no server, for `check` and `test`. */
+#pragma once
+
+#include "handoffs/evaluate.h"
+
+struct trial {
+    struct evaluation evaluation;
+    const cJSON *handoff; /* as preflight would answer in a first round */
+};
+
+/* `given` has the subject as the user wrote it. That may be NULL if no condition reads it.
+ *
+ * ERR_INVALID_SUBJECT, ERR_INVALID_PARAMS */
+MUST_USE bool trial_run(struct arena *arena, const struct contract *contract,
+                        const struct situation *given, struct trial *trial, struct error *err);

@@ -1,0 +1,14 @@
+/* A handoff, as the API or a preview gives it, shown to a person. */
+#pragma once
+
+#include "cli/output.h"
+
+/* The exit status for the handoff's state. One that is not known is no pass. */
+enum status verdict_status(const cJSON *handoff);
+
+/* The state, what was repaired, and what is still wrong. Never the token. */
+void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff);
+
+/* A list of failures, each line after `indent`. */
+void verdict_print_failures(struct arena *arena, FILE *stream, const char *indent,
+                            const cJSON *failures);

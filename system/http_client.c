@@ -1,0 +1,213 @@
+#include "system/http_client.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum {
+    CONNECT_TIMEOUT_MS = 10 * 1000
+};
+
+/* Whatever a request takes from libcurl or malloc is kept here until the next one, so that an
+ * arena which runs out in the middle leaks nothing. */
+struct http_client {
+    CURL *curl;
+    CURLU *url;
+    struct curl_slist *headers;
+    char *body;
+    size_t size, capacity, max_size;
+    bool too_large;
+    char cause[CURL_ERROR_SIZE];
+};
+
+static void forget_request(struct http_client *client)
+{
+    curl_easy_reset(client->curl);
+    curl_url_cleanup(client->url);
+    curl_slist_free_all(client->headers);
+    free(client->body);
+    *client = (struct http_client){.curl = client->curl};
+}
+
+static void release(void *handle)
+{
+    struct http_client *client = handle;
+
+    forget_request(client);
+    curl_easy_cleanup(client->curl);
+}
+
+struct http_client *http_client_new(struct arena *arena, struct error *err)
+{
+    struct http_client *client = arena_alloc(arena, sizeof *client);
+
+    client->curl = curl_easy_init();
+    if (!client->curl) {
+        error_set(err, ERR_SYSTEM, "libcurl could not start");
+        return NULL;
+    }
+    arena_defer(arena, release, client);
+    return client;
+}
+
+/* Whether the URL has that part and, unless `value` is NULL, it is `value`. */
+static bool url_has(CURLU *url, CURLUPart part, const char *value)
+{
+    char *text = NULL;
+    bool found = curl_url_get(url, part, &text, 0) == CURLUE_OK;
+
+    found = found && (!value || text_equal(text, value));
+    curl_free(text);
+    return found;
+}
+
+static bool read_url(struct http_client *client, const char *text, struct error *err)
+{
+    client->url = curl_url();
+    CURLUcode code = curl_url_set(client->url, CURLUPART_URL, text, CURLU_PATH_AS_IS);
+
+    if (code != CURLUE_OK)
+        return FAIL(err, ERR_INVALID_REQUEST, "the URL is not valid: %s", curl_url_strerror(code));
+    if (!url_has(client->url, CURLUPART_SCHEME, "http") &&
+        !url_has(client->url, CURLUPART_SCHEME, "https"))
+        return FAIL(err, ERR_INVALID_REQUEST, "the URL must start with http:// or https://");
+    if (url_has(client->url, CURLUPART_USER, NULL) ||
+        url_has(client->url, CURLUPART_PASSWORD, NULL))
+        return FAIL(err, ERR_INVALID_REQUEST, "the URL must not hold a user name or password");
+    return true;
+}
+
+/* RFC 9110, section 5.6.2. */
+static bool is_token(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("!#$%&'*+-.^_`|~", *at))
+            return false;
+    return *name;
+}
+
+static bool add_header(struct http_client *client, struct arena *arena,
+                       const struct http_client_header *header, struct error *err)
+{
+    const char *value = header->value;
+
+    if (!is_token(header->name))
+        return FAIL(err, ERR_INVALID_REQUEST, "a header's name is not valid");
+    for (const char *at = value; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return FAIL(err, ERR_INVALID_REQUEST, "the header %s cannot hold a control character",
+                        header->name);
+
+    /* To libcurl "Name:" means "leave it out", and "Name;" an empty value. */
+    const char *line = value[strspn(value, " ")]
+                           ? arena_printf(arena, "%s: %s", header->name, value)
+                           : arena_printf(arena, "%s;", header->name);
+    struct curl_slist *longer = curl_slist_append(client->headers, line);
+    if (!longer)
+        return FAIL(err, ERR_OVERLOADED, "the system has no memory");
+    client->headers = longer;
+    return true;
+}
+
+/* The cap is kept here, since CURLOPT_MAXFILESIZE misses chunked bodies. No arena is used: running
+ * out would jump across libcurl's frames. */
+static size_t take_body(char *bytes, size_t one, size_t size, void *context)
+{
+    struct http_client *client = context;
+
+    (void)one;
+    client->too_large = size > client->max_size - client->size;
+    if (client->too_large || size == 0)
+        return 0;
+    if (size > client->capacity - client->size) {
+        size_t capacity = 2 * client->capacity + size;
+        char *larger = realloc(client->body, capacity);
+        if (!larger)
+            return 0;
+        client->body = larger;
+        client->capacity = capacity;
+    }
+    memcpy(client->body + client->size, bytes, size);
+    client->size += size;
+    return size;
+}
+
+/* libcurl's own sockets would be inherited by child processes. */
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+    (void)context;
+    (void)purpose;
+    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+static CURLcode perform(struct http_client *client, const struct http_client_request *request)
+{
+    CURL *curl = client->curl;
+
+    /* These three copy a string, so they alone can fail. */
+    if (curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") != CURLE_OK ||
+        curl_easy_setopt(curl, CURLOPT_PROXY, "") != CURLE_OK ||
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method) != CURLE_OK)
+        return CURLE_OUT_OF_MEMORY;
+    curl_easy_setopt(curl, CURLOPT_CURLU, client->url);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "handgate/" HANDGATE_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, client);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->cause);
+    /* With the bundle alone, libcurl parses the certificates once for all connections. */
+    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    if (request->body.data) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
+    }
+    client->max_size = request->max_size;
+    return curl_easy_perform(curl);
+}
+
+static struct http_client_response read_response(struct http_client *client, struct arena *arena)
+{
+    long status = 0;
+    const char *type = NULL;
+
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
+    return (struct http_client_response){
+        .status = (int)status,
+        .content_type = arena_strdup(arena, type ? type : ""),
+        .body = {arena_strndup(arena, client->body ? client->body : "", client->size),
+                 client->size},
+    };
+}
+
+bool http_client_send(struct http_client *client, struct arena *arena,
+                      const struct http_client_request *request,
+                      struct http_client_response *response, struct error *err)
+{
+    assert(request->timeout_ms > 0);
+    forget_request(client);
+    if (!read_url(client, request->url, err))
+        return false;
+    for (size_t i = 0; i < request->header_count; i++)
+        if (request->headers[i].value && !add_header(client, arena, &request->headers[i], err))
+            return false;
+
+    CURLcode code = perform(client, request);
+    if (client->too_large)
+        return FAIL(err, ERR_TOO_LARGE, "the response is over the limit of %zu bytes",
+                    request->max_size);
+    if (code != CURLE_OK)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
+                    *client->cause ? client->cause : curl_easy_strerror(code));
+    *response = read_response(client, arena);
+    forget_request(client);
+    return true;
+}

@@ -1,0 +1,46 @@
+/* Outgoing HTTP: the one wrapper of libcurl.
+ *
+ * It speaks only http and https, follows no redirect, and takes no proxy from the environment. A
+ * client keeps its connections open between requests. One thread uses it at a time. */
+#pragma once
+
+#include "base/text.h"
+
+struct http_client;
+
+struct http_client_header {
+    const char *name;
+    const char *value; /* NULL leaves the header out */
+};
+
+struct http_client_request {
+    const char *method;
+    const char *url; /* sent as it stands: percent-encode whatever is data */
+    const struct http_client_header *headers;
+    size_t header_count;
+    struct bytes body;  /* none if `data` is NULL */
+    int64_t timeout_ms; /* for the whole exchange; above 0 */
+    size_t max_size;    /* of the response's body */
+};
+
+struct http_client_response {
+    int status;
+    const char *content_type; /* "" if there is none; not checked to be UTF-8 */
+    struct bytes body;        /* a NUL follows */
+};
+
+/* The client lasts as long as `arena`.
+ *
+ * ERR_SYSTEM  libcurl could not start */
+MUST_USE struct http_client *http_client_new(struct arena *arena, struct error *err);
+
+/* Any status is a success. The response lives in `arena`. No message quotes the URL's path or
+ * query, or a header's value.
+ *
+ * ERR_INVALID_REQUEST  the URL is malformed, not http or https, or holds a user name or password;
+ *                      or a header holds a character that headers cannot
+ * ERR_TOO_LARGE        the response's body is over `max_size`
+ * ERR_COULD_NOT_CHECK  there was no whole response in time */
+MUST_USE bool http_client_send(struct http_client *client, struct arena *arena,
+                               const struct http_client_request *request,
+                               struct http_client_response *response, struct error *err);
