@@ -1,0 +1,1278 @@
+openapi: 3.1.0
+info:
+  title: Handgate
+  version: 0.1.0
+  summary: Checks what one worker left behind before the next one starts.
+  description: |
+    A predecessor submits evidence under a contract. If every required condition holds, it gets a
+    signed token, which the successor redeems once.
+
+    - Errors are RFC 9457 problem documents. Branch on `code`; `detail` is for people.
+    - An unknown field or query parameter is refused with `invalid_request`.
+    - Later versions may add fields to replies, and values to `state`, `kind` and `code`.
+    - Times are RFC 3339, in UTC. An answer is on disk before it is sent.
+    - Until a second API key has been made, and unless the server runs with `--require-keys`, a
+      caller on loopback needs no key. It has every role and the rights `open` and `read`.
+servers:
+  - url: http://localhost:7411
+security:
+  - apiKey: []
+tags:
+  - {name: Contracts, description: What a successor needs. Versions never change.}
+  - {name: Handoffs, description: "One contract, one subject, one round."}
+  - {name: Admissions, description: Redeeming tokens and ending the successor's work.}
+  - {name: Keys, description: Who may call.}
+  - {name: Service, description: Health and this document.}
+
+paths:
+  /v1/contracts:
+    post:
+      operationId: publishContract
+      tags: [Contracts]
+      summary: Publish a contract
+      description: Takes `admin`. A version that may admit more than the last one needs a `reason`.
+      parameters:
+        - {name: reason, in: query, description: Why the contract is being weakened., schema: {type: string}}
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody: {$ref: "#/components/requestBodies/Contract"}
+      responses:
+        "200":
+          description: The current version has this content already.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Publication"}
+        "201":
+          description: A new version.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Publication"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+    get:
+      operationId: listContracts
+      tags: [Contracts]
+      summary: List the current version of each contract
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of contracts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ContractList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}:
+    get:
+      operationId: getContract
+      tags: [Contracts]
+      summary: Read the current version
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      responses:
+        "200":
+          description: The version and its document.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}/versions:
+    get:
+      operationId: listContractVersions
+      tags: [Contracts]
+      summary: List a contract's versions
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of versions.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/VersionList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}/versions/{n}:
+    get:
+      operationId: getContractVersion
+      tags: [Contracts]
+      summary: Read one version
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - {name: n, in: path, required: true, schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The version and its document.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}/retire:
+    post:
+      operationId: retireContract
+      tags: [Contracts]
+      summary: Stop new handoffs
+      description: |
+        Takes `admin`. Rounds that have begun go on. New ones get `contract_retired` until a new
+        version is published.
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The retired version.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}/brief:
+    get:
+      operationId: getContractBrief
+      tags: [Contracts]
+      summary: Look ahead at what the successor will need
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/BriefFormat"
+      responses:
+        "200": {$ref: "#/components/responses/Brief"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/contracts/{name}/replay:
+    post:
+      operationId: replayContract
+      tags: [Contracts]
+      summary: Judge stored attempts by a draft
+      description: Takes `read`. Each attempt is judged at its stored time. Nothing is changed.
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      requestBody: {$ref: "#/components/requestBodies/Contract"}
+      responses:
+        "200":
+          description: The verdicts that would change.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Replay"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/open:
+    post:
+      operationId: openHandoff
+      tags: [Handoffs]
+      summary: Pin the version and params before the work starts
+      description: Takes `open`. A contract with `params` must be opened for each round.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/OpenRequest"}
+      responses:
+        "200":
+          description: An undecided round has these params already.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        "201":
+          description: A new round.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs:
+    post:
+      operationId: submitHandoff
+      tags: [Handoffs]
+      summary: Submit evidence
+      description: |
+        Takes the contract's `from` role. A verdict uses one attempt; a problem uses none.
+        Submitting the state that is cleared gives the same token again.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody: {$ref: "#/components/requestBodies/Submission"}
+      responses:
+        "201":
+          description: Cleared.
+          headers:
+            Location: {required: true, description: The handoff's path., schema: {type: string}}
+            Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ClearedHandoff"}
+        "422":
+          description: The handoff was rejected or escalated; or, as a problem, `idempotency_mismatch`.
+          headers:
+            Location: {description: The handoff's path., schema: {type: string}}
+            Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+    get:
+      operationId: listHandoffs
+      tags: [Handoffs]
+      summary: List the handoffs that the caller may see, newest first
+      parameters:
+        - {name: contract, in: query, schema: {type: string}}
+        - name: subject
+          in: query
+          description: A subject with parts is written `repo=app&pr=482`, in declared order.
+          schema: {type: string}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: role, in: query, description: The `from` or the `to` role., schema: {type: string}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of handoffs.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HandoffList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/preflight:
+    post:
+      operationId: preflightHandoff
+      tags: [Handoffs]
+      summary: Check evidence without submitting it
+      description: Takes the `from` role. It gives no token, uses no attempt and stores nothing.
+      requestBody: {$ref: "#/components/requestBodies/Submission"}
+      responses:
+        "200":
+          description: A submission would be cleared.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Preflight"}
+        "422":
+          description: A submission would be rejected or escalated.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Preflight"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}:
+    get:
+      operationId: getHandoff
+      tags: [Handoffs]
+      summary: Read a handoff
+      description: Takes either role, `read` or `open`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      responses:
+        "200":
+          description: The handoff.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/receipts:
+    get:
+      operationId: listReceipts
+      tags: [Handoffs]
+      summary: List a handoff's receipts, oldest first
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of receipts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ReceiptList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/evidence:
+    get:
+      operationId: getEvidence
+      tags: [Handoffs]
+      summary: Read the evidence as it was given
+      description: Takes the `from` role or `read`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The evidence of one attempt.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Evidence"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/brief:
+    get:
+      operationId: getHandoffBrief
+      tags: [Handoffs]
+      summary: Look ahead, by the handoff's pinned version and params
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/BriefFormat"
+      responses:
+        "200": {$ref: "#/components/responses/Brief"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/admissions:
+    post:
+      operationId: redeemToken
+      tags: [Admissions]
+      summary: Redeem a token
+      description: |
+        Takes the contract's `to` role. The conditions are judged again first.
+
+        | Status | Code | The token afterwards |
+        |---|---|---|
+        | 401 | `invalid_token`, `token_expired` | |
+        | 403 | `wrong_role`, `token_mismatch` | still good |
+        | 409 | `token_spent`, `token_void` | |
+        | 409 | `stale`; the handoff becomes `rejected` | void |
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RedeemRequest"}
+      responses:
+        "201":
+          description: Admitted.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Admission"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/admissions/{id}:
+    get:
+      operationId: getAdmission
+      tags: [Admissions]
+      summary: Read an admission
+      description: Takes the `to` role or `read`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      responses:
+        "200":
+          description: The admission and what it delivered.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Admission"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/admissions/{id}/finish:
+    post:
+      operationId: finishAdmission
+      tags: [Admissions]
+      summary: End the successor's work
+      description: |
+        Takes the key that redeemed the token. `done` finishes the handoff, `failed` escalates it,
+        and `unusable` returns it to the predecessor. Another outcome later gets `already_finished`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FinishRequest"}
+      responses:
+        "200":
+          description: The handoff afterwards.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/tokens/introspect:
+    post:
+      operationId: introspectToken
+      tags: [Admissions]
+      summary: Look at a token without spending it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/IntrospectRequest"}
+      responses:
+        "200":
+          description: "The token's status and, unless it is invalid, its claims."
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Introspection"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /.well-known/jwks.json:
+    get:
+      operationId: getSigningKeys
+      tags: [Admissions]
+      summary: Read the public keys that verify tokens
+      description: Verifying a token shows that its check passed. Only redeeming shows that it is unspent.
+      security: []
+      responses:
+        "200":
+          description: A JSON Web Key Set.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SigningKeys"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/keys:
+    post:
+      operationId: createKey
+      tags: [Keys]
+      summary: Make an API key
+      description: Takes `admin`. The secret is shown only here, so `Idempotency-Key` is ignored.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/KeyRequest"}
+      responses:
+        "201":
+          description: The key and its secret.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/NewKey"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+    get:
+      operationId: listKeys
+      tags: [Keys]
+      summary: List API keys
+      description: Takes `admin`.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of keys.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/KeyList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/keys/{id}:
+    delete:
+      operationId: revokeKey
+      tags: [Keys]
+      summary: Revoke an API key
+      description: Takes `admin`. The last admin key cannot be revoked.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      responses:
+        "200":
+          description: The revoked key.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Key"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Service]
+      summary: Ask whether the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Service]
+      summary: Ask whether the service can take work
+      security: []
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /openapi.yaml:
+    get:
+      operationId: getSpecification
+      tags: [Service]
+      summary: Read this document
+      security: []
+      responses:
+        "200":
+          description: This document.
+          content:
+            application/yaml:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+components:
+  securitySchemes:
+    apiKey:
+      type: http
+      scheme: bearer
+      description: An API key. The first start writes an admin key to `admin.key` in the data folder.
+
+  parameters:
+    Name: {name: name, in: path, required: true, description: The contract's name., schema: {type: string}}
+    Id: {name: id, in: path, required: true, schema: {type: string}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+    Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
+    BriefFormat:
+      name: format
+      in: query
+      description: Markdown by default, unless `Accept` asks for JSON.
+      schema: {type: string, enum: [markdown, json]}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: |
+        If this caller used the value before, it gets the first answer again; with other content,
+        `idempotency_mismatch`. Answers to bad input and answers with a 5xx status are not kept.
+      schema: {type: string}
+
+  headers:
+    IdempotencyReplayed:
+      description: Present when this is the kept answer to an earlier request.
+      schema: {type: string, const: "true"}
+
+  requestBodies:
+    Contract:
+      required: true
+      content:
+        application/yaml:
+          schema: {$ref: "#/components/schemas/ContractDocument"}
+        application/json:
+          schema: {$ref: "#/components/schemas/ContractDocument"}
+    Submission:
+      required: true
+      description: JSON is recognised whatever the content type, so plain `curl -d` works.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Submission"}
+        multipart/form-data:
+          schema: {$ref: "#/components/schemas/SubmissionForm"}
+        application/x-www-form-urlencoded:
+          schema: {$ref: "#/components/schemas/SubmissionForm"}
+
+  responses:
+    Brief:
+      description: Markdown for the predecessor's prompt, or JSON with the evidence's schema.
+      content:
+        text/markdown:
+          schema: {type: string}
+        application/json:
+          schema: {$ref: "#/components/schemas/Brief"}
+    BadRequest:
+      description: The input is malformed or does not fit. `at`, `line` and `column` say where.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized:
+      description: There is no valid API key, or the admission token is invalid or has expired.
+      headers:
+        WWW-Authenticate: {required: true, schema: {type: string}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Forbidden:
+      description: The caller lacks a role (`wrong_role`) or a right (`forbidden`), or the token is for other work.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    NotFound:
+      description: There is no such contract (`unknown_contract`), or no such route or thing (`not_found`).
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    MethodNotAllowed:
+      description: Any path answers this to a method that it does not take.
+      headers:
+        Allow: {required: true, schema: {type: string}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Conflict:
+      description: The present state does not allow it. `code` says why.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    TooLarge:
+      description: The body, or the memory that it needs, is over the server's limit.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Compressed:
+      description: The body has a `Content-Encoding`.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    IdempotencyMismatch:
+      description: The `Idempotency-Key` was used for other content.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unavailable:
+      description: There is no answer now. Try again.
+      headers:
+        Retry-After: {required: true, schema: {type: integer}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Fault:
+      description: Any other problem.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+
+  schemas:
+    Id: {type: string, format: uuid}
+    Time: {type: string, format: date-time, pattern: Z$}
+    OptionalTime: {type: [string, "null"], format: date-time, pattern: Z$}
+    Digest: {type: string, pattern: "^sha256:[0-9a-f]{64}$"}
+    OptionalDigest: {type: [string, "null"], pattern: "^sha256:[0-9a-f]{64}$"}
+    Next:
+      description: The `cursor` of the next page, or null after the last.
+      type: [string, "null"]
+    Subject:
+      description: One string, or the parts that the contract declares.
+      type: [string, object]
+      additionalProperties: {type: string}
+    GivenSubject:
+      description: One string, or the parts that the contract declares. Parts compare as strings.
+      type: [string, object]
+      additionalProperties: {type: [string, integer]}
+    State:
+      type: string
+      enum: [open, rejected, escalated, cleared, expired, admitted, finished]
+    Outcome:
+      description: "`repairable` means that a declared repair had something to change."
+      type: string
+      enum: [compatible, repairable, rejected]
+    FinishOutcome:
+      description: Null until the admission is finished.
+      type: [string, "null"]
+      enum: [done, failed, unusable, null]
+
+    Problem:
+      type: object
+      required: [type, title, status, code, detail]
+      properties:
+        type: {type: string, description: "`urn:handgate:problem:` and the code."}
+        title: {type: string}
+        status: {type: integer}
+        code:
+          type: string
+          enum: [internal, invalid_request, invalid_json, invalid_yaml, invalid_encoding, invalid_subject,
+                 invalid_params, invalid_contract, invalid_configuration, too_deep, unauthorized, invalid_token,
+                 token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
+                 method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
+                 token_spent, token_void, stale, reason_required, contract_retired, last_admin_key, too_large,
+                 unsupported_encoding, idempotency_mismatch, could_not_check, store_unavailable, overloaded,
+                 shutting_down, system_error]
+        detail: {type: string, minLength: 1}
+        at: {type: string, format: json-pointer, description: The place in the request's body.}
+        line: {type: integer, minimum: 1}
+        column: {type: integer, minimum: 1}
+        errors: {description: With `invalid_contract`., type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
+        weakens: {$ref: "#/components/schemas/Weakenings"}
+        drift: {$ref: "#/components/schemas/Drift"}
+        handoff: {description: With `escalated` and `already_admitted`., $ref: "#/components/schemas/Id"}
+    Diagnostic:
+      type: object
+      required: [line, column, message]
+      properties:
+        line: {type: integer}
+        column: {type: integer}
+        message: {type: string}
+
+    ContractDocument:
+      description: A contract. The manual describes its keys.
+      type: object
+      required: [name, from, to]
+      additionalProperties: true
+      properties:
+        name: {type: string}
+        from: {type: string, description: The predecessor's role.}
+        to: {type: string, description: The successor's role.}
+    Weakenings:
+      description: The ways in which a version may admit more than the one before.
+      type: array
+      items:
+        type: object
+        required: [at, message]
+        properties:
+          at: {type: string}
+          message: {type: string}
+    Publication:
+      type: object
+      required: [name, version, digest, weakens, warnings]
+      properties:
+        name: {type: string}
+        version: {type: integer, minimum: 1}
+        digest: {$ref: "#/components/schemas/Digest"}
+        weakens: {$ref: "#/components/schemas/Weakenings"}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
+    ContractSummary:
+      type: object
+      required: [name, version, digest, from, to, published_at, retired_at]
+      properties:
+        name: {type: string}
+        version: {type: integer, minimum: 1}
+        digest: {$ref: "#/components/schemas/Digest"}
+        from: {type: string}
+        to: {type: string}
+        published_at: {$ref: "#/components/schemas/Time"}
+        retired_at: {$ref: "#/components/schemas/OptionalTime"}
+    Version:
+      type: object
+      required: [name, version, digest, from, to, weakens, reason, published_by, published_at, retired_at]
+      properties:
+        name: {type: string}
+        version: {type: integer, minimum: 1}
+        digest: {$ref: "#/components/schemas/Digest"}
+        from: {type: string}
+        to: {type: string}
+        weakens: {$ref: "#/components/schemas/Weakenings"}
+        reason: {type: [string, "null"]}
+        published_by: {type: string}
+        published_at: {$ref: "#/components/schemas/Time"}
+        retired_at: {$ref: "#/components/schemas/OptionalTime"}
+        contract: {description: Left out of lists., $ref: "#/components/schemas/ContractDocument"}
+    Contract:
+      $ref: "#/components/schemas/Version"
+      required: [contract]
+    Brief:
+      type: object
+    Replay:
+      type: object
+      required: [total, judged, weakens, items, next]
+      properties:
+        total: {type: integer, minimum: 0, description: How many attempts are stored.}
+        judged: {type: integer, minimum: 0, description: How many this page judged.}
+        weakens: {$ref: "#/components/schemas/Weakenings"}
+        items:
+          description: The attempts that the draft judges differently.
+          type: array
+          items:
+            type: object
+            required: [handoff, subject, round, attempt, version, at, was, now, failures]
+            properties:
+              handoff: {$ref: "#/components/schemas/Id"}
+              subject: {$ref: "#/components/schemas/Subject"}
+              round: {type: integer, minimum: 1}
+              attempt: {type: integer, minimum: 1}
+              version: {type: integer, minimum: 1}
+              at: {$ref: "#/components/schemas/Time"}
+              was: {$ref: "#/components/schemas/ReplayVerdict"}
+              now: {$ref: "#/components/schemas/ReplayVerdict"}
+              failures: {$ref: "#/components/schemas/Failures"}
+        next: {$ref: "#/components/schemas/Next"}
+    ReplayVerdict:
+      type: object
+      required: [verdict, outcome]
+      properties:
+        verdict: {type: string, enum: [pass, return, escalate]}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+
+    OpenRequest:
+      type: object
+      required: [contract, subject]
+      additionalProperties: false
+      properties:
+        contract: {type: string}
+        subject: {$ref: "#/components/schemas/GivenSubject"}
+        params: {type: object}
+    Submission:
+      type: object
+      required: [contract, subject, evidence]
+      additionalProperties: false
+      properties:
+        contract: {type: string}
+        subject: {$ref: "#/components/schemas/GivenSubject"}
+        evidence: {description: "Any JSON value, null too."}
+    SubmissionForm:
+      type: object
+      required: [contract, evidence]
+      properties:
+        contract: {type: string}
+        subject: {type: string}
+        evidence: {type: string, description: Text that is not JSON counts as a JSON string.}
+      patternProperties:
+        "^subject\\.": {type: string, description: One part of the subject.}
+
+    HandoffFields:
+      description: What a handoff, a cleared submission and a preflight have in common.
+      type: object
+      required: [id, contract, subject, state, round, attempt, from, to, upstream, created_at, updated_at,
+                 state_digest, exit_evidence, successor_entry_conditions, inherited_state_check, repair_receipt,
+                 successor_admission, next]
+      properties:
+        id: {type: [string, "null"], format: uuid}
+        contract: {type: string}
+        subject: {$ref: "#/components/schemas/Subject"}
+        state: {$ref: "#/components/schemas/State"}
+        round: {type: integer, minimum: 1}
+        attempt: {type: integer, minimum: 0}
+        from: {type: string}
+        to: {type: string}
+        upstream: {type: array, maxItems: 0}
+        created_at: {$ref: "#/components/schemas/OptionalTime"}
+        updated_at: {$ref: "#/components/schemas/OptionalTime"}
+        state_digest: {description: Covers the repaired evidence and the params., $ref: "#/components/schemas/OptionalDigest"}
+        exit_evidence: {$ref: "#/components/schemas/ExitEvidence"}
+        successor_entry_conditions: {$ref: "#/components/schemas/PinnedContract"}
+        inherited_state_check: {$ref: "#/components/schemas/Check"}
+        repair_receipt: {$ref: "#/components/schemas/Repair"}
+        successor_admission: {$ref: "#/components/schemas/AdmissionSummary"}
+        next: {$ref: "#/components/schemas/NextStep"}
+        token: {type: string, description: A JWT signed with Ed25519.}
+        expires_at: {description: "Null with `ttl: none`.", $ref: "#/components/schemas/OptionalTime"}
+    Handoff:
+      $ref: "#/components/schemas/HandoffFields"
+      properties:
+        id: {type: string}
+        created_at: {type: string}
+        updated_at: {type: string}
+      not: {required: [token]}
+    ClearedHandoff:
+      $ref: "#/components/schemas/HandoffFields"
+      required: [token, expires_at]
+      properties:
+        id: {type: string}
+        state: {const: cleared}
+        state_digest: {type: string}
+        created_at: {type: string}
+        updated_at: {type: string}
+    Preflight:
+      description: The handoff that a submission would give. Its id, times and receipts are null.
+      $ref: "#/components/schemas/HandoffFields"
+      properties:
+        id: {type: "null"}
+        created_at: {type: "null"}
+        updated_at: {type: "null"}
+      not: {required: [token]}
+    ExitEvidence:
+      description: The worker's own outcome. Null until there is evidence.
+      type: [object, "null"]
+      required: [worker_success, digest, artifacts, conditions, failures, receipt]
+      properties:
+        worker_success: {type: [boolean, "null"], description: Null if the contract has no `completion` conditions.}
+        digest: {$ref: "#/components/schemas/Digest"}
+        artifacts: {type: object, maxProperties: 0}
+        conditions: {$ref: "#/components/schemas/Conditions"}
+        failures: {$ref: "#/components/schemas/Failures"}
+        receipt: {$ref: "#/components/schemas/OptionalDigest"}
+    PinnedContract:
+      description: The version and params that the round is judged by.
+      type: object
+      required: [contract, version, digest, params]
+      properties:
+        contract: {type: string}
+        version: {type: integer, minimum: 1}
+        digest: {$ref: "#/components/schemas/Digest"}
+        params: {type: object}
+    Check:
+      description: How the entry conditions came out. Null until there is evidence.
+      type: [object, "null"]
+      required: [outcome, conditions, failures, receipt]
+      properties:
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        conditions: {$ref: "#/components/schemas/Conditions"}
+        failures: {$ref: "#/components/schemas/Failures"}
+        receipt: {$ref: "#/components/schemas/OptionalDigest"}
+    Repair:
+      description: Only `applied` is present when no repair changed anything. Null until there is evidence.
+      type: [object, "null"]
+      required: [applied]
+      properties:
+        applied: {type: boolean}
+        before: {$ref: "#/components/schemas/Digest"}
+        after: {$ref: "#/components/schemas/Digest"}
+        changes:
+          description: An RFC 6902 patch. Null for a caller with neither the `from` role nor `read`.
+          type: [array, "null"]
+          items:
+            type: object
+            required: [repair, op, path]
+            properties:
+              repair: {type: string}
+              op: {type: string, enum: [add, remove, replace, move]}
+              path: {type: string, format: json-pointer}
+              from: {type: string, format: json-pointer}
+              value: {}
+        receipt: {$ref: "#/components/schemas/OptionalDigest"}
+        revalidation: {$ref: "#/components/schemas/Check"}
+      if: {properties: {applied: {const: true}}}
+      then: {required: [before, after, changes, receipt, revalidation]}
+      else: {maxProperties: 1}
+    AdmissionSummary:
+      description: Null until the token is redeemed.
+      type: [object, "null"]
+      required: [id, by, at, receipt, compatibility_receipt, repair_receipt, outcome, reason, finished_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        by: {type: string, description: "The key's name, or `keyless`."}
+        at: {$ref: "#/components/schemas/Time"}
+        receipt: {$ref: "#/components/schemas/Digest"}
+        compatibility_receipt: {$ref: "#/components/schemas/Digest"}
+        repair_receipt: {$ref: "#/components/schemas/OptionalDigest"}
+        outcome: {$ref: "#/components/schemas/FinishOutcome"}
+        reason: {type: [string, "null"]}
+        finished_at: {$ref: "#/components/schemas/OptionalTime"}
+    NextStep:
+      type: object
+      required: [action, role, failures, feedback]
+      properties:
+        action: {type: string, enum: [admit, return, escalate, wait]}
+        role: {type: [string, "null"], description: Whose turn it is.}
+        failures: {description: All that is still wrong after repairs., $ref: "#/components/schemas/Failures"}
+        feedback: {type: [string, "null"], description: The failures as short text for a retry prompt.}
+    Conditions:
+      type: array
+      items:
+        type: object
+        required: [id, result, basis]
+        properties:
+          id: {type: string}
+          result: {type: string, enum: [pass, fail, skipped]}
+          basis:
+            description: The weakest of what the condition read. `claimed` is the evidence.
+            type: string
+            enum: [claimed, uploaded, observed]
+    Failures:
+      description: Null for a caller with neither the `from` role nor `read`.
+      type: [array, "null"]
+      items:
+        type: object
+        required: [condition, at, message]
+        properties:
+          condition: {type: [string, "null"], description: Null for the reason that a successor gave.}
+          at: {type: [string, "null"], format: json-pointer, description: The place in the evidence.}
+          message: {type: string, minLength: 1}
+          hint: {type: string}
+          warning: {type: boolean, description: "True under `on_fail: warn`, which never blocks."}
+    Evidence:
+      type: object
+      required: [handoff, attempt, evidence, repaired]
+      properties:
+        handoff: {$ref: "#/components/schemas/Id"}
+        attempt: {type: integer, minimum: 1}
+        evidence: {description: As it was given.}
+        repaired: {description: Null if no repair changed it.}
+    Receipt:
+      type: object
+      required: [kind, handoff, attempt, at, by, key_id, previous, digest]
+      additionalProperties: true
+      properties:
+        kind: {type: string, enum: [opened, completion, compatibility, repair, admission, stale, finished]}
+        handoff: {$ref: "#/components/schemas/Id"}
+        attempt: {type: integer, minimum: 0}
+        at: {$ref: "#/components/schemas/Time"}
+        by: {type: string}
+        key_id: {type: [string, "null"]}
+        previous: {description: The digest of the receipt before., $ref: "#/components/schemas/OptionalDigest"}
+        digest:
+          description: SHA-256 of the receipt without this field, as compact JSON with sorted keys.
+          $ref: "#/components/schemas/Digest"
+
+    RedeemRequest:
+      type: object
+      required: [token]
+      additionalProperties: false
+      properties:
+        token: {type: string}
+        contract: {type: string, description: "If given, the token must be for it."}
+        subject: {description: "If given, the token must be for it.", $ref: "#/components/schemas/GivenSubject"}
+    FinishRequest:
+      type: object
+      required: [outcome]
+      additionalProperties: false
+      properties:
+        outcome: {type: string, enum: [done, failed, unusable]}
+        reason: {type: string, description: Needed for `unusable`.}
+    IntrospectRequest:
+      type: object
+      required: [token]
+      additionalProperties: false
+      properties:
+        token: {type: string}
+    Admission:
+      type: object
+      required: [id, handoff, contract, version, subject, params, evidence, artifacts, facts, fence,
+                 lease_expires_at, freshness, drift, receipt, state_digest, by, at, outcome, reason, finished_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        handoff: {$ref: "#/components/schemas/Id"}
+        contract: {type: string}
+        version: {type: integer, minimum: 1}
+        subject: {$ref: "#/components/schemas/Subject"}
+        params: {type: object}
+        evidence: {description: "The repaired evidence, cut down to the contract's `deliver`."}
+        artifacts: {type: object, maxProperties: 0}
+        facts: {type: object, maxProperties: 0}
+        fence: {type: "null"}
+        lease_expires_at: {type: "null"}
+        freshness: {type: string, enum: [fresh]}
+        drift: {$ref: "#/components/schemas/Drift"}
+        receipt: {$ref: "#/components/schemas/Digest"}
+        state_digest: {$ref: "#/components/schemas/Digest"}
+        by: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        outcome: {$ref: "#/components/schemas/FinishOutcome"}
+        reason: {type: [string, "null"]}
+        finished_at: {$ref: "#/components/schemas/OptionalTime"}
+    Drift:
+      description: The live facts that changed since the check.
+      type: array
+      maxItems: 0
+    Introspection:
+      type: object
+      required: [active, status]
+      properties:
+        active: {type: boolean}
+        status: {type: string, enum: [active, spent, void, expired, invalid]}
+        iss: {type: string}
+        aud: {type: string, description: The `to` role.}
+        sub: {type: string, description: The subject as text.}
+        jti: {type: string}
+        iat: {type: integer}
+        exp: {type: integer, description: "Left out with `ttl: none`."}
+        handoff: {$ref: "#/components/schemas/Id"}
+        contract: {type: string}
+        version: {type: integer, minimum: 1}
+        state_digest: {$ref: "#/components/schemas/Digest"}
+        receipt: {description: The receipt of the check that passed., $ref: "#/components/schemas/Digest"}
+    SigningKeys:
+      type: object
+      required: [keys]
+      properties:
+        keys:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            required: [kty, crv, kid, x]
+            properties:
+              kty: {const: OKP}
+              crv: {const: Ed25519}
+              kid: {type: string}
+              x: {type: string}
+              use: {const: sig}
+              alg: {const: EdDSA}
+
+    Rights:
+      description: "`admin` includes the other rights and every role."
+      type: array
+      items: {type: string, enum: [open, approve, read, admin]}
+    KeyRequest:
+      type: object
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: {type: string}
+        roles: {type: array, items: {type: string}}
+        rights: {$ref: "#/components/schemas/Rights"}
+    KeyFields:
+      type: object
+      required: [id, name, roles, rights, created_at, revoked_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        roles: {type: array, items: {type: string}}
+        rights: {$ref: "#/components/schemas/Rights"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        revoked_at: {$ref: "#/components/schemas/OptionalTime"}
+        key: {type: string, description: The secret. Only its hash is stored.}
+    Key:
+      $ref: "#/components/schemas/KeyFields"
+      not: {required: [key]}
+    NewKey:
+      $ref: "#/components/schemas/KeyFields"
+      required: [key]
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {const: ok}
+
+    ContractList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ContractSummary"}}
+        next: {$ref: "#/components/schemas/Next"}
+    VersionList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Version"}}
+        next: {$ref: "#/components/schemas/Next"}
+    HandoffList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Handoff"}}
+        next: {$ref: "#/components/schemas/Next"}
+    ReceiptList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+        next: {$ref: "#/components/schemas/Next"}
+    KeyList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        next: {$ref: "#/components/schemas/Next"}
