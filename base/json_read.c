@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/encoding.h"
+#include "base/json_print.h"
 #include "base/pointer.h"
 #include "base/utf8.h"
 
@@ -63,11 +64,14 @@ static const char *describe_next(const struct reader *in)
         return "the end of the text";
     while (size < left && size < LONGEST_WORD && isalnum((unsigned char)in->at[size]))
         size++;
-    if (size == 0 && peek(in) >= ' ')
-        size = utf8_char_size(in->at, left);
-    if (size == 0)
+    if (size > 0 || isprint(peek(in)))
+        return arena_printf(in->arena, "`%.*s`", size ? (int)size : 1, in->at);
+    size = utf8_char_size(in->at, left);
+    if (size <= 1)
         return arena_printf(in->arena, "the byte 0x%02X", (unsigned)peek(in));
-    return arena_printf(in->arena, "`%.*s`", (int)size, in->at);
+    /* By number, since it may be invisible, or look just like a quote or a space. */
+    const char *character = arena_strndup(in->arena, in->at, size);
+    return arena_printf(in->arena, "the character U+%04X", utf8_next(&character));
 }
 
 static void *expected(struct reader *in, const struct path *path, const char *what)
@@ -209,9 +213,9 @@ static cJSON *read_member(struct reader *in, cJSON *object, const struct path *p
         return NULL;
     if (json_get(object, below.key)) {
         in->at = key_start;
-        return fail(in, &below,
-                    arena_printf(in->arena, "the key \"%s\" is given twice",
-                                 text_clip(in->arena, below.key, 80)));
+        return fail(
+            in, &below,
+            arena_printf(in->arena, "the key %s is given twice", json_quote(in->arena, below.key)));
     }
     if (skip_space(in) != ':')
         return expected(in, &below, "`:` after the key");

@@ -88,7 +88,8 @@ const char *text_printable(struct arena *arena, const char *string, bool keep_li
 
     while (string < end) {
         const char *start = string;
-        if (!utf8_char_size(string, (size_t)(end - string))) {
+        if (!utf8_char_size(string, (size_t)(end - string)) &&
+            !text_starts_with(string, "\xC0\x80")) {
             text_printf(&out, "\\x%02x", (unsigned char)*string++);
             continue;
         }

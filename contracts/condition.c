@@ -1,4 +1,4 @@
-/* Reads the conditions of a contract; declared in reading.h. */
+/* Reads the conditions of a contract; declared in reading.h and contract.h. */
 #include "contracts/reading.h"
 
 #include "base/json_print.h"
@@ -9,6 +9,16 @@ static const char *const on_fail_names[] = {
     [ON_FAIL_ESCALATE] = "escalate",
     [ON_FAIL_WARN] = "warn",
 };
+
+const char *contract_on_fail_name(enum on_fail on_fail)
+{
+    return on_fail_names[on_fail];
+}
+
+const char *contract_stage_name(enum stage stage)
+{
+    return stage == STAGE_COMPLETION ? "completion" : "entry";
+}
 
 static void read_id(struct reading *in, cJSON *value)
 {

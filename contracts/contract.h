@@ -90,6 +90,10 @@ MUST_USE const struct contract *contract_read(struct arena *arena, cJSON *docume
 const struct condition *contract_condition(const struct contract *contract, const char *id);
 const struct repair *contract_repair(const struct contract *contract, const char *id);
 
+/* As the format spells them: "entry", "escalate". */
+NEVER_NULL const char *contract_stage_name(enum stage stage);
+NEVER_NULL const char *contract_on_fail_name(enum on_fail on_fail);
+
 /* Whether `name` may be a contract's name, a role or an id: ASCII letters, digits and -_. with a
  * letter or digit first. Such a name needs no escaping in a URL, a header or JSON. */
 bool contract_name_is_valid(const char *name);

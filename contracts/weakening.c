@@ -1,0 +1,241 @@
+#include "contracts/weakening.h"
+
+#include "base/json_print.h"
+
+#include <inttypes.h>
+
+struct comparison {
+    struct arena *arena;
+    const struct contract *before, *after;
+    cJSON *list;
+};
+
+/* `name` may be NULL. */
+static void add(const struct comparison *both, const char *key, const char *name,
+                const char *message)
+{
+    cJSON *item = json_append(both->arena, both->list, json_object(both->arena));
+
+    json_set_string(both->arena, item, "at",
+                    name ? arena_printf(both->arena, "%s.%s", key, name) : key);
+    json_set_string(both->arena, item, "message", message);
+}
+
+static bool is_remark(const cJSON *member)
+{
+    return json_is_string(member) &&
+           (text_equal(member->string, "description") || text_equal(member->string, "title") ||
+            text_equal(member->string, "$comment"));
+}
+
+/* Equality of schemas, but for their remarks. A property that is called "description" has a schema
+ * for its value, so it is none; nor is anything within the data of `const` and `enum`. */
+static bool schemas_equal(const cJSON *a, const cJSON *b)
+{
+    if (json_is_array(a) && json_is_array(b) && json_count(a) == json_count(b)) {
+        for (a = a->child, b = b->child; a; a = a->next, b = b->next)
+            if (!schemas_equal(a, b))
+                return false;
+        return true;
+    }
+    if (!json_is_object(a) || !json_is_object(b))
+        return json_equal(a, b);
+    JSON_EACH (member, b)
+        if (!is_remark(member) &&
+            (!json_get(a, member->string) || is_remark(json_get(a, member->string))))
+            return false;
+    JSON_EACH (member, a) {
+        bool is_data = text_equal(member->string, "const") || text_equal(member->string, "enum");
+        if (!is_remark(member) &&
+            !(is_data ? json_equal : schemas_equal)(member, json_get(b, member->string)))
+            return false;
+    }
+    return true;
+}
+
+static void compare_value(const struct comparison *both, const char *key)
+{
+    const cJSON *before = json_get(both->before->document, key);
+    const cJSON *after = json_get(both->after->document, key);
+    struct arena *arena = both->arena;
+
+    if (!json_equal(before, after))
+        add(both, key, NULL,
+            arena_printf(arena, "changed from %s to %s",
+                         before ? json_print(arena, before, JSON_COMPACT) : "the default",
+                         after ? json_print(arena, after, JSON_COMPACT) : "the default"));
+}
+
+/* `key` holds a mapping of schemas. */
+static void compare_schemas(const struct comparison *both, const char *key)
+{
+    const cJSON *before = json_get(both->before->document, key);
+    const cJSON *after = json_get(both->after->document, key);
+
+    JSON_EACH (schema, before) {
+        const cJSON *now = json_get(after, schema->string);
+        if (!schemas_equal(schema, now))
+            add(both, key, schema->string, now ? "the schema changed" : "removed");
+    }
+    JSON_EACH (schema, after)
+        if (!json_get(before, schema->string))
+            add(both, key, schema->string, "added");
+}
+
+static bool programs_equal(const struct cel_program *a, const struct cel_program *b)
+{
+    return a && b ? text_equal(cel_source(a), cel_source(b)) : a == b;
+}
+
+static bool asserts_formats(const struct condition *condition)
+{
+    return !json_is_false(json_get(condition->written, "formats"));
+}
+
+/* Why `after` may let more through, or NULL. */
+static const char *condition_change(const struct condition *before, const struct condition *after)
+{
+    if (!after)
+        return "the condition was removed";
+    if (before->stage != after->stage)
+        return "the condition moved between completion and entry";
+    if (!programs_equal(before->expr, after->expr))
+        return "its expr changed";
+    if (!schemas_equal(json_get(before->written, "schema"), json_get(after->written, "schema")))
+        return "its schema changed";
+    if (!programs_equal(before->of, after->of))
+        return "its schema applies to another value";
+    if (asserts_formats(before) && !asserts_formats(after))
+        return "its schema no longer asserts formats";
+    /* Under `not` or `oneOf`, a format that starts to fail lets more through. */
+    if (asserts_formats(before) != asserts_formats(after))
+        return "its schema now asserts formats, which changes what it means";
+    if (after->when && !programs_equal(before->when, after->when))
+        return before->when ? "its when changed" : "it gained a when, and may be skipped";
+    if (before->on_fail != ON_FAIL_WARN && after->on_fail == ON_FAIL_WARN)
+        return "it only warns now";
+    if (before->on_fail == ON_FAIL_ESCALATE && after->on_fail != ON_FAIL_ESCALATE)
+        return "it no longer escalates";
+    return NULL;
+}
+
+static void compare_conditions(const struct comparison *both)
+{
+    for (size_t i = 0; i < both->before->condition_count; i++) {
+        const struct condition *before = &both->before->conditions[i];
+        const char *change = condition_change(before, contract_condition(both->after, before->id));
+        if (change)
+            add(both, contract_stage_name(before->stage), before->id, change);
+    }
+}
+
+static bool has_settings_of(const struct repair *a, const struct repair *b)
+{
+    JSON_EACH (member, b->written)
+        if (!text_equal(member->string, "description") &&
+            !json_equal(member, json_get(a->written, member->string)))
+            return false;
+    return true;
+}
+
+static bool serves_a_warning(const struct repair *repair)
+{
+    for (size_t i = 0; i < repair->condition_count; i++)
+        if (repair->conditions[i]->on_fail == ON_FAIL_WARN)
+            return true;
+    return false;
+}
+
+static void compare_repairs(const struct comparison *both)
+{
+    const struct repair *latest = NULL; /* of those met so far, the one that ran last before */
+
+    for (size_t i = 0; i < both->after->repair_count; i++) {
+        const struct repair *after = &both->after->repairs[i];
+        const struct repair *before = contract_repair(both->before, after->id);
+        if (!before)
+            add(both, "repairs", after->id, "the repair was added");
+        else if (!has_settings_of(before, after) || !has_settings_of(after, before))
+            add(both, "repairs", after->id, "the repair changed");
+        else if (latest && before < latest)
+            add(both, "repairs", after->id,
+                arena_printf(both->arena, "the repair now runs after \"%s\"", latest->id));
+        if (before && (!latest || before > latest))
+            latest = before;
+    }
+    for (size_t i = 0; i < both->before->repair_count; i++) {
+        const struct repair *before = &both->before->repairs[i];
+        if (!contract_repair(both->after, before->id) && serves_a_warning(before))
+            add(both, "repairs", before->id,
+                "the repair was removed, and what it mended only warns, so it is delivered as is");
+    }
+}
+
+static bool covers(const struct pointer *wide, const struct pointer *narrow)
+{
+    if (wide->count > narrow->count)
+        return false;
+    for (size_t i = 0; i < wide->count; i++)
+        if (!text_equal(wide->steps[i], "*") && !text_equal(wide->steps[i], narrow->steps[i]))
+            return false;
+    return true;
+}
+
+static bool delivers(const struct contract *contract, const struct pointer *pointer)
+{
+    for (size_t i = 0; i < contract->deliver_count; i++)
+        if (covers(&contract->deliver[i], pointer))
+            return true;
+    return contract->delivers_all;
+}
+
+static void compare_delivery(const struct comparison *both)
+{
+    const cJSON *written = json_get(json_get(both->after->document, "admission"), "deliver");
+
+    if (both->after->delivers_all && !delivers(both->before, &(struct pointer){0}))
+        add(both, "admission", "deliver", "all of the evidence is delivered now");
+    for (size_t i = 0; i < both->after->deliver_count; i++)
+        if (!delivers(both->before, &both->after->deliver[i]))
+            add(both, "admission", "deliver",
+                arena_printf(both->arena, "%s is delivered now",
+                             json_quote(both->arena, json_text(json_at(written, i)))));
+}
+
+/* 0 stands for no limit. */
+static bool is_raised(int64_t before, int64_t after)
+{
+    return before != 0 && (after == 0 || after > before);
+}
+
+static void compare_limit(const struct comparison *both, const char *name, int64_t before,
+                          int64_t after)
+{
+    if (is_raised(before, after))
+        add(both, "limits", name,
+            after ? arena_printf(both->arena, "raised from %" PRId64 " to %" PRId64, before, after)
+                  : "the limit was removed");
+}
+
+cJSON *weakening_list(struct arena *arena, const struct contract *before,
+                      const struct contract *after)
+{
+    const struct comparison both = {arena, before, after, json_array(arena)};
+
+    compare_value(&both, "from");
+    compare_value(&both, "to");
+    compare_value(&both, "subject");
+    compare_schemas(&both, "params");
+    compare_schemas(&both, "schemas");
+    compare_conditions(&both);
+    compare_repairs(&both);
+    if (is_raised(before->ttl_ms, after->ttl_ms))
+        add(&both, "admission", "ttl",
+            after->ttl_ms ? "tokens last longer" : "tokens no longer expire");
+    compare_delivery(&both);
+    compare_limit(&both, "max_attempts", before->max_attempts, after->max_attempts);
+    compare_limit(&both, "max_rounds", before->max_rounds, after->max_rounds);
+    compare_limit(&both, "max_repair_changes", before->max_repair_changes,
+                  after->max_repair_changes);
+    return both.list;
+}
