@@ -102,7 +102,7 @@ static bool decode_wide(struct arena *arena, const struct wide_form *form, struc
         }
         if (character == 0)
             text_add_char(&out, '\0');
-        else
+        else if (character != BYTE_ORDER_MARK || out.size > 0)
             text_add_character(&out, character);
     }
     *text = (struct bytes){text_string(&out), out.size};
