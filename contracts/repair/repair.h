@@ -17,7 +17,7 @@ struct repair_note {
 };
 
 struct repair_outcome {
-    const cJSON *evidence; /* a changed copy; the situation's own if nothing changed */
+    const cJSON *evidence; /* shares what is unchanged with the situation's, which is not touched */
     cJSON *changes;        /* an RFC 6902 patch, each step with its `repair`; may be empty */
     struct repair_note *notes;
     size_t note_count;

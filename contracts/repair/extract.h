@@ -1,0 +1,33 @@
+/* Finds the one JSON value in a model's text.
+ *
+ * The value must stand alone: on lines of its own, or as all that a closed fence holds. It may be
+ * repeated. Everything else outside a leading reasoning block is read too, and nothing is taken if
+ * there is, anywhere:
+ *
+ *   - a different object that is not empty, even in a sentence, a comment or an array;
+ *   - a different value of a wanted type that stands alone;
+ *   - where an array is taken, a different one that is not empty. Citations such as [1] do not
+ *     count, unless the array that is taken could be one too;
+ *   - anything that starts as JSON does and is malformed or cut off;
+ *   - a fence or a reasoning block that is never closed.
+ *
+ * Reasoning that does not lead the text, or has only its closing tag, counts as prose, and no value
+ * is taken from before its end. Time and memory are linear in the text. */
+#pragma once
+
+#include "contracts/repair/lenient.h"
+
+struct extract_options {
+    bool object, array; /* what is wanted */
+    size_t max_depth;
+};
+
+struct extraction {
+    cJSON *value;        /* NULL if none can be taken */
+    unsigned liberties;  /* all that taking it needs; LIBERTY_ENCODED if nothing else */
+    const char *refusal; /* why not, with line and column; NULL if nothing looks like JSON */
+};
+
+/* `text` is a string in memory. The result lives in `arena`. */
+struct extraction extract_json(struct arena *arena, const char *text,
+                               struct extract_options options);

@@ -1,0 +1,44 @@
+/* Reads one object or array as models write them, and says which liberties its text takes.
+ *
+ * Whatever could be read in two ways is a fault: a cut-off value, a key given twice, a quote that
+ * may lie inside a string, an unquoted key, a tuple, NaN, and a comment that holds an object, hides
+ * a quote or stands for items left out ("// ..."). */
+#pragma once
+
+#include "base/json.h"
+
+/* What may be wrong with a text that parse_json still reads: the items of its `allow`. */
+enum liberty {
+    LIBERTY_ENCODED = 1 << 0,
+    LIBERTY_FENCE = 1 << 1,
+    LIBERTY_REASONING = 1 << 2,
+    LIBERTY_PROSE = 1 << 3,
+    LIBERTY_TRAILING_COMMA = 1 << 4,
+    LIBERTY_COMMENT = 1 << 5,
+    LIBERTY_PYTHON_LITERAL = 1 << 6,
+    LIBERTY_RAW_NEWLINE = 1 << 7,
+    LIBERTY_ALL = (1 << 8) - 1,
+};
+
+struct lenient {
+    cJSON *value;       /* NULL after a fault */
+    const char *end;    /* past the value, or where the fault is */
+    unsigned liberties; /* those that the value's own text takes */
+    const char *fault;  /* the cause, without the place */
+    bool committed;     /* it got further than brackets in a sentence do, as in [1, p. 3] */
+    bool holds_object;  /* it is, or has in it, an object that is not empty */
+};
+
+/* `start` points at the `{` or `[`, within a string in memory. Takes time in proportion to what it
+ * reads. */
+struct lenient lenient_read(struct arena *arena, const char *start, size_t max_depth);
+
+/* Whether the `{` at `brace` is followed by a key, however badly written, or by the text's end. */
+bool lenient_opens_object(const char *brace);
+
+/* The end of the comment at `at`. NULL if none starts there, or none that is safe to drop. */
+const char *lenient_comment_end(const char *at);
+
+/* The first byte that is no space or tab; and the first that is no line break either. */
+NEVER_NULL const char *lenient_skip_blanks(const char *at);
+NEVER_NULL const char *lenient_skip_space(const char *at);

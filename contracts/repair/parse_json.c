@@ -1,0 +1,81 @@
+/* The repair parse_json; its rule is in kinds.h. */
+#include "base/json_print.h"
+#include "base/json_read.h"
+#include "base/suggest.h"
+#include "contracts/repair/extract.h"
+#include "contracts/repair/kinds.h"
+#include "contracts/repair/places.h"
+
+const char *const parse_json_liberties[] = {
+    "encoded", "fence",          "reasoning",   "prose", "trailing_comma",
+    "comment", "python_literal", "raw_newline", NULL,
+};
+
+static const char *list_liberties(struct arena *arena, unsigned liberties)
+{
+    struct text out = {.arena = arena};
+
+    for (unsigned i = 0; parse_json_liberties[i]; i++)
+        if (liberties & 1U << i)
+            text_printf(&out, "%s%s", out.size ? ", " : "", parse_json_liberties[i]);
+    return text_string(&out);
+}
+
+static unsigned read_liberty(const struct settings *settings, const cJSON *node)
+{
+    struct arena *arena = settings->arena;
+    struct suggestion near = {.word = json_text(node)};
+
+    for (unsigned i = 0; parse_json_liberties[i]; i++) {
+        if (text_equal(parse_json_liberties[i], near.word))
+            return 1U << i;
+        suggest_consider(&near, parse_json_liberties[i]);
+    }
+    diagnostics_error(settings->found, place_of_value(node), "`allow` takes %s, not %s%s",
+                      list_liberties(arena, LIBERTY_ALL), json_quote(arena, near.word),
+                      suggest_phrase(arena, &near));
+    return 0;
+}
+
+const void *parse_json_read(const struct settings *settings)
+{
+    const struct strings names = settings_strings(settings, "allow");
+    unsigned *allowed = arena_alloc(settings->arena, sizeof *allowed);
+
+    for (size_t i = 0; i < names.count; i++)
+        *allowed |= read_liberty(settings, names.nodes[i]);
+    return names.count > 0 ? allowed : NULL;
+}
+
+static void parse_text(struct plan *plan, const struct finding *finding)
+{
+    const unsigned *allowed = plan->repair->settings;
+    const size_t depth = places_depth(finding->at);
+    const struct extract_options options = {
+        .object = finding->fault->types & SCHEMA_OBJECT,
+        .array = finding->fault->types & SCHEMA_ARRAY,
+        .max_depth = depth < JSON_MAX_DEPTH ? JSON_MAX_DEPTH - depth : 0,
+    };
+
+    if (!options.object && !options.array)
+        return;
+    const struct extraction found =
+        extract_json(plan->arena, json_text(finding->fault->value), options);
+    if (found.refusal)
+        plan_note(plan, finding->condition, finding->at,
+                  arena_printf(plan->arena, "this text cannot be read as JSON: %s", found.refusal));
+    else if (found.value && !(allowed && found.liberties & ~*allowed))
+        plan_mend(plan, finding, found.value,
+                  arena_printf(plan->arena, " that allows %s",
+                               list_liberties(plan->arena, found.liberties)));
+}
+
+void parse_json_propose(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->finding_count; i++) {
+        const struct finding *finding = &plan->findings[i];
+        if (json_is_string(finding->fault->value) && !(finding->fault->types & SCHEMA_STRING) &&
+            plan_may_mend(plan, finding))
+            parse_text(plan, finding);
+    }
+}

@@ -1,0 +1,143 @@
+/* Reads one item of a contract's `repairs`; declared in repair.h. */
+#include "base/json_print.h"
+#include "base/suggest.h"
+#include "contracts/repair/kinds.h"
+
+static const struct repair_kind *read_kind(const struct settings *settings)
+{
+    cJSON *node = json_get(settings->written, "kind");
+    struct suggestion near = {.word = node ? settings_string(settings, "kind", node) : NULL};
+
+    if (!node)
+        diagnostics_error(settings->found, place_of_value(settings->written),
+                          "a repair needs `kind`");
+    if (!near.word)
+        return NULL;
+    for (const struct repair_kind *kind = repair_kinds; kind->name; kind++) {
+        suggest_consider(&near, kind->name);
+        if (!text_equal(kind->name, near.word))
+            continue;
+        if (kind->propose)
+            return kind;
+        diagnostics_error(settings->found, place_of_value(node),
+                          "the repair kind \"%s\" is not supported by this version", kind->name);
+        return NULL;
+    }
+    diagnostics_error(settings->found, place_of_value(node), "unknown repair kind %s%s",
+                      json_quote(settings->arena, near.word),
+                      suggest_phrase(settings->arena, &near));
+    return NULL;
+}
+
+static bool has_key(const struct repair_key *keys, struct suggestion *near)
+{
+    for (; keys->name; keys++) {
+        if (text_equal(keys->name, near->word))
+            return true;
+        suggest_consider(near, keys->name);
+    }
+    return false;
+}
+
+static void refuse_unknown_keys(const struct settings *settings, const struct repair_kind *kind)
+{
+    JSON_EACH (member, settings->written) {
+        struct suggestion near = {.word = member->string};
+        if (!has_key(repair_common_keys, &near) && !has_key(kind->keys, &near))
+            diagnostics_error(settings->found, place_of_key(member),
+                              "unknown key %s in a repair of kind %s%s",
+                              json_quote(settings->arena, member->string), kind->name,
+                              suggest_phrase(settings->arena, &near));
+    }
+}
+
+static bool require(const struct settings *settings, const char *key)
+{
+    if (json_get(settings->written, key))
+        return true;
+    diagnostics_error(settings->found, place_of_value(settings->written),
+                      "a repair of kind %s needs `%s`", settings->repair->kind->name, key);
+    return false;
+}
+
+static const struct condition *find_condition(const struct settings *settings,
+                                              const struct contract *contract, const cJSON *node)
+{
+    struct suggestion near = {.word = json_text(node)};
+
+    for (size_t i = 0; i < contract->condition_count; i++) {
+        const struct condition *condition = &contract->conditions[i];
+        if (text_equal(condition->id, near.word))
+            return condition;
+        if (condition->id && condition->stage == STAGE_ENTRY)
+            suggest_consider(&near, condition->id);
+    }
+    diagnostics_error(settings->found, place_of_value(node), "there is no entry condition %s%s",
+                      json_quote(settings->arena, near.word),
+                      suggest_phrase(settings->arena, &near));
+    return NULL;
+}
+
+/* Why the repair cannot be for this condition, or NULL if it can. */
+static const char *objection_to(const struct repair *repair, const struct condition *condition)
+{
+    if (condition->stage != STAGE_ENTRY)
+        return "it is a completion condition, and only entry conditions allow repairs";
+    for (size_t i = 0; i < repair->condition_count; i++)
+        if (repair->conditions[i] == condition)
+            return "it is named twice";
+    /* One that did not compile has neither, and has had its error. */
+    if (repair->kind->guide == GUIDE_SCHEMA &&
+        (condition->expr || (condition->of && !condition->evidence_path)))
+        return "this kind follows the schema, so it needs a `schema` condition whose `of` is a "
+               "plain path into the evidence";
+    return NULL;
+}
+
+static void read_conditions(const struct settings *settings, const struct contract *contract,
+                            struct repair *repair)
+{
+    const struct strings ids = settings_strings(settings, "for");
+
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct condition *condition = find_condition(settings, contract, ids.nodes[i]);
+        const char *objection = condition ? objection_to(repair, condition) : NULL;
+        if (objection)
+            diagnostics_error(settings->found, place_of_value(ids.nodes[i]),
+                              "a repair of kind %s cannot be for %s: %s", repair->kind->name,
+                              json_quote(settings->arena, condition->id), objection);
+        else if (condition)
+            *ARENA_PUSH(settings->arena, repair->conditions, repair->condition_count) = condition;
+    }
+}
+
+static void read_places(const struct settings *settings, struct repair *repair)
+{
+    const struct strings places = settings_strings(settings, "at");
+    struct pointer pointer;
+
+    for (size_t i = 0; i < places.count; i++)
+        if (settings_pointer(settings, "at", places.nodes[i], &pointer))
+            *ARENA_PUSH(settings->arena, repair->at, repair->at_count) = pointer;
+}
+
+void repair_read(struct arena *arena, const struct contract *contract, cJSON *written,
+                 struct repair *repair, struct diagnostics *found)
+{
+    const struct settings settings = {arena, written, repair, found};
+    const struct repair_kind *kind = repair->kind = read_kind(&settings);
+    bool is_complete = true;
+
+    if (!kind)
+        return;
+    refuse_unknown_keys(&settings, kind);
+    if (require(&settings, "for"))
+        read_conditions(&settings, contract, repair);
+    if (!kind->needs_at || require(&settings, "at"))
+        read_places(&settings, repair);
+    for (const struct repair_key *key = kind->keys; key->name; key++)
+        if (key->required && !require(&settings, key->name))
+            is_complete = false;
+    if (is_complete && kind->read)
+        repair->settings = kind->read(&settings);
+}

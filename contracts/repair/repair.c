@@ -1,0 +1,143 @@
+#include "contracts/repair/repair.h"
+
+#include "contracts/repair/kinds.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct run {
+    struct arena *arena;
+    const struct contract *contract;
+    struct survey *survey; /* of the evidence as the repairs so far have left it */
+    struct repair_outcome outcome;
+};
+
+static void add_note(struct run *run, struct repair_note note)
+{
+    struct repair_outcome *outcome = &run->outcome;
+
+    for (size_t i = 0; i < outcome->note_count; i++)
+        if (text_equal(outcome->notes[i].at, note.at) &&
+            text_equal(outcome->notes[i].message, note.message))
+            return;
+    *ARENA_PUSH(run->arena, outcome->notes, outcome->note_count) = note;
+}
+
+static bool lies_within(const char *at, const char *place)
+{
+    return at && place && text_starts_with(at, place) &&
+           (at[strlen(place)] == '\0' || at[strlen(place)] == '/');
+}
+
+/* Whether the note is about a condition that passes by now, or a value that `plan` has changed. */
+static bool is_outdated(struct run *run, const struct repair_note *note, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->change_count; i++)
+        if (lies_within(note->at, plan->changes[i].path) ||
+            lies_within(note->at, plan->changes[i].from))
+            return true;
+    return !survey_fails(run->survey, note->condition);
+}
+
+static void carry_out(struct run *run, const struct plan *plan)
+{
+    struct repair_outcome *outcome = &run->outcome;
+    const struct repair_note *notes = outcome->notes;
+    const size_t note_count = outcome->note_count;
+
+    run->survey = plan->after;
+    outcome->evidence = plan->after->situation.evidence;
+    for (size_t i = 0; i < plan->change_count; i++)
+        json_append(run->arena, outcome->changes,
+                    change_view(run->arena, &plan->changes[i], plan->repair->id));
+    outcome->notes = NULL;
+    outcome->note_count = 0;
+    for (size_t i = 0; i < note_count; i++)
+        if (!is_outdated(run, &notes[i], plan))
+            add_note(run, notes[i]);
+}
+
+static struct repair_outcome over_the_limit(struct run *run, const struct situation *situation,
+                                            const struct condition *condition)
+{
+    const char *message = arena_printf(run->arena,
+                                       "nothing was repaired: it would take more changes than the "
+                                       "contract's max_repair_changes, which is %" PRId64,
+                                       run->contract->max_repair_changes);
+
+    run->outcome =
+        (struct repair_outcome){.evidence = situation->evidence, .changes = json_array(run->arena)};
+    add_note(run, (struct repair_note){condition, NULL, message});
+    return run->outcome;
+}
+
+/* Any object with one key can be unwrapped, so that is advice only if it satisfies the schema. */
+static bool would_help(const struct plan *plan, const struct change *change)
+{
+    return plan->repair->kind->guide == GUIDE_SCHEMA ||
+           !survey_fails(plan->after, change->condition);
+}
+
+static void advise_on(struct run *run, const struct repair *widest)
+{
+    const struct plan plan = plan_make(run->survey, widest, 0);
+
+    /* Why a text is no JSON is worth telling whether or not a repair may read it. */
+    if (widest->kind->propose == parse_json_propose && plan.note_count > 0)
+        add_note(run, plan.notes[0]);
+    for (size_t i = 0; i < plan.change_count; i++) {
+        const struct change *change = &plan.changes[i];
+        if (!would_help(&plan, change))
+            continue;
+        const char *message = arena_printf(
+            run->arena, "a repair of kind %s%s would mend this, but the contract has none here",
+            widest->kind->name, change->setting ? change->setting : "");
+        add_note(run, (struct repair_note){change->condition, change->path, message});
+        return;
+    }
+}
+
+/* Tries each kind that can find its own work, on all that still fails. That takes one validation
+ * for them all, and one more for each kind that finds something. */
+static void advise(struct run *run)
+{
+    struct repair widest = {0};
+
+    for (size_t i = 0; i < run->contract->condition_count; i++) {
+        const struct condition *condition = &run->contract->conditions[i];
+        if (condition->stage == STAGE_ENTRY && condition->schema &&
+            survey_fails(run->survey, condition) && survey_findings(run->survey, condition)->count)
+            *ARENA_PUSH(run->arena, widest.conditions, widest.condition_count) = condition;
+    }
+    for (widest.kind = repair_kinds; widest.kind->name; widest.kind++)
+        if (widest.kind->guide != GUIDE_DECLARATION)
+            advise_on(run, &widest);
+}
+
+struct repair_outcome repair_evidence(struct arena *arena, const struct contract *contract,
+                                      const struct situation *situation,
+                                      const struct judgement *first)
+{
+    struct run run = {
+        .arena = arena,
+        .contract = contract,
+        .survey = survey_new(arena, contract, situation, first),
+        .outcome = {.evidence = situation->evidence, .changes = json_array(arena)},
+    };
+    const struct condition *first_failing = NULL;
+
+    for (size_t i = 0; i < contract->repair_count; i++) {
+        const size_t room = (size_t)contract->max_repair_changes - json_count(run.outcome.changes);
+        const struct plan plan = plan_make(run.survey, &contract->repairs[i], room);
+        if (!first_failing)
+            first_failing = plan.failing;
+        if (plan.change_count > room)
+            return over_the_limit(&run, situation, first_failing);
+        for (size_t j = 0; j < plan.note_count; j++)
+            add_note(&run, plan.notes[j]);
+        if (plan.after)
+            carry_out(&run, &plan);
+    }
+    advise(&run);
+    return run.outcome;
+}

@@ -1,0 +1,28 @@
+/* Reading the keys of one repair. What is wrong is added to `found`. */
+#pragma once
+
+#include "contracts/contract.h"
+
+struct settings {
+    struct arena *arena;
+    cJSON *written;
+    const struct repair *repair; /* as far as it is read: all but its `settings` */
+    struct diagnostics *found;
+};
+
+/* The nodes of a key that takes one string or a list of them. */
+struct strings {
+    const cJSON **nodes;
+    size_t count;
+};
+
+/* The text of `node`, which belongs to `key` and becomes a string if it is an unquoted number or
+ * boolean. NULL if it is no string. */
+const char *settings_string(const struct settings *settings, const char *key, cJSON *node);
+
+/* None if the key is absent. An empty list is an error; what is no string is left out. */
+struct strings settings_strings(const struct settings *settings, const char *key);
+
+/* Reads a node that is a string. */
+MUST_USE bool settings_pointer(const struct settings *settings, const char *key, const cJSON *node,
+                               struct pointer *pointer);

@@ -1,0 +1,34 @@
+/* What the conditions say about one state of the evidence, worked out when first asked for. */
+#pragma once
+
+#include "contracts/judge.h"
+
+/* A schema's fault, placed in the whole evidence. */
+struct finding {
+    const struct condition *condition;
+    const struct schema_fault *fault;
+    const char *at;
+};
+
+struct findings {
+    bool followed; /* it is a schema on a plain path, it applies, and there is a value there */
+    bool gave_up;  /* the validator did; there are no items then */
+    struct finding *items;
+    size_t count;
+};
+
+struct survey {
+    struct arena *arena;
+    const struct contract *contract;
+    struct situation situation;
+    struct survey_entry *entries;
+};
+
+/* `judgement` is of this very situation, or NULL. */
+NEVER_NULL struct survey *survey_new(struct arena *arena, const struct contract *contract,
+                                     const struct situation *situation,
+                                     const struct judgement *judgement);
+
+bool survey_fails(struct survey *survey, const struct condition *condition);
+NEVER_NULL const struct findings *survey_findings(struct survey *survey,
+                                                  const struct condition *condition);
