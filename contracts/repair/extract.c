@@ -117,7 +117,7 @@ static bool could_be_citation(const cJSON *value)
 /* Past the blanks and the comment that may follow a value on its line. */
 static const char *skip_remark(const char *at, unsigned *liberties)
 {
-    const char *end = lenient_comment_end(lenient_skip_blanks(at));
+    const char *end = lenient_comment_end(lenient_skip_blanks(at), true);
 
     if (end)
         *liberties |= LIBERTY_COMMENT;
@@ -269,7 +269,7 @@ static bool scan_fence(struct scan *scan)
 /* A comment line that leads a fence, such as the name of a file. */
 static bool scan_comment(struct scan *scan)
 {
-    const char *end = scan->fence_is_empty ? lenient_comment_end(scan->at) : NULL;
+    const char *end = scan->fence_is_empty ? lenient_comment_end(scan->at, true) : NULL;
 
     if (end) {
         scan->liberties |= LIBERTY_COMMENT;

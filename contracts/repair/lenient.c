@@ -59,25 +59,25 @@ bool lenient_opens_object(const char *brace)
     return *after == '\0' || (after > key && after[0] == ':' && after[1] != ':');
 }
 
-const char *lenient_comment_end(const char *at)
+const char *lenient_comment_end(const char *at, bool one_line)
 {
     if (!starts_comment(at))
         return NULL;
     const bool is_block = at[1] == '*';
     const char *words = lenient_skip_blanks(at + 2);
+    const char *stops = is_block && !one_line ? "" : "\r\n";
     bool in_quotes = false;
 
     if (text_starts_with(words, "...") || text_starts_with(words, "…"))
         return NULL;
-    for (at += 2; *at && !(is_block ? at[0] == '*' && at[1] == '/' : *at == '\n' || *at == '\r');
-         at++) {
+    for (at += 2; !strchr(stops, *at); at++) {
+        if (is_block && at[0] == '*' && at[1] == '/')
+            return in_quotes ? NULL : at + 2;
         if (*at == '{' && lenient_opens_object(at))
             return NULL;
         in_quotes ^= *at == '"';
     }
-    if (in_quotes || (is_block && !*at))
-        return NULL;
-    return is_block ? at + 2 : at;
+    return in_quotes || is_block ? NULL : at;
 }
 
 static void *fail(struct reader *in, const char *fault)
@@ -112,7 +112,7 @@ static bool skip_filler(struct reader *in, char quote)
         in->at = next;
         if (!starts_comment(next))
             return true;
-        const char *end = lenient_comment_end(next);
+        const char *end = lenient_comment_end(next, false);
         if (!end || (quote && memchr(next, quote, (size_t)(end - next)))) {
             fail(in, "a comment is unclosed, or may hold part of the value or stand for it");
             return false;

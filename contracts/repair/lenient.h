@@ -36,8 +36,9 @@ struct lenient lenient_read(struct arena *arena, const char *start, size_t max_d
 /* Whether the `{` at `brace` is followed by a key, however badly written, or by the text's end. */
 bool lenient_opens_object(const char *brace);
 
-/* The end of the comment at `at`. NULL if none starts there, or none that is safe to drop. */
-const char *lenient_comment_end(const char *at);
+/* The end of the comment at `at`. NULL if none starts there, or none that is safe to drop. With
+ * `one_line`, nothing past the line is read. */
+const char *lenient_comment_end(const char *at, bool one_line);
 
 /* The first byte that is no space or tab; and the first that is no line break either. */
 NEVER_NULL const char *lenient_skip_blanks(const char *at);
