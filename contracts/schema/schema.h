@@ -21,6 +21,9 @@ MUST_USE const struct schema *schema_compile(struct arena *arena, const cJSON *d
                                              const struct schema_options *options,
                                              struct diagnostics *found);
 
+/* The document of a schema that is always known, such as `handgate:context`; else NULL. */
+const cJSON *schema_built_in(struct arena *arena, const char *uri);
+
 enum schema_type {
     SCHEMA_NULL = 1 << 0,
     SCHEMA_BOOLEAN = 1 << 1,
@@ -45,7 +48,8 @@ struct schema_fault {
     const char *at;      /* a JSON Pointer from the validated value */
     const char *message; /* what was expected and what was found; without the pointer */
     const cJSON *value;  /* the node at fault, within the validated value */
-    /* For FAULT_TYPE and FAULT_CHOICE, over all branches of a union that could apply: */
+    /* For FAULT_TYPE and FAULT_CHOICE, over all branches of a union that could apply. They are
+     * empty where the branch was a guess, and another branch wants something else here. */
     unsigned types;              /* the `enum schema_type`s that are wanted here */
     const cJSON *const *choices; /* the values that `enum` and `const` list here */
     size_t choice_count;

@@ -113,7 +113,7 @@ Test(pattern, bad_syntax_is_refused_with_its_position)
 
 Test(pattern, costly_searches_give_up)
 {
-    static const char *const sources[] = {"^(a+)+$", "[a-z]+[0-9]", "a{30000}a{10001}",
+    static const char *const sources[] = {"^(a+)+$", "[a-z]+[0-9]", "a{10000}[0-9]",
                                           "^(a*)\\1\\1\\1!b"};
     const char *string = repeated('a', 40000, " !b1");
 

@@ -1,0 +1,179 @@
+/* The table of keywords. */
+#include "base/json_print.h"
+#include "base/suggest.h"
+#include "contracts/schema/keyword_readers.h"
+
+#include <string.h>
+
+enum {
+    EVERY = DRAFT_06 | DRAFT_07 | DRAFT_2019 | DRAFT_2020,
+    FROM_07 = EVERY & ~DRAFT_06,
+    FROM_2019 = DRAFT_2019 | DRAFT_2020,
+    TO_2019 = EVERY & ~DRAFT_2020,
+
+    CORE = VOCABULARY_CORE,
+    APPLICATOR = VOCABULARY_APPLICATOR,
+    UNEVALUATED = VOCABULARY_UNEVALUATED,
+    VALIDATION = VOCABULARY_VALIDATION,
+};
+
+struct keyword {
+    const char *name;
+    keyword_reader *read;
+    unsigned drafts, vocabulary;
+    enum rule_kind rule;
+    unsigned slot;
+    const char *needs; /* the keyword without which this one does nothing */
+};
+
+// clang-format off
+static const struct keyword keywords[] = {
+    {"type",                  read_type,                EVERY,      VALIDATION,  RULE_NONE, 0, NULL},
+    {"enum",                  read_enum,                EVERY,      VALIDATION,  RULE_NONE, 0, NULL},
+    {"const",                 read_const,               EVERY,      VALIDATION,  RULE_NONE, 0, NULL},
+
+    {"minimum",               read_bound,               EVERY,      VALIDATION,  RULE_MINIMUM, SLOT_MAIN, NULL},
+    {"exclusiveMinimum",      read_bound,               EVERY,      VALIDATION,  RULE_MINIMUM, SLOT_EXCLUSIVE, NULL},
+    {"maximum",               read_bound,               EVERY,      VALIDATION,  RULE_MAXIMUM, SLOT_MAIN, NULL},
+    {"exclusiveMaximum",      read_bound,               EVERY,      VALIDATION,  RULE_MAXIMUM, SLOT_EXCLUSIVE, NULL},
+    {"multipleOf",            read_divisor,             EVERY,      VALIDATION,  RULE_MULTIPLE, SLOT_MAIN, NULL},
+
+    {"minLength",             read_limit,               EVERY,      VALIDATION,  RULE_LENGTH, SLOT_LEAST, NULL},
+    {"maxLength",             read_limit,               EVERY,      VALIDATION,  RULE_LENGTH, SLOT_MOST, NULL},
+    {"pattern",               read_pattern,             EVERY,      VALIDATION,  RULE_PATTERN, SLOT_MAIN, NULL},
+    {"format",                read_format,              EVERY,      VOCABULARY_FORMAT, RULE_FORMAT, SLOT_MAIN, NULL},
+
+    {"minItems",              read_limit,               EVERY,      VALIDATION,  RULE_ITEM_COUNT, SLOT_LEAST, NULL},
+    {"maxItems",              read_limit,               EVERY,      VALIDATION,  RULE_ITEM_COUNT, SLOT_MOST, NULL},
+    {"uniqueItems",           read_switch,              EVERY,      VALIDATION,  RULE_UNIQUE, SLOT_MAIN, NULL},
+    {"prefixItems",           read_schema_list,         DRAFT_2020, APPLICATOR,  RULE_ITEMS, SLOT_MAIN, NULL},
+    {"items",                 read_items,               EVERY,      APPLICATOR,  RULE_ITEMS, SLOT_REST, NULL},
+    {"additionalItems",       read_additional_items,    TO_2019,    APPLICATOR,  RULE_ITEMS, SLOT_REST, NULL},
+    {"contains",              read_schema,              EVERY,      APPLICATOR,  RULE_CONTAINS, SLOT_MAIN, NULL},
+    {"minContains",           read_limit,               FROM_2019,  VALIDATION,  RULE_CONTAINS, SLOT_LEAST, "contains"},
+    {"maxContains",           read_limit,               FROM_2019,  VALIDATION,  RULE_CONTAINS, SLOT_MOST, "contains"},
+    {"unevaluatedItems",      read_schema,              FROM_2019,  UNEVALUATED, RULE_UNEVALUATED_ITEMS, SLOT_MAIN, NULL},
+
+    {"minProperties",         read_limit,               EVERY,      VALIDATION,  RULE_FIELD_COUNT, SLOT_LEAST, NULL},
+    {"maxProperties",         read_limit,               EVERY,      VALIDATION,  RULE_FIELD_COUNT, SLOT_MOST, NULL},
+    {"required",              read_names,               EVERY,      VALIDATION,  RULE_REQUIRED, SLOT_MAIN, NULL},
+    {"properties",            read_properties,          EVERY,      APPLICATOR,  RULE_FIELDS, SLOT_MAIN, NULL},
+    {"patternProperties",     read_pattern_properties,  EVERY,      APPLICATOR,  RULE_FIELDS, SLOT_PATTERNS, NULL},
+    {"additionalProperties",  read_schema,              EVERY,      APPLICATOR,  RULE_FIELDS, SLOT_REST, NULL},
+    {"propertyNames",         read_schema,              EVERY,      APPLICATOR,  RULE_NAMES, SLOT_MAIN, NULL},
+    {"dependentRequired",     read_dependent_names,     FROM_2019,  VALIDATION,  RULE_DEPENDENT, SLOT_MAIN, NULL},
+    {"dependentSchemas",      read_schema_map,          FROM_2019,  APPLICATOR,  RULE_DEPENDENT, SLOT_DEPENDENT_SCHEMAS, NULL},
+    {"dependencies",          read_dependencies,        EVERY,      APPLICATOR,  RULE_DEPENDENT, SLOT_DEPENDENCIES, NULL},
+    {"unevaluatedProperties", read_schema,              FROM_2019,  UNEVALUATED, RULE_UNEVALUATED_FIELDS, SLOT_MAIN, NULL},
+
+    {"allOf",                 read_schema_list,         EVERY,      APPLICATOR,  RULE_ALL, SLOT_MAIN, NULL},
+    {"anyOf",                 read_schema_list,         EVERY,      APPLICATOR,  RULE_ANY, SLOT_MAIN, NULL},
+    {"oneOf",                 read_schema_list,         EVERY,      APPLICATOR,  RULE_ONE, SLOT_MAIN, NULL},
+    {"not",                   read_schema,              EVERY,      APPLICATOR,  RULE_NOT, SLOT_MAIN, NULL},
+    {"if",                    read_schema,              FROM_07,    APPLICATOR,  RULE_CONDITIONAL, SLOT_MAIN, NULL},
+    {"then",                  read_schema,              FROM_07,    APPLICATOR,  RULE_CONDITIONAL, SLOT_THEN, "if"},
+    {"else",                  read_schema,              FROM_07,    APPLICATOR,  RULE_CONDITIONAL, SLOT_ELSE, "if"},
+
+    {"$ref",                  read_reference,           EVERY,      CORE,        RULE_REFERENCE, SLOT_MAIN, NULL},
+    {"$dynamicRef",           read_dynamic_reference,   DRAFT_2020, CORE,        RULE_DYNAMIC_REFERENCE, SLOT_MAIN, NULL},
+    {"$recursiveRef",         read_recursive_reference, DRAFT_2019, CORE,        RULE_DYNAMIC_REFERENCE, SLOT_MAIN, NULL},
+    {"$anchor",               read_anchor,              EVERY,      CORE,        RULE_NONE, 0, NULL},
+    {"$dynamicAnchor",        read_dynamic_anchor,      DRAFT_2020, CORE,        RULE_NONE, 0, NULL},
+    {"$recursiveAnchor",      read_recursive_anchor,    DRAFT_2019, CORE,        RULE_NONE, 0, NULL},
+    {"$defs",                 read_schema_map,          EVERY,      CORE,        RULE_NONE, 0, NULL},
+    {"definitions",           read_schema_map,          EVERY,      CORE,        RULE_NONE, 0, NULL},
+    {"$file",                 read_file_marker,         EVERY,      CORE,        RULE_NONE, 0, NULL},
+    {"title",                 read_prose,               EVERY,      CORE,        RULE_NONE, 0, NULL},
+    {"description",           read_prose,               EVERY,      CORE,        RULE_NONE, 0, NULL},
+};
+
+/* Known, and with nothing to read here: the drafts' own, then those of OpenAPI and of editors. */
+static const char *const annotations[] = {
+    "$schema", "$id", "$vocabulary", "$comment", "default", "examples", "deprecated", "readOnly",
+    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema",
+    "discriminator", "example", "externalDocs", "xml",
+    "id", "markdownDescription", "enumDescriptions", "markdownEnumDescriptions", "enumNames",
+    "deprecationMessage", "errorMessage", "patternErrorMessage", "defaultSnippets", "doNotSuggest",
+    "allowComments", "allowTrailingCommas", "propertyOrdering",
+};
+// clang-format on
+
+static const struct keyword *keyword_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT(keywords); i++)
+        if (strcmp(keywords[i].name, name) == 0)
+            return &keywords[i];
+    return NULL;
+}
+
+bool keyword_is_rule(const cJSON *member)
+{
+    const struct keyword *keyword = keyword_find(member->string);
+    return keyword && (keyword->vocabulary != CORE || keyword->rule != RULE_NONE);
+}
+
+static void warn_of_unknown(struct compiler *compiler, const cJSON *member)
+{
+    struct suggestion near = {.word = member->string};
+
+    /* Zod writes `id` as a name; with an object, it is a field that lacks its `properties`. */
+    bool misplaced = strcmp(near.word, "id") == 0 && json_is_object(member);
+    if (text_starts_with(near.word, "x-"))
+        return;
+    for (size_t i = 0; i < COUNT(annotations) && !misplaced; i++)
+        if (strcmp(annotations[i], near.word) == 0)
+            return;
+    for (size_t i = 0; i < COUNT(keywords) && !misplaced; i++)
+        suggest_consider(&near, keywords[i].name);
+    for (size_t i = 0; i < COUNT(annotations) && !misplaced; i++)
+        suggest_consider(&near, annotations[i]);
+
+    const char *advice = suggest_phrase(compiler->arena, &near);
+    if (strcmp(near.word, "nullable") == 0)
+        advice = "; add \"null\" to type";
+    else if (!near.best && json_get(member, "type"))
+        advice = "; a field belongs under properties";
+    compiler_warn(compiler, place_of_key(member), "unknown keyword %s is ignored%s",
+                  json_quote(compiler->arena, near.word), advice);
+}
+
+static void refuse_foreign(struct compiler *compiler, const struct keyword *keyword,
+                           const cJSON *member, enum draft draft)
+{
+    enum draft home = keyword->drafts & DRAFT_2020 ? DRAFT_2020 : DRAFT_2019;
+
+    compiler_error(compiler, place_of_key(member),
+                   "%s is not part of %s, which would ignore it; %sdeclare %s in $schema",
+                   keyword->name, draft_name(draft),
+                   keyword->read == read_additional_items ? "write prefixItems and items, or " : "",
+                   draft_name(home));
+}
+
+void keyword_read(struct reading_node *reading, const cJSON *member)
+{
+    const struct keyword *keyword = keyword_find(member->string);
+    struct compiler *compiler = reading->compiler;
+    struct dialect dialect = reading->node->resource->dialect;
+
+    if (!keyword) {
+        warn_of_unknown(compiler, member);
+    } else if (!(keyword->drafts & dialect.draft)) {
+        refuse_foreign(compiler, keyword, member, dialect.draft);
+    } else if (!(keyword->vocabulary & dialect.vocabularies)) {
+        compiler_warn(compiler, place_of_key(member),
+                      "%s is ignored: the metaschema's $vocabulary leaves it out", keyword->name);
+    } else {
+        struct rule unused = {0};
+        bool idle = keyword->needs && !json_get(reading->node->source, keyword->needs);
+        struct rule *rule = idle || !keyword->rule ? &unused : &reading->rules[keyword->rule];
+        struct operand *operand = &rule->operands[keyword->slot];
+
+        if (idle)
+            compiler_warn(compiler, place_of_key(member), "%s does nothing without %s",
+                          keyword->name, keyword->needs);
+        rule->kind = keyword->rule;
+        operand->written = member;
+        keyword->read(
+            &(struct keyword_use){compiler, reading->node, rule, operand, keyword->name, member});
+    }
+}

@@ -1,0 +1,179 @@
+/* Finding what `$ref` and its dynamic kin point at. Nothing is fetched. */
+#include "base/json_print.h"
+#include "base/json_read.h"
+#include "base/percent.h"
+#include "base/pointer.h"
+#include "base/suggest.h"
+#include "contracts/schema/compiler.h"
+#include "contracts/schema/uri.h"
+
+#include <string.h>
+
+static const char context_uri[] = "handgate:context";
+static const char context_schema[] =
+    "{\"$schema\": \"https://json-schema.org/draft/2020-12/schema\","
+    " \"type\": \"object\", \"required\": [\"goal\", \"constraints\", \"assumptions\"],"
+    " \"properties\": {"
+    "   \"goal\": {\"type\": \"string\", \"pattern\": \"\\\\S\"},"
+    "   \"constraints\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/properties/goal\"}},"
+    "   \"assumptions\": {\"$ref\": \"#/properties/constraints\"}}}";
+
+const cJSON *schema_built_in(struct arena *arena, const char *uri)
+{
+    struct error err;
+    return strcmp(uri, context_uri) == 0 ? json_read(arena, bytes_of(context_schema), &err) : NULL;
+}
+
+static const char *address_of(struct compiler *compiler, const char *uri, const char *anchor)
+{
+    return anchor ? arena_printf(compiler->arena, "%s#%s", uri, anchor) : uri;
+}
+
+static struct node *address_find(struct compiler *compiler, const char *address)
+{
+    const cJSON *number = json_get(compiler->addresses, address);
+    return number ? compiler->nodes[(size_t)number->valuedouble] : NULL;
+}
+
+void address_add(struct compiler *compiler, const char *uri, const char *anchor, struct node *node)
+{
+    const char *address = address_of(compiler, uri, anchor);
+    const struct node *earlier = address_find(compiler, address);
+
+    if (!earlier)
+        json_set_int(compiler->arena, compiler->addresses, address, (int64_t)node->number);
+    else if (!json_equal(earlier->source, node->source))
+        compiler_error(compiler, place_of_value(node->source),
+                       "two different schemas are called %s", json_quote(compiler->arena, address));
+}
+
+/* Whether `written` is `uri`, perhaps with an empty fragment. */
+static bool names_document(const char *written, const char *uri)
+{
+    if (!written || !text_starts_with(written, uri))
+        return false;
+    written += strlen(uri);
+    return !*written || strcmp(written, "#") == 0;
+}
+
+const cJSON *library_find(struct compiler *compiler, const char *uri)
+{
+    const cJSON *library = compiler->options->library, *found = json_get(library, uri);
+
+    if (!found)
+        found = json_get(library, arena_printf(compiler->arena, "./%s", uri));
+    for (const cJSON *listed = json_first(library); listed && !found; listed = listed->next)
+        if (names_document(listed->string, uri) ||
+            names_document(json_text(json_get(listed, "$id")), uri))
+            found = listed;
+    return found;
+}
+
+static void load_document(struct compiler *compiler, const char *uri)
+{
+    if (address_find(compiler, uri))
+        return;
+    const cJSON *document = schema_built_in(compiler->arena, uri);
+    if (!document)
+        document = library_find(compiler, uri);
+    if (!document)
+        return;
+
+    const struct table_row *read = table_find(&compiler->nodes_by_source, document, NULL);
+    const char *base = document->string ? uri_resolve(compiler->arena, "", document->string) : uri;
+    struct dialect dialect = compiler->schema->root->resource->dialect;
+    address_add(compiler, uri, NULL,
+                read ? read->pointer : compile_document(compiler, base, document, dialect));
+}
+
+static struct node *dangling(struct compiler *compiler, const struct reference *reference,
+                             const char *why, const struct suggestion *near)
+{
+    const cJSON *written = reference->written;
+
+    compiler_error(compiler, place_of_value(written), "%s %s leads nowhere: %s%s", written->string,
+                   json_quote(compiler->arena, json_text(written)), why,
+                   near ? suggest_phrase(compiler->arena, near) : "");
+    return NULL;
+}
+
+static struct node *follow_pointer(struct compiler *compiler, const struct reference *reference,
+                                   struct node *node, const char *text)
+{
+    const cJSON *source = node->source;
+    struct pointer pointer;
+
+    if (!pointer_read(compiler->arena, text, &pointer))
+        return dangling(compiler, reference, "~ must be written ~0", NULL);
+    for (size_t i = 0; i < pointer.count; i++) {
+        const cJSON *next = pointer_step(source, pointer.steps[i]);
+        if (!next) {
+            struct suggestion near = {.word = pointer.steps[i]};
+            const char *quoted = json_quote(compiler->arena, near.word);
+            JSON_EACH (member, source)
+                if (json_is_object(source) && compiler->found->errors < 100)
+                    suggest_consider(&near, member->string);
+            return dangling(compiler, reference,
+                            arena_printf(compiler->arena, "there is no %s", quoted), &near);
+        }
+        const struct table_row *read = table_find(&compiler->nodes_by_source, next, NULL);
+        node = read ? read->pointer : node;
+        source = next;
+    }
+    /* A pointer may lead to where no keyword expects a schema. */
+    return node->source == source ? node : compile_node(compiler, node->resource, "$ref", source);
+}
+
+static struct node *find_target(struct compiler *compiler, const struct reference *reference)
+{
+    struct node *root = address_find(compiler, reference->uri);
+    struct bytes encoded = uri_split(json_text(reference->written)).fragment;
+
+    if (!root) {
+        struct suggestion near = {.word = reference->uri};
+        suggest_consider(&near, context_uri);
+        JSON_EACH (listed, compiler->options->library)
+            suggest_consider(&near, listed->string);
+        return dangling(compiler, reference, "nothing is fetched, so list it under schemas", &near);
+    }
+    if (encoded.size == 0)
+        return root;
+    const char *fragment = percent_decode_string(compiler->arena, encoded, false);
+    if (!fragment)
+        return dangling(compiler, reference, "% must be written %25", NULL);
+    if (*fragment == '/')
+        return follow_pointer(compiler, reference, root, fragment);
+    struct node *node = address_find(compiler, address_of(compiler, root->resource->uri, fragment));
+    return node ? node : dangling(compiler, reference, "there is no such anchor", NULL);
+}
+
+static void resolve(struct compiler *compiler, struct reference reference)
+{
+    struct node *target = find_target(compiler, &reference);
+
+    if (!target)
+        return;
+    target->referred_to = true;
+    reference.entry->node = target;
+    /* A dynamic reference is a plain one unless it first lands on a dynamic anchor. */
+    for (size_t i = 0; reference.anchor && i < target->resource->dynamic_anchor_count; i++) {
+        const struct entry *anchor = &target->resource->dynamic_anchors[i];
+        if (anchor->node == target && strcmp(anchor->name, reference.anchor) == 0) {
+            reference.entry->name = anchor->name;
+            compiler->schema->dynamic = true;
+        }
+    }
+}
+
+void references_resolve(struct compiler *compiler)
+{
+    size_t loaded = 0;
+
+    /* Both steps may add references. Loading runs ahead, since any document may hold an `$id`
+     * that an earlier reference names. */
+    for (size_t resolved = 0; resolved < compiler->reference_count; resolved++) {
+        while (loaded < compiler->reference_count)
+            load_document(compiler, compiler->references[loaded++].uri);
+        resolve(compiler, compiler->references[resolved]);
+    }
+}
