@@ -4,9 +4,14 @@
 #include "cli/command.h"
 
 extern const struct command command_serve;
+extern const struct command command_init;
+extern const struct command command_lint;
 extern const struct command command_check;
+extern const struct command command_test;
 extern const struct command command_publish;
+extern const struct command command_replay;
 extern const struct command command_open;
+extern const struct command command_brief;
 extern const struct command command_submit;
 extern const struct command command_keys_create;
 extern const struct command command_keys_list;

@@ -1,9 +1,11 @@
 #include "cli/input.h"
 
+#include "base/document.h"
 #include "cli/output.h"
 #include "contracts/evidence.h"
 #include "handoffs/contract_file.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +22,25 @@ cJSON *input_evidence(struct arena *arena, const char *path, struct error *err)
     if (!evidence)
         error_set(err, err->code, "%s: %s", output_place(arena, name, err->place), err->message);
     return evidence;
+}
+
+cJSON *input_document(struct arena *arena, const char *path, struct error *err)
+{
+    struct bytes raw;
+
+    return file_read(arena, path, INPUT_MAX_SIZE, &raw, err) ? document_read(arena, raw, err)
+                                                             : NULL;
+}
+
+const char *input_stem(struct arena *arena, const char *path)
+{
+    static const char *const endings[] = {".yaml", ".yml", ".json"};
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (text_ends_with(name, endings[i]))
+            return arena_strndup(arena, name, strlen(name) - strlen(endings[i]));
+    return name;
 }
 
 const struct contract *input_contract(struct arena *arena, const char *path, struct error *err)

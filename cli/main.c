@@ -1,10 +1,24 @@
 #include "cli/commands.h"
 
 /* In the order of `handgate --help`. */
+// clang-format off
 static const struct command *const commands[] = {
-    &command_serve,       &command_check,     &command_publish,     &command_open, &command_submit,
-    &command_keys_create, &command_keys_list, &command_keys_revoke, NULL,
+    &command_serve,
+    &command_init,
+    &command_lint,
+    &command_check,
+    &command_test,
+    &command_publish,
+    &command_replay,
+    &command_open,
+    &command_brief,
+    &command_submit,
+    &command_keys_create,
+    &command_keys_list,
+    &command_keys_revoke,
+    NULL,
 };
+// clang-format on
 
 int main(int count, char **words)
 {

@@ -1,0 +1,152 @@
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/starter.h"
+#include "handoffs/contract_file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The real path of the folder that holds the file `path`, ending in a slash. */
+static const char *real_folder(struct arena *arena, const char *path, struct error *err)
+{
+    char *folder = arena_alloc(arena, PATH_MAX);
+
+    if (realpath(contract_file_beside(arena, path, "."), folder))
+        return text_ends_with(folder, "/") ? folder : arena_printf(arena, "%s/", folder);
+    error_set(err, ERR_SYSTEM, "cannot find the folder of %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+/* How the file `from` names the file `to`, so that the two can be moved together. */
+static const char *relative_path(struct arena *arena, const char *from, const char *to,
+                                 struct error *err)
+{
+    const char *start = real_folder(arena, from, err), *slash = strrchr(to, '/');
+    const char *end = start ? real_folder(arena, to, err) : NULL;
+    struct text out = {.arena = arena};
+    size_t shared = 0;
+
+    if (!end)
+        return NULL;
+    for (size_t i = 0; start[i] && start[i] == end[i]; i++)
+        shared = start[i] == '/' ? i + 1 : shared;
+    for (const char *at = start + shared; *at; at++)
+        text_add(&out, *at == '/' ? "../" : "");
+    text_printf(&out, "%s%s", end + shared, slash ? slash + 1 : to);
+    return text_string(&out);
+}
+
+/* The file is named, not copied: it is often generated, and will be again. */
+static cJSON *schema_in_file(struct arena *arena, const char *path, const char *file,
+                             struct error *err)
+{
+    const char *relative = relative_path(arena, path, file, err);
+    cJSON *schema = json_object(arena);
+
+    if (!relative || !options_check_text(relative, "the path of the schema", err))
+        return NULL;
+    json_set_string(arena, schema, "$file", relative);
+    return schema;
+}
+
+static cJSON *schema_of_sample(struct arena *arena, const char *file, struct error *err)
+{
+    const cJSON *sample = input_evidence(arena, file, err);
+
+    if (json_is_string(sample))
+        output_line(arena, stderr,
+                    "handgate: %s holds text and no JSON object, so the schema asks only for text",
+                    file);
+    return sample ? starter_infer_schema(arena, sample) : NULL;
+}
+
+static bool choose_schema(const struct call *call, const char *path, const cJSON **schema,
+                          struct error *err)
+{
+    const char *file = options_value(&call->arguments, "schema");
+    const char *sample = options_value(&call->arguments, "from-evidence");
+
+    if (file && sample)
+        return FAIL(err, ERR_INVALID_REQUEST, "give either --schema or --from-evidence");
+    *schema = file     ? schema_in_file(call->arena, path, file, err)
+              : sample ? schema_of_sample(call->arena, sample, err)
+                       : NULL;
+    return *schema || (!file && !sample);
+}
+
+static bool write_new(const char *path, const char *text, struct error *err)
+{
+    FILE *file = fopen(path, "wxe");
+
+    if (!file && errno == EEXIST)
+        return FAIL(err, ERR_INVALID_REQUEST, "%s exists already, and is left as it is", path);
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) == 0 && written)
+        return true;
+    error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+    if (file)
+        unlink(path);
+    return false;
+}
+
+static const char *output_path(const struct call *call)
+{
+    const char *given = options_operand(&call->arguments, 0);
+
+    if (!given)
+        return "contract.yaml";
+    if (text_ends_with(given, ".yaml") || text_ends_with(given, ".yml"))
+        return given;
+    return arena_printf(call->arena, "%s.yaml", given);
+}
+
+static bool init(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const char *path = output_path(call), *name = input_stem(arena, path);
+    cJSON *report = json_object(arena);
+    const cJSON *schema;
+
+    if (!contract_name_is_valid(name))
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "\"%s\" cannot name a contract: use up to %d ASCII letters, digits and -_. "
+                    "with a letter or digit first",
+                    name, CONTRACT_MAX_NAME);
+    if (!choose_schema(call, path, &schema, err) ||
+        !write_new(path, starter_write(arena, name, schema), err))
+        return false;
+    if (!input_contract(arena, path, err)) {
+        unlink(path);
+        return FAIL(err, err->code, "%s was not written, since the schema cannot be used", path);
+    }
+    json_set_string(arena, report, "file", text_printable(arena, path, false));
+    json_set_string(arena, report, "name", name);
+    if (!output_json(call, report))
+        output_line(arena, stdout, "wrote %s; try it with `handgate check %s EVIDENCE`", path,
+                    path);
+    return true;
+}
+
+static const struct option options[] = {
+    {.name = "schema", .value = "FILE", .is_path = true, .help = "the evidence's JSON Schema"},
+    {.name = "from-evidence",
+     .value = "FILE",
+     .is_path = true,
+     .help = "a sample of good evidence, to derive a schema from"},
+    OPTION_JSON,
+    {0},
+};
+
+const struct command command_init = {
+    .name = "init",
+    .summary = "Write a commented contract to start from",
+    .details = "Writes NAME.yaml, by default contract.yaml. NAME may start with a folder. A file\n"
+               "that exists is never overwritten.",
+    .example = "init research-to-writer --from-evidence answer.json",
+    .syntax = {"[NAME]", options},
+    .run = init,
+};
