@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { binary, run } from "../harness/index.js";
+import { startStranger, workplace } from "./support.js";
+
+test("every command has help, with an example that its own parser takes", async (t) => {
+  const cli = workplace(t);
+  const env = { HANDGATE_URL: await startStranger(t, (_, reply) => reply.end()) };
+  const { stdout } = await cli(0, "--help");
+  const names = [...stdout.matchAll(/^ {2}([a-z]+(?: [a-z]+)?) {2}/gm)].map((match) => match[1]);
+  assert.ok(names.includes("serve") && names.includes("keys revoke"), stdout);
+
+  for (const name of names) {
+    const help = (await cli(0, `${name} --help`)).stdout;
+    assert.match(help, new RegExp(`handgate ${name}`));
+    assert.equal((await cli(0, `help ${name}`)).stdout, help);
+    if (name === "serve") continue;
+    const [, example] = help.match(/^Example:\n {2}handgate (.*)$/m);
+    const result = await run("sh", ["-c", `"$0" ${example}`, binary], { cwd: cli.folder, env });
+    assert.doesNotMatch(result.stderr, /See `handgate/);
+  }
+});
+
+test("--version", async (t) => {
+  assert.match((await workplace(t)(0, "--version")).stdout, /^handgate \d+\.\d+\.\d+\n$/);
+});
+
+test("wrong usage exits with 2, and says what was meant", async (t) => {
+  const cli = workplace(t);
+  for (const [words, message] of [
+    [[], /^Usage: handgate COMMAND/],
+    ["keys", /^Usage: handgate keys COMMAND/],
+    ["chekc", /unknown command "chekc"; did you mean "check"\?/],
+    ["keys revok", /unknown command "keys revok"; did you mean "revoke"\?/],
+    ["--json check", /the command comes first/],
+    ["check", /CONTRACT is missing\nSee `handgate check --help`/],
+    ["check review.yaml --jsno", /did you mean "--json"\?/],
+    ["submit review good.txt", /--subject is missing/],
+    ["submit review --subject s", /EVIDENCE is missing/],
+    ["submit review good.txt --subject s --token-only --preflight", /gives no token/],
+    ["brief", /either a contract's NAME or --handoff ID/],
+    ["brief review --handoff 1", /either a contract's NAME or --handoff ID/],
+  ]) {
+    const result = await cli(2, words);
+    assert.match(result.stderr, message);
+    assert.equal(result.stdout, "");
+  }
+});
+
+test("output that cannot be written is no pass", async (t) => {
+  const { folder } = workplace(t);
+  const result = await run("sh", ["-c", '"$0" check review.yaml good.txt >/dev/full', binary], { cwd: folder });
+  assert.equal(result.status, 3);
+  assert.match(result.stderr, /cannot write the output/);
+});
