@@ -50,7 +50,7 @@ static cJSON *coerced(struct arena *arena, const cJSON *value, unsigned wanted)
 void coerce_propose(struct plan *plan)
 {
     for (size_t i = 0; i < plan->finding_count; i++) {
-        const struct finding *finding = &plan->findings[i];
+        const struct finding *finding = plan->findings[i];
         if (!plan_may_mend(plan, finding))
             continue;
         const cJSON *value = coerced(plan->arena, finding->fault->value, finding->fault->types);

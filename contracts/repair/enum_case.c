@@ -68,7 +68,7 @@ static void mend_case(struct plan *plan, const struct finding *finding)
 void enum_case_propose(struct plan *plan)
 {
     for (size_t i = 0; i < plan->finding_count; i++) {
-        const struct finding *finding = &plan->findings[i];
+        const struct finding *finding = plan->findings[i];
         if (json_is_string(finding->fault->value) && plan_may_mend(plan, finding))
             mend_case(plan, finding);
     }

@@ -9,7 +9,10 @@
  *   - where an array is taken, a different one that is not empty. Citations such as [1] do not
  *     count, unless the array that is taken could be one too;
  *   - anything that starts as JSON does and is malformed or cut off;
- *   - a fence or a reasoning block that is never closed.
+ *   - a fence or a reasoning block that is never closed;
+ *   - more than 10,000 separate passages in brackets.
+ *
+ * Among prose, an array of one number is taken only from a fence.
  *
  * Reasoning that does not lead the text, or has only its closing tag, counts as prose, and no value
  * is taken from before its end. Time and memory are linear in the text. */

@@ -80,8 +80,8 @@ void coerce_propose(struct plan *plan);
  */
 void enum_case_propose(struct plan *plan);
 
-/* drop_null: removes a field whose null the schema refuses, unless a schema requires the field.
- * Never an array's item, or a field that is not allowed at all. */
+/* drop_null: removes a field whose null the schema refuses by `type`, `enum` or `const`, unless a
+ * schema requires the field. Never an array's item, or a field that is not allowed at all. */
 void drop_null_propose(struct plan *plan);
 
 /* unwrap: an object whose only key is one of `keys` becomes that key's value, one level at most.
@@ -92,9 +92,9 @@ const void *unwrap_read(const struct settings *settings);
 void unwrap_propose(struct plan *plan);
 
 /* rename: moves each field that the pointer `from` names to `to`, where each `*` stands for what
- * the same `*` of `from` matched. Objects missing on the way to `to` are added, except at or above
- * a `*`. Never onto a field that exists, even a null, and never from or to an array's item. Both
- * places must be within `at`, and neither pointer may lie within the other. */
+ * the same `*` of `from` matched. Objects missing on the way to `to` are added, but none in place
+ * of an array. Never onto a field that exists, even a null, and never from or to an array's item.
+ * Both places must be within `at`, and neither pointer may lie within the other. */
 const void *rename_read(const struct settings *settings);
 void rename_propose(struct plan *plan);
 

@@ -47,9 +47,8 @@ const void *parse_json_read(const struct settings *settings)
     return names.count > 0 ? allowed : NULL;
 }
 
-static void parse_text(struct plan *plan, const struct finding *finding)
+static struct extraction read_text(struct arena *arena, struct finding *finding)
 {
-    const unsigned *allowed = plan->repair->settings;
     const size_t depth = places_depth(finding->at);
     const struct extract_options options = {
         .object = finding->fault->types & SCHEMA_OBJECT,
@@ -57,10 +56,19 @@ static void parse_text(struct plan *plan, const struct finding *finding)
         .max_depth = depth < JSON_MAX_DEPTH ? JSON_MAX_DEPTH - depth : 0,
     };
 
-    if (!options.object && !options.array)
-        return;
-    const struct extraction found =
-        extract_json(plan->arena, json_text(finding->fault->value), options);
+    if (!finding->extraction) {
+        struct extraction *found = arena_alloc(arena, sizeof *found);
+        *found = extract_json(arena, json_text(finding->fault->value), options);
+        finding->extraction = found;
+    }
+    return *finding->extraction;
+}
+
+static void parse_text(struct plan *plan, struct finding *finding)
+{
+    const unsigned *allowed = plan->repair->settings;
+    const struct extraction found = read_text(plan->arena, finding);
+
     if (found.refusal)
         plan_note(plan, finding->condition, finding->at,
                   arena_printf(plan->arena, "this text cannot be read as JSON: %s", found.refusal));
@@ -73,9 +81,10 @@ static void parse_text(struct plan *plan, const struct finding *finding)
 void parse_json_propose(struct plan *plan)
 {
     for (size_t i = 0; i < plan->finding_count; i++) {
-        const struct finding *finding = &plan->findings[i];
-        if (json_is_string(finding->fault->value) && !(finding->fault->types & SCHEMA_STRING) &&
-            plan_may_mend(plan, finding))
+        struct finding *finding = plan->findings[i];
+        const unsigned wanted = finding->fault->types;
+        if (json_is_string(finding->fault->value) && wanted & (SCHEMA_OBJECT | SCHEMA_ARRAY) &&
+            !(wanted & SCHEMA_STRING) && plan_may_mend(plan, finding))
             parse_text(plan, finding);
     }
 }

@@ -29,10 +29,9 @@ static bool is_misfit(const struct schema_fault *fault)
 
 bool plan_may_mend(const struct plan *plan, const struct finding *finding)
 {
-    /* The last test keeps out a fault in a key, whose pointer is that of the key's value. */
-    return is_misfit(finding->fault) && plan_may_write(plan, finding->at) &&
-           !json_get(plan->claimed, finding->at) &&
-           pointer_get(plan->arena, plan->evidence, finding->at) == finding->fault->value;
+    /* No type is wanted where the schemas that may apply disagree. */
+    return is_misfit(finding->fault) && finding->fault->types &&
+           plan_may_write(plan, finding->at) && !json_get(plan->claimed, finding->at);
 }
 
 bool plan_has_room(struct plan *plan, const char *at, const cJSON *value)
@@ -108,7 +107,7 @@ static bool gather_findings(struct plan *plan, struct survey *before)
         if (!findings->followed && !plan->unfollowed)
             plan->unfollowed = condition;
         for (size_t j = 0; j < findings->count; j++)
-            *ARENA_PUSH(plan->arena, plan->findings, plan->finding_count) = findings->items[j];
+            *ARENA_PUSH(plan->arena, plan->findings, plan->finding_count) = &findings->items[j];
     }
     return plan->failing;
 }

@@ -13,7 +13,7 @@ struct plan {
 
     const struct condition *failing;    /* the first of its conditions that fails */
     const struct condition *unfollowed; /* the first that fails with no findings; may be NULL */
-    struct finding *findings;           /* of all that fail */
+    struct finding **findings;          /* of all that fail */
     size_t finding_count;
 
     struct change *changes;
@@ -33,7 +33,7 @@ struct plan plan_make(struct survey *before, const struct repair *repair, size_t
 /* Whether the repair's `at` lets it write there. */
 bool plan_may_write(const struct plan *plan, const char *at);
 
-/* Whether the value at `at` is at fault for its type or as no choice, and may be written. */
+/* Whether the value is at fault for its type or as no choice, and may be written. */
 bool plan_may_mend(const struct plan *plan, const struct finding *finding);
 
 /* Whether `value` can stand at `at` without making the evidence too deep. If not, notes that. */

@@ -7,11 +7,18 @@ struct rename {
     struct pointer from, to;
 };
 
-static size_t count_wild(const struct pointer *pattern, size_t first)
+/* Where one field is to go. */
+struct target {
+    const char **steps;
+    size_t count;
+    size_t array_depth; /* how many steps lead to the last one that is an index, itself included */
+};
+
+static size_t count_wild(const struct pointer *pattern)
 {
     size_t count = 0;
 
-    for (size_t i = first; i < pattern->count; i++)
+    for (size_t i = 0; i < pattern->count; i++)
         count += places_is_wild(pattern->steps[i]);
     return count;
 }
@@ -30,7 +37,7 @@ const void *rename_read(const struct settings *settings)
 
     if (!read_end(settings, "to", &rename->to) || !has_from)
         return NULL;
-    if (count_wild(&rename->from, 0) != count_wild(&rename->to, 0))
+    if (count_wild(&rename->from) != count_wild(&rename->to))
         diagnostics_error(settings->found, place,
                           "`from` and `to` must have the same number of `*` steps");
     else if (places_overlap(&rename->from, &rename->to))
@@ -40,43 +47,45 @@ const void *rename_read(const struct settings *settings)
 }
 
 /* `to`, with each `*` replaced by the step that the same `*` of `from` took to reach `path`. */
-static const char **fill_in(struct arena *arena, const struct rename *rename,
-                            const struct path *path)
+static struct target fill_in(struct arena *arena, const struct rename *rename,
+                             const struct path *path)
 {
-    const char **steps = arena_array(arena, rename->to.count, sizeof *steps);
+    struct target target = {.count = rename->to.count};
     size_t source = rename->from.count;
 
-    for (size_t i = rename->to.count; i-- > 0;) {
-        steps[i] = rename->to.steps[i];
-        if (!places_is_wild(steps[i]))
+    target.steps = arena_array(arena, target.count, sizeof *target.steps);
+    for (size_t i = target.count; i-- > 0;) {
+        target.steps[i] = rename->to.steps[i];
+        if (!places_is_wild(target.steps[i]))
             continue;
         while (!places_is_wild(rename->from.steps[--source]))
             path = path->parent;
-        steps[i] = path->key ? path->key : arena_printf(arena, "%zu", path->index);
+        target.steps[i] = path->key ? path->key : arena_printf(arena, "%zu", path->index);
+        if (!path->key && target.array_depth == 0)
+            target.array_depth = i + 1;
         path = path->parent;
     }
-    return steps;
+    return target;
 }
 
-static const char *join(struct arena *arena, const char **steps, size_t count)
+static const char *join(struct arena *arena, const struct target *target, size_t count)
 {
     const char *at = "";
 
     for (size_t i = 0; i < count; i++)
-        at = pointer_join(arena, at, steps[i]);
+        at = pointer_join(arena, at, target->steps[i]);
     return at;
 }
 
-/* Why nothing can be put at `steps`, or NULL. `*existing` is how many of them lead to a value. */
-static const char *find_obstacle(const struct plan *plan, const char **steps, size_t *existing)
+/* Why nothing can be put there, or NULL. `*existing` is how many of the steps lead to a value. */
+static const char *find_obstacle(const cJSON *holder, const struct target *target, size_t *existing)
 {
-    const struct pointer *to = &((const struct rename *)plan->repair->settings)->to;
-    const cJSON *holder = plan->evidence, *next;
+    const cJSON *next;
 
-    for (*existing = 0; (next = pointer_step(holder, steps[*existing])); holder = next)
-        if (++*existing == to->count)
+    for (*existing = 0; (next = pointer_step(holder, target->steps[*existing])); holder = next)
+        if (++*existing == target->count)
             return "that field exists already";
-    if (!json_is_object(holder) || (*existing + 1 < to->count && count_wild(to, *existing) > 0))
+    if (!json_is_object(holder) || *existing < target->array_depth)
         return "there is no object to hold it";
     return NULL;
 }
@@ -85,23 +94,22 @@ static bool move_match(void *context, const struct match *match)
 {
     struct plan *plan = context;
     struct arena *arena = plan->arena;
-    const struct rename *rename = plan->repair->settings;
     size_t existing;
 
     if (!json_is_object(match->parent))
         return true;
-    const char **steps = fill_in(arena, rename, match->path);
-    const char *from = path_pointer(arena, match->path), *to = join(arena, steps, rename->to.count);
+    const struct target target = fill_in(arena, plan->repair->settings, match->path);
+    const char *from = path_pointer(arena, match->path), *to = join(arena, &target, target.count);
     if (!plan_may_write(plan, from) || !plan_may_write(plan, to))
         return true;
-    const char *obstacle = find_obstacle(plan, steps, &existing);
+    const char *obstacle = find_obstacle(plan->evidence, &target, &existing);
     if (obstacle) {
         plan_note(plan, plan->failing, from,
                   arena_printf(arena, "not renamed to %s: %s", json_quote(arena, to), obstacle));
     } else if (plan_has_room(plan, to, match->value)) {
-        while (++existing < rename->to.count)
+        while (++existing < target.count)
             plan_propose(plan, (struct change){.op = CHANGE_ADD,
-                                               .path = join(arena, steps, existing),
+                                               .path = join(arena, &target, existing),
                                                .value = json_object(arena)});
         plan_propose(plan, (struct change){
                                .op = CHANGE_MOVE, .path = to, .from = from, .value = match->value});

@@ -66,13 +66,17 @@ static struct findings validate(struct survey *survey, const struct condition *c
     struct schema_report report = {.most = SPARE_FAULTS +
                                            (size_t)(changes < MOST_FAULTS ? changes : MOST_FAULTS)};
 
-    if (schema_validate(arena, condition->schema, value, &budget, &report) == SCHEMA_GAVE_UP)
+    /* The budget may also run out after the result is known, while the faults are listed. */
+    if (schema_validate(arena, condition->schema, value, &budget, &report) == SCHEMA_GAVE_UP ||
+        budget.left < 0)
         return (struct findings){.followed = true, .gave_up = true};
     struct finding *items = arena_array(arena, report.count, sizeof *items);
     for (size_t i = 0; i < report.count; i++) {
         const struct schema_fault *fault = &report.faults[i];
         items[i] = (struct finding){
-            condition, fault, arena_printf(arena, "%s%s", condition->evidence_path, fault->at)};
+            .condition = condition,
+            .fault = fault,
+            .at = arena_printf(arena, "%s%s", condition->evidence_path, fault->at)};
     }
     return (struct findings){.followed = true, .items = items, .count = report.count};
 }

@@ -8,6 +8,7 @@ struct finding {
     const struct condition *condition;
     const struct schema_fault *fault;
     const char *at;
+    const struct extraction *extraction; /* left by parse_json, so that a text is read once */
 };
 
 struct findings {

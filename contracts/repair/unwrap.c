@@ -66,7 +66,7 @@ void unwrap_propose(struct plan *plan)
     const struct repair *repair = plan->repair;
 
     for (size_t i = 0; i < plan->finding_count; i++)
-        lift_at_fault(plan, &plan->findings[i]);
+        lift_at_fault(plan, plan->findings[i]);
     if (!plan->unfollowed)
         return;
     if (repair->at_count == 0)
