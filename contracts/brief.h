@@ -5,7 +5,7 @@
 
 struct brief {
     const struct contract *contract;
-    int64_t version;
+    int64_t version;               /* 0 if it is not published */
     const cJSON *subject, *params; /* NULL unless of a handoff */
 };
 

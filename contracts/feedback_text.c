@@ -41,8 +41,7 @@ struct page {
     struct lines waiting; /* the ids of conditions that only echo another's fault */
 };
 
-/* Evidence is quoted here, and must not be able to start a line of its own. */
-static const char *one_line(struct arena *arena, const char *string, size_t most)
+const char *feedback_line(struct arena *arena, const char *string, size_t most)
 {
     char *line = arena_strdup(arena, text_clip(arena, string, most));
     size_t size = strlen(line);
@@ -73,15 +72,24 @@ static const char *format_line(struct page *page, const char *mark, const char *
 {
     bool points = at && *at;
     return arena_printf(page->arena, "%s%s%s%s\n", mark,
-                        points ? one_line(page->arena, at, POINTER_SIZE) : "", points ? ": " : "",
-                        one_line(page->arena, message, page->width));
+                        points ? feedback_line(page->arena, at, POINTER_SIZE) : "",
+                        points ? ": " : "", feedback_line(page->arena, message, page->width));
 }
 
 /* Whether an error only says again that a value which a schema has refused cannot be read. */
 static bool is_echo(struct page *page, const struct failure *failure)
 {
+    static const char lack_phrase[] = "has no field \"";
     char *at = arena_strdup(page->arena, failure->at ? failure->at : "");
 
+    /* CEL points at the object that lacks a field, and a schema at the field. */
+    const char *lack = strstr(failure->message, lack_phrase);
+    if (lack && failure->at) {
+        const char *name = lack + strlen(lack_phrase);
+        name = arena_strndup(page->arena, name, strcspn(name, "\""));
+        if (json_get(page->unreadable, pointer_join(page->arena, at, name)))
+            return true;
+    }
     for (char *end = at + strlen(at); end; end = strrchr(at, '/')) {
         *end = '\0';
         if (json_get(page->unreadable, at))
@@ -120,8 +128,9 @@ static const char *heading_of(struct arena *arena, const struct ruling *ruling)
 {
     const char *description = ruling->condition->description;
     const char *aside =
-        description ? arena_printf(arena, " (%s)", one_line(arena, description, DESCRIPTION_SIZE))
-                    : "";
+        description
+            ? arena_printf(arena, " (%s)", feedback_line(arena, description, DESCRIPTION_SIZE))
+            : "";
 
     return arena_printf(arena, "\n%s \"%s\"%s:\n", ruling_blocks(ruling) ? "Failed" : "Warning",
                         ruling->condition->id, aside);

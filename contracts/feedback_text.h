@@ -10,3 +10,7 @@ enum {
 /* At least one ruling has failed. `repaired` may be NULL. */
 NEVER_NULL const char *feedback_text(struct arena *arena, const struct judgement *judgement,
                                      const struct repair_outcome *repaired);
+
+/* `string` on one line, without controls and cut to about `most` bytes, so that what a user wrote
+ * cannot pose as a line of ours. */
+NEVER_NULL const char *feedback_line(struct arena *arena, const char *string, size_t most);

@@ -1,0 +1,244 @@
+#include "contracts/portable.h"
+
+#include "contracts/contract.h"
+#include "contracts/schema/node.h"
+#include "contracts/schema/table.h"
+
+/* The target of a reference, which has a name in `$defs`. */
+struct definition {
+    const struct node *node;
+    const char *name;
+};
+
+struct portable {
+    struct arena *arena;
+    cJSON *root, *definitions;
+    const struct resource *outermost; /* of the schema that is being added */
+    struct table names;               /* by node */
+    struct definition *named;
+    size_t named_count, written_count;
+};
+
+/* The keywords that are part of no rule. */
+static const struct plain_keyword {
+    const char *name;
+    int type; /* that its value must have; cJSON_Invalid for any */
+    bool asserts;
+} plain_keywords[] = {
+    {"type", cJSON_Invalid, true},        {"enum", cJSON_Invalid, true},
+    {"const", cJSON_Invalid, true},       {"title", cJSON_String, false},
+    {"description", cJSON_String, false}, {"default", cJSON_Invalid, false},
+    {"examples", cJSON_Array, false},
+};
+
+static cJSON *write_node(struct portable *portable, const struct node *node);
+
+struct portable *portable_new(struct arena *arena)
+{
+    struct portable *portable = arena_alloc(arena, sizeof *portable);
+
+    *portable = (struct portable){
+        .arena = arena, .root = json_object(arena), .definitions = json_object(arena)};
+    return portable;
+}
+
+static bool has_unevaluated(const cJSON *schema)
+{
+    return json_get(schema, "unevaluatedProperties") || json_get(schema, "unevaluatedItems");
+}
+
+static cJSON *member_or(struct arena *arena, cJSON *object, const char *key,
+                        cJSON *(*make)(struct arena *arena))
+{
+    cJSON *member = json_get(object, key);
+    return member ? member : json_set(arena, object, key, make(arena));
+}
+
+static bool is_open(const cJSON *schema)
+{
+    return json_is_true(schema) || (json_is_object(schema) && json_count(schema) == 0);
+}
+
+/* Returns a new, empty schema that `target` then demands too. */
+static cJSON *add_conjunct(struct arena *arena, cJSON *target)
+{
+    /* `unevaluated*` would look into a sibling `allOf`, and let through what that declares. */
+    if (!json_is_object(target) || has_unevaluated(target)) {
+        cJSON *both = json_object(arena);
+        json_append(arena, member_or(arena, both, "allOf", json_array), json_share(arena, target));
+        json_overwrite(target, both);
+    }
+    return json_append(arena, member_or(arena, target, "allOf", json_array), json_object(arena));
+}
+
+static const char *reference_to(struct portable *portable, const struct node *node)
+{
+    struct arena *arena = portable->arena;
+    struct table_row *row = table_add(arena, &portable->names, node, NULL);
+
+    if (row->pointer)
+        return row->pointer;
+    const char *key = node->source->string;
+    const char *stem = key && contract_name_is_valid(key) ? key : "schema", *name = stem;
+    for (size_t number = portable->named_count + 1; json_get(portable->definitions, name); number++)
+        name = arena_printf(arena, "%s_%zu", stem, number);
+    json_set(arena, portable->definitions, name, json_null(arena));
+    *ARENA_PUSH(arena, portable->named, portable->named_count) = (struct definition){node, name};
+    return row->pointer = arena_printf(arena, "#/$defs/%s", name);
+}
+
+static const struct node *dynamic_target(const struct portable *portable, const struct entry *entry)
+{
+    const struct resource *outermost = portable->outermost;
+
+    for (size_t i = 0; entry->name && i < outermost->dynamic_anchor_count; i++)
+        if (text_equal(outermost->dynamic_anchors[i].name, entry->name))
+            return outermost->dynamic_anchors[i].node;
+    return entry->node;
+}
+
+/* The keyword's value, with its subschemas written out. */
+static cJSON *write_operand(struct portable *portable, const struct operand *operand)
+{
+    struct arena *arena = portable->arena;
+    const struct node *only = operand_node(operand);
+
+    if (only && only->source == operand->written)
+        return write_node(portable, only);
+    if (operand->count == 0)
+        return json_copy(arena, operand->written);
+
+    bool is_list = json_is_array(operand->written);
+    cJSON *value = is_list ? json_array(arena) : json_object(arena);
+    /* First in the order written, which is the order in which a model will fill the fields. */
+    JSON_EACH (member, is_list ? NULL : operand->written)
+        json_set(arena, value, member->string, json_share(arena, member));
+    for (const struct entry *entry = operand->entries; entry < operand->entries + operand->count;
+         entry++) {
+        if (is_list)
+            json_append(arena, value, write_node(portable, entry->node));
+        else if (entry->node)
+            json_set(arena, value, entry->name, write_node(portable, entry->node));
+    }
+    return value;
+}
+
+/* False if `member` is an operand of none of the node's rules. */
+static bool write_rule(struct portable *portable, cJSON *out, const struct node *node,
+                       const cJSON *member)
+{
+    for (size_t i = 0; i < node->rule_count * SLOT_COUNT; i++) {
+        const struct rule *rule = &node->rules[i / SLOT_COUNT];
+        const struct operand *operand = &rule->operands[i % SLOT_COUNT];
+        if (operand->written != member || rule->kind == RULE_DYNAMIC_REFERENCE)
+            continue;
+        const char *keyword = member->string;
+        if (rule->kind == RULE_ITEMS)
+            keyword = json_is_array(member) ? "prefixItems" : "items";
+        if (rule->kind == RULE_REFERENCE)
+            json_set_string(portable->arena, out, keyword,
+                            reference_to(portable, operand_node(operand)));
+        else if (rule->kind != RULE_ITEMS || operand->count > 0)
+            json_set(portable->arena, out, keyword, write_operand(portable, operand));
+        return true;
+    }
+    return false;
+}
+
+static bool is_kept(const struct node *node, const cJSON *member)
+{
+    struct dialect dialect = node->resource->dialect;
+    /* Before 2019-09, nothing beside `$ref` counts. */
+    bool asserting = dialect.vocabularies & VOCABULARY_VALIDATION &&
+                     !(dialect.draft < DRAFT_2019 && json_get(node->source, "$ref"));
+
+    for (const struct plain_keyword *row = plain_keywords;
+         row < plain_keywords + COUNT(plain_keywords); row++)
+        if (text_equal(row->name, member->string))
+            return row->asserts ? asserting : !row->type || row->type == json_type(member);
+    return false;
+}
+
+static cJSON *write_node(struct portable *portable, const struct node *node)
+{
+    struct arena *arena = portable->arena;
+    const struct rule *dynamic = node_rule(node, RULE_DYNAMIC_REFERENCE);
+
+    if (json_is_bool(node->source))
+        return json_share(arena, node->source);
+    cJSON *out = json_object(arena);
+    JSON_EACH (member, node->source)
+        if (!write_rule(portable, out, node, member) && is_kept(node, member))
+            json_set(arena, out, member->string, json_share(arena, member));
+    if (dynamic) {
+        const struct node *target = dynamic_target(portable, dynamic->operands[SLOT_MAIN].entries);
+        cJSON *holder = out;
+        if (json_get(out, "$ref"))
+            holder =
+                json_append(arena, member_or(arena, out, "allOf", json_array), json_object(arena));
+        json_set_string(arena, holder, "$ref", reference_to(portable, target));
+    }
+    return out;
+}
+
+/* Structured-output APIs want a type at the top, so a schema that only refers is its target. */
+static const struct node *skip_references(const struct node *node)
+{
+    while (node->rule_count == 1 && node->rules->kind == RULE_REFERENCE) {
+        if (json_get(node->source, "type") || json_get(node->source, "enum") ||
+            json_get(node->source, "const"))
+            break;
+        node = operand_node(&node->rules->operands[SLOT_MAIN]);
+    }
+    return node;
+}
+
+/* Whether `key` can be described in the schema itself without lifting one of its limits. */
+static bool has_room_for(const cJSON *schema, const char *key)
+{
+    const cJSON *type = json_get(schema, "type");
+
+    return json_is_object(schema) && (!type || text_equal(json_text(type), "object")) &&
+           (json_get(json_get(schema, "properties"), key) ||
+            !(json_get(schema, "additionalProperties") || has_unevaluated(schema)));
+}
+
+/* Makes `schema` demand an object with the field `key`, and returns that field's schema. */
+static cJSON *demand_field(struct arena *arena, cJSON *schema, const char *key)
+{
+    if (!has_room_for(schema, key))
+        schema = add_conjunct(arena, schema);
+    json_set_string(arena, schema, "type", "object");
+
+    cJSON *required = member_or(arena, schema, "required", json_array);
+    bool is_listed = false;
+    JSON_EACH (name, required)
+        is_listed = is_listed || text_equal(json_text(name), key);
+    if (!is_listed)
+        json_append(arena, required, json_string(arena, key));
+    return member_or(arena, member_or(arena, schema, "properties", json_object), key, json_object);
+}
+
+void portable_add(struct portable *portable, struct pointer at, const struct schema *schema)
+{
+    struct arena *arena = portable->arena;
+    cJSON *target = portable->root;
+
+    portable->outermost = schema->root->resource;
+    for (size_t i = 0; i < at.count; i++)
+        target = demand_field(arena, target, at.steps[i]);
+    json_overwrite(is_open(target) ? target : add_conjunct(arena, target),
+                   write_node(portable, skip_references(schema->root)));
+    /* From a list and not by recursion, since a chain of references may be of any length. */
+    while (portable->written_count < portable->named_count) {
+        struct definition next = portable->named[portable->written_count++];
+        json_set(arena, portable->definitions, next.name, write_node(portable, next.node));
+    }
+}
+
+cJSON *portable_finish(struct portable *portable)
+{
+    if (json_count(portable->definitions) > 0)
+        json_set(portable->arena, portable->root, "$defs", portable->definitions);
+    return portable->root;
+}

@@ -1,0 +1,20 @@
+/* Compiled schemas written out again as one plain document that any validator can read.
+ *
+ * It is in draft 2020-12 whatever draft the parts were in, has no `$id`, and each `$ref` leads into
+ * its own `$defs`. Keywords that Handgate ignores are left out, but for a few annotations. It means
+ * what the parts mean, except that a `$dynamicRef` gets one target for all routes to it. */
+#pragma once
+
+#include "base/pointer.h"
+#include "contracts/schema/schema.h"
+
+struct portable;
+
+/* A document that asks for nothing so far. */
+NEVER_NULL struct portable *portable_new(struct arena *arena);
+
+/* Demands that there is a value under the keys `at`, and that it fits `schema`. */
+void portable_add(struct portable *portable, struct pointer at, const struct schema *schema);
+
+/* Ends the work. The document shares nodes with the schemas' own. */
+NEVER_NULL cJSON *portable_finish(struct portable *portable);
