@@ -26,8 +26,10 @@ struct cel_program;
 /* The program lives in `arena`. With a NULL `scope`, unknown variables and functions are errors
  * only when they are evaluated.
  *
- * ERR_INVALID_CONTRACT  bad syntax, a bad literal pattern, or an unknown name, field or function
- *                       (with a "did you mean"); the place is within `source` */
+ * ERR_INVALID_CONTRACT  bad syntax, a bad literal pattern, a source over 64 KiB or nested over 100
+ *                       deep; with a scope also an unknown name, field or function (with a "did
+ *                       you mean") and a bad literal duration, timestamp or map. The place is
+ *                       within `source` */
 MUST_USE const struct cel_program *cel_compile(struct arena *arena, const char *source,
                                                const struct cel_scope *scope, struct error *err);
 
@@ -55,7 +57,8 @@ struct cel_run {
     struct budget *budget;
 };
 
-/* One cause of a false result or of an error. */
+/* One cause of a false result or of an error. Where values of several variables are involved, the
+ * variable that is bound first is taken to offend. A missing field points at its object. */
 struct cel_reason {
     const char *variable; /* the variable that the offending value came from, or NULL */
     const char *at;       /* that value's JSON Pointer within the variable, or NULL */
@@ -65,7 +68,7 @@ struct cel_reason {
 struct cel_explanation {
     struct cel_reason *reasons;
     size_t count;
-    size_t omitted; /* how many more there are */
+    size_t omitted; /* how many more there are; too few, if counting them all takes too much */
 };
 
 enum cel_truth {
@@ -79,6 +82,7 @@ MUST_USE enum cel_truth cel_test(const struct cel_program *program, const struct
                                  struct cel_explanation *why);
 
 /* The result as JSON; part of a binding is returned as that very node. Timestamps and durations
- * become strings. NULL, with `why` filled, on an error or a result that JSON cannot hold. */
+ * become strings. NULL on an error or a result that JSON cannot hold; `why` is then filled,
+ * unless it is NULL. */
 MUST_USE const cJSON *cel_evaluate(const struct cel_program *program, const struct cel_run *run,
                                    struct cel_reason *why);

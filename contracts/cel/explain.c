@@ -12,6 +12,7 @@ enum {
     MOST_MEMORY = 32 << 20,
     REASON_STEPS = 256,
     SHORT_RULE = 120,
+    LONGEST_KEY = 512,
     MOST_MATCHES_SHOWN = 3,
 };
 
@@ -60,6 +61,10 @@ void cel_reason_add(struct cel_explainer *explainer, const struct cel_origin *or
     for (size_t i = 0; i < explainer->count; i++)
         if (text_equal(explainer->reasons[i].message, message))
             return;
+    /* A pointer cannot be cut short, so one with an enormous key ends above that key. */
+    for (const struct cel_origin *step = origin; step && step->parent; step = step->parent)
+        if (step->key && strnlen(step->key, LONGEST_KEY + 1) > LONGEST_KEY)
+            origin = step->parent;
     if (origin) {
         reason.variable = cel_origin_root(origin)->key;
         reason.at = cel_origin_pointer(explainer->arena, origin);
@@ -157,7 +162,7 @@ static void explain_count(struct cel_explainer *explainer, const struct cel_node
         cel_witness_value(&witnesses, node->children[0], walk.over);
         cel_witness_inputs(&witnesses, node);
     }
-    const char *tally = arena_printf(arena, " (%zu of %zu match)", matches, walk.over.count);
+    const char *tally = arena_printf(arena, " (%zu of %zu items match)", matches, walk.over.count);
     cel_reason_add(explainer, witnesses.origin,
                    arena_printf(arena, "%s%s, but %s", cel_witnesses_phrase(&witnesses),
                                 walk.over.count ? tally : "",

@@ -68,6 +68,9 @@ static void explain_operation(struct cel_explainer *explainer, const struct cel_
 {
     struct arena *arena = explainer->arena;
     struct cel_value result = cel_eval(&explainer->machine, node);
+
+    if (result.kind != KIND_ERROR)
+        return;
     struct cel_witnesses witnesses = {.explainer = explainer, .with_types = !result.problem};
     const char *problem = result.problem, *source = cel_show_source(arena, node);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "contracts/cel/value.h"
-#include "contracts/pattern.h"
 
 enum {
     CEL_MOST_ARGUMENTS = 4
@@ -32,7 +31,7 @@ enum {
 };
 
 struct cel_call {
-    const struct cel_machine *machine;
+    struct cel_machine *machine;
     const struct cel_value *args; /* none is an error, and each is of a kind that the row takes */
     size_t count;
     int variant;

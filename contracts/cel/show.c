@@ -237,7 +237,7 @@ const char *cel_label(struct arena *arena, const struct cel_node *node, struct c
         return cel_show_source(arena, node);
     text_add(&out, value.origin->is_key ? "a key of " : "");
     write_path(&out, value.origin->is_key ? value.origin->parent : value.origin);
-    return text_string(&out);
+    return text_clip(arena, text_string(&out), 2 * SOURCE_SIZE);
 }
 
 const struct cel_origin *cel_origin_root(const struct cel_origin *origin)

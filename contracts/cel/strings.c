@@ -66,20 +66,27 @@ static struct cel_value has_affix(const struct cel_call *call)
     return CEL_BOOL(memcmp(at, part.data, part.size) == 0);
 }
 
+static const struct pattern *computed_pattern(struct cel_machine *machine, struct cel_value source)
+{
+    struct error err;
+
+    if (machine->pattern && cel_equal(machine, machine->pattern_source, source))
+        return machine->pattern;
+    if (!cel_spend(machine, COMPILE_STEPS + COMPILE_STEPS_A_BYTE * source.text.size))
+        return NULL;
+    machine->pattern_source = source;
+    machine->pattern = pattern_compile(machine->run.arena, source.text.data, PATTERN_RE2, &err);
+    return machine->pattern;
+}
+
 static struct cel_value matches(const struct cel_call *call)
 {
     const struct cel_run *run = &call->machine->run;
-    const struct pattern *pattern = call->pattern;
-    struct bytes source = call->args[1].text;
+    const struct pattern *pattern =
+        call->pattern ? call->pattern : computed_pattern(call->machine, call->args[1]);
 
-    if (!pattern) {
-        struct error err;
-        if (!cel_spend(call->machine, COMPILE_STEPS + COMPILE_STEPS_A_BYTE * source.size))
-            return CEL_OUT_OF_BUDGET;
-        pattern = pattern_compile(run->arena, source.data, PATTERN_RE2, &err);
-        if (!pattern)
-            return CEL_FAIL("the pattern is not a valid regular expression");
-    }
+    if (!pattern)
+        return CEL_FAIL("the pattern is not a valid regular expression");
     enum pattern_result result =
         pattern_search(run->arena, pattern, call->args[0].text.data, run->budget);
     return result == PATTERN_GAVE_UP ? CEL_OUT_OF_BUDGET : CEL_BOOL(result == PATTERN_MATCH);

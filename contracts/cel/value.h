@@ -5,6 +5,7 @@
 #pragma once
 
 #include "contracts/cel/cel.h"
+#include "contracts/pattern.h"
 
 enum cel_kind {
     KIND_ERROR,
@@ -77,6 +78,9 @@ struct cel_machine {
     struct cel_run run;
     const struct cel_local *locals;
     bool tracing; /* values are given their origins */
+    /* The computed pattern that was compiled last, since a loop mostly uses one for all items. */
+    const struct pattern *pattern;
+    struct cel_value pattern_source;
 };
 
 #define CEL_VALUE(name, ...) ((struct cel_value){.kind = KIND_##name, __VA_ARGS__})
