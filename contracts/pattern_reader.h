@@ -20,7 +20,7 @@ struct pattern_reader {
 
     const char *token;     /* where the last token began */
     const char *problem;   /* why reading failed */
-    size_t longest_repeat; /* the largest n of any {n} or {n,m} */
+    size_t longest_repeat; /* the largest n of any {n}, {n,} or {n,m} */
     bool after_repeat;
     size_t depth;
     bool dot_takes_all[PATTERN_MAX_NESTING + 1]; /* the s flag, in each open group */

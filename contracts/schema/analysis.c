@@ -162,8 +162,7 @@ static bool is_closed(struct outline outline)
     return outline.choices && !(outline.open & ~SCHEMA_NULL);
 }
 
-/* A field is a tag if two branches or more list different values for it. The best has a list in
- * most branches, and the least overlap between the lists. */
+/* A field is a tag if two branches or more list different values for it. */
 static void try_tag(struct tag_search *search, const char *name)
 {
     struct arena *arena = search->analysis->compiler->arena;
@@ -183,6 +182,7 @@ static void try_tag(struct tag_search *search, const char *name)
     if (!budget_spend(&search->analysis->budget, (int64_t)(branches->count + listed)) || !differ)
         return;
     size_t distinct = outline_choice_count(outline_unite(arena, search->trial, closed));
+    /* Most lists first, then least overlap, then the shortest lists. */
     double score =
         (double)closed + (double)distinct / (double)listed / 2 + 1 / (4.0 * (double)listed);
     if (score <= search->best_score)

@@ -22,7 +22,8 @@ static bool check_child(const struct visit *visit, const struct node *owner,
     visit_mark(visit, position);
     if (!outline_is_empty(node->outline))
         return visit_node(&step, node);
-    return FAULT(&step, FAULT_UNEXPECTED, "is not allowed%s",
+    return visit_spend(visit, 1) &&
+           FAULT(&step, FAULT_UNEXPECTED, "is not allowed%s",
                  path.key ? declared_field_near(visit, owner, path.key) : "");
 }
 

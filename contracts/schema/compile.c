@@ -141,6 +141,8 @@ static void read_keywords(struct compiler *compiler, struct node *node)
             keyword_read(&reading, member);
     }
     keep_rules(&reading);
+    if (!bare && !compiler->failed)
+        doubts_raise(compiler, node);
 }
 
 struct node *compile_node(struct compiler *compiler, struct resource *resource, const char *name,

@@ -26,6 +26,8 @@ struct compiler {
     cJSON *addresses; /* URI, or URI#anchor → the number of a node */
     struct reference *references;
     size_t reference_count;
+    size_t dynamic_resources; /* how many have a dynamic anchor */
+    cJSON *library_keys;      /* URI → key; made when a URI is not itself a key */
 };
 
 /* A schema object while its keywords are read. */
@@ -71,6 +73,9 @@ void keyword_read(struct reading_node *reading, const cJSON *member);
 
 /* Whether the member is a keyword that can make a value invalid. */
 bool keyword_is_rule(const cJSON *member);
+
+/* Warns of what is well formed in a node that was just read, but hardly what its author meant. */
+void doubts_raise(struct compiler *compiler, const struct node *node);
 
 /* The dialect of a schema that names none. */
 struct dialect dialect_default(void);

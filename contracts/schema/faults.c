@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     /* So many omitted faults are still told apart; any further repeats are counted as new. */
@@ -11,6 +12,8 @@ enum {
     /* A branch that has the right fields with wrong values is nearer than one with wrong fields. */
     WEIGHT_OF_VALUE = 2,
     WEIGHT_OF_FIELD = 3,
+    STEPS_TO_DESCRIBE = 16,
+    BYTES_PER_STEP = 8,
 };
 
 struct fault_log {
@@ -44,7 +47,7 @@ bool fault_count(const struct visit *visit, enum schema_fault_kind kind)
         return false;
     }
     if (fault_would_be_described(visit))
-        return visit_spend(visit, 16);
+        return visit_spend(visit, STEPS_TO_DESCRIBE);
     run->log->report->omitted++;
     return false;
 }
@@ -67,6 +70,8 @@ static size_t record(const struct visit *visit, enum schema_fault_kind kind, con
     const cJSON *earlier = json_get(log->said, key);
     size_t index = report->count + report->omitted;
 
+    /* Long keys make long pointers. If that uses up the budget, the next check gives up. */
+    (void)!budget_spend(visit->run->budget, (int64_t)strlen(key) / BYTES_PER_STEP);
     if (earlier)
         return (size_t)earlier->valuedouble;
     json_set_int(arena, log->said, key, (int64_t)index);
@@ -81,7 +86,7 @@ static size_t record(const struct visit *visit, enum schema_fault_kind kind, con
                                visit->guess->rival_count + 1);
     *ARENA_PUSH(arena, log->wanted, log->count) = (struct outline){0};
     *ARENA_PUSH(arena, report->faults, report->count) = (struct schema_fault){
-        .kind = visit->named ? FAULT_OTHER : kind,
+        .kind = visit->named ? FAULT_UNEXPECTED : kind,
         .at = at,
         .message = message,
         .value = visit->named ? visit->named : visit->value,
@@ -141,8 +146,7 @@ bool fault_outside(const struct visit *visit, struct outline wanted)
 {
     if (outline_is_empty(wanted))
         return FAULT(visit, FAULT_OTHER, "no value is allowed here, found %s", fault_found(visit));
-    bool by_choice = !wanted.open || outline_types(wanted) & visit->type;
-    enum schema_fault_kind kind = by_choice ? FAULT_CHOICE : FAULT_TYPE;
+    enum schema_fault_kind kind = outline_types(wanted) & visit->type ? FAULT_CHOICE : FAULT_TYPE;
     if (!fault_count(visit, kind))
         return false;
 

@@ -58,14 +58,6 @@ void read_type(struct keyword_use *use)
         JSON_EACH (item, use->value)
             types |= read_type_name(use, item);
     narrow(use, (struct outline){.open = types});
-
-    /* YAML makes a number of 1.10 and a boolean of true, whatever the author had in mind. */
-    JSON_EACH (choice, json_get(use->node->source, "enum"))
-        if (types && !(types & type_of_value(choice)))
-            compiler_warn(
-                use->compiler, place_of_value(choice), "enum lists %s, which type does not allow%s",
-                json_describe(use->compiler->arena, choice),
-                types & SCHEMA_STRING && !json_is_null(choice) ? "; put it in quotes" : "");
 }
 
 void read_enum(struct keyword_use *use)
@@ -161,7 +153,9 @@ void read_format(struct keyword_use *use)
     if (!format) {
         compiler_warn(compiler, place_of_value(use->value), "unknown format %s is not checked%s",
                       json_quote(compiler->arena, near.word),
-                      suggest_phrase(compiler->arena, &near));
+                      json_get(use->node->source, "pattern")
+                          ? ", but the pattern beside it is"
+                          : suggest_phrase(compiler->arena, &near));
         return;
     }
     struct format_checker *checker = arena_alloc(compiler->arena, sizeof *checker);
@@ -198,8 +192,10 @@ static void read_members(struct keyword_use *use)
 
 void read_schema_list(struct keyword_use *use)
 {
-    if (expect(use, json_is_array(use->value) && json_count(use->value) > 0,
-               "a list of one or more schemas"))
+    /* An empty tuple has a meaning; an empty allOf or union is a slip. */
+    if (expect(use, json_is_array(use->value), "a list of schemas") &&
+        expect(use, json_count(use->value) > 0 || use->rule->kind == RULE_ITEMS,
+               "at least one schema"))
         read_members(use);
 }
 
@@ -216,12 +212,6 @@ static int compare_names(const void *a, const void *b)
 
 void read_properties(struct keyword_use *use)
 {
-    const cJSON *misplaced = json_get(use->value, "additionalProperties");
-
-    if (json_is_false(misplaced))
-        compiler_warn(use->compiler, place_of_key(misplaced),
-                      "additionalProperties is a field's name here; did you mean to put it beside "
-                      "properties?");
     read_schema_map(use);
     if (use->operand->count > 0)
         qsort(use->operand->entries, use->operand->count, sizeof(struct entry), compare_names);
@@ -252,15 +242,12 @@ void read_items(struct keyword_use *use)
 
 void read_additional_items(struct keyword_use *use)
 {
-    struct operand unused = {0};
-
     if (!json_is_array(json_get(use->node->source, "items"))) {
         compiler_warn(use->compiler, place_of_key(use->value),
                       "additionalItems does nothing unless items is a list");
-        use->operand = &unused;
+        use->operand = arena_alloc(use->compiler->arena, sizeof *use->operand);
     }
     read_schema(use);
-    use->operand = NULL;
 }
 
 static void read_dependents(struct keyword_use *use, bool schemas_allowed)
@@ -323,6 +310,8 @@ void read_recursive_reference(struct keyword_use *use)
 static void add_dynamic_anchor(struct keyword_use *use, const char *name)
 {
     struct resource *resource = use->node->resource;
+
+    use->compiler->dynamic_resources += resource->dynamic_anchor_count == 0;
 
     *ARENA_PUSH(use->compiler->arena, resource->dynamic_anchors, resource->dynamic_anchor_count) =
         (struct entry){.name = name, .node = use->node};

@@ -83,34 +83,37 @@ static void add_children(const struct visit *visit, const struct node *node,
         add(sets, operand_node(&last->operands[SLOT_MAIN]));
 }
 
-/* Fills the set with the nodes that the guess's rivals would apply at `path`. */
+/* Fills the set with the nodes that the rivals of `guess`, and of the guesses around it, would
+ * apply at `path`. */
 static struct node_sets *follow_rivals(const struct visit *visit, const struct guess *guess,
                                        const struct path *path)
 {
-    struct node_sets *sets;
+    const struct guess *above = guess;
 
-    if (!path || path == guess->path) {
-        sets = next_set(visit->run);
+    while (above && above->path == path)
+        above = above->outer;
+    bool descends = above && path;
+    if (descends)
+        add_in_place(visit, follow_rivals(visit, above, path->parent));
+    struct node_sets *sets = next_set(visit->run);
+    for (size_t i = 0; descends && i < sets->previous.count && visit_spend(visit, 1); i++)
+        add_children(visit, sets->previous.items[i], path);
+    for (; guess && guess != above; guess = guess->outer)
         for (size_t i = 0; i < guess->rival_count; i++)
             add(sets, guess->rivals[i]);
-        return sets;
-    }
-    add_in_place(visit, follow_rivals(visit, guess, path->parent));
-    sets = next_set(visit->run);
-    for (size_t i = 0; i < sets->previous.count && visit_spend(visit, 1); i++)
-        add_children(visit, sets->previous.items[i], path);
     return sets;
 }
 
 bool rivals_disagree(const struct visit *visit, struct outline wanted)
 {
-    for (const struct guess *guess = visit->guess; guess; guess = guess->outer) {
-        const struct node_list *rivals = &follow_rivals(visit, guess, visit->path)->current;
-        for (size_t i = 0; i < rivals->count; i++) {
-            struct outline theirs = rivals->items[i]->outline;
-            if (!outline_is_empty(theirs) && !outline_equal(theirs, wanted))
-                return true;
-        }
+    if (!visit->guess)
+        return false;
+    const struct node_list *rivals = &follow_rivals(visit, visit->guess, visit->path)->current;
+    for (size_t i = 0; i < rivals->count; i++) {
+        struct outline theirs = rivals->items[i]->outline;
+        if (!visit_spend(visit, outline_choice_count(theirs)) ||
+            (!outline_is_empty(theirs) && !outline_equal(theirs, wanted)))
+            return true;
     }
     return visit->run->gave_up;
 }

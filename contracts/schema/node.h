@@ -126,8 +126,11 @@ struct node {
 struct schema {
     const struct node *root;
     size_t node_count;
-    bool dynamic; /* what some `$dynamicRef` means depends on the route to it */
+    bool dynamic; /* what a `$dynamicRef` means may depend on the route to it */
 };
+
+/* The types of value that a kind of rule looks at; all others pass. */
+unsigned rule_types(enum rule_kind kind);
 
 /* Whether the rule's subschemas apply to the same value as the rule does. */
 bool rule_is_in_place(const struct rule *rule);

@@ -9,6 +9,10 @@
 
 #include <string.h>
 
+enum {
+    ENOUGH_ERRORS = 100 /* each looks through a whole object for a suggestion */
+};
+
 static const char context_uri[] = "handgate:context";
 static const char context_schema[] =
     "{\"$schema\": \"https://json-schema.org/draft/2020-12/schema\","
@@ -47,26 +51,31 @@ void address_add(struct compiler *compiler, const char *uri, const char *anchor,
                        "two different schemas are called %s", json_quote(compiler->arena, address));
 }
 
-/* Whether `written` is `uri`, perhaps with an empty fragment. */
-static bool names_document(const char *written, const char *uri)
+static cJSON *index_library(struct arena *arena, const cJSON *library)
 {
-    if (!written || !text_starts_with(written, uri))
-        return false;
-    written += strlen(uri);
-    return !*written || strcmp(written, "#") == 0;
+    cJSON *keys = json_object(arena);
+
+    JSON_EACH (listed, library) {
+        const char *uri = uri_resolve(arena, "", listed->string);
+        const char *id = json_text(json_get(listed, "$id"));
+        id = id ? uri_resolve(arena, uri, id) : uri;
+        if (!json_get(keys, id))
+            json_set_string(arena, keys, id, listed->string);
+        json_set_string(arena, keys, uri, listed->string);
+    }
+    return keys;
 }
 
 const cJSON *library_find(struct compiler *compiler, const char *uri)
 {
-    const cJSON *library = compiler->options->library, *found = json_get(library, uri);
+    const cJSON *library = compiler->options->library;
 
-    if (!found)
-        found = json_get(library, arena_printf(compiler->arena, "./%s", uri));
-    for (const cJSON *listed = json_first(library); listed && !found; listed = listed->next)
-        if (names_document(listed->string, uri) ||
-            names_document(json_text(json_get(listed, "$id")), uri))
-            found = listed;
-    return found;
+    if (!json_is_object(library) || json_get(library, uri))
+        return json_get(library, uri);
+    if (!compiler->library_keys)
+        compiler->library_keys = index_library(compiler->arena, library);
+    const char *key = json_text(json_get(compiler->library_keys, uri));
+    return key ? json_get(library, key) : NULL;
 }
 
 static void load_document(struct compiler *compiler, const char *uri)
@@ -111,7 +120,7 @@ static struct node *follow_pointer(struct compiler *compiler, const struct refer
             struct suggestion near = {.word = pointer.steps[i]};
             const char *quoted = json_quote(compiler->arena, near.word);
             JSON_EACH (member, source)
-                if (json_is_object(source) && compiler->found->errors < 100)
+                if (json_is_object(source))
                     suggest_consider(&near, member->string);
             return dangling(compiler, reference,
                             arena_printf(compiler->arena, "there is no %s", quoted), &near);
@@ -158,10 +167,8 @@ static void resolve(struct compiler *compiler, struct reference reference)
     /* A dynamic reference is a plain one unless it first lands on a dynamic anchor. */
     for (size_t i = 0; reference.anchor && i < target->resource->dynamic_anchor_count; i++) {
         const struct entry *anchor = &target->resource->dynamic_anchors[i];
-        if (anchor->node == target && strcmp(anchor->name, reference.anchor) == 0) {
+        if (anchor->node == target && strcmp(anchor->name, reference.anchor) == 0)
             reference.entry->name = anchor->name;
-            compiler->schema->dynamic = true;
-        }
     }
 }
 
@@ -172,8 +179,11 @@ void references_resolve(struct compiler *compiler)
     /* Both steps may add references. Loading runs ahead, since any document may hold an `$id`
      * that an earlier reference names. */
     for (size_t resolved = 0; resolved < compiler->reference_count; resolved++) {
+        if (compiler->failed && compiler->found->errors >= ENOUGH_ERRORS)
+            return;
         while (loaded < compiler->reference_count)
             load_document(compiler, compiler->references[loaded++].uri);
         resolve(compiler, compiler->references[resolved]);
     }
+    compiler->schema->dynamic = compiler->dynamic_resources > 1;
 }

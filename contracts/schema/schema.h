@@ -36,7 +36,7 @@ enum schema_type {
 
 enum schema_fault_kind {
     FAULT_TYPE,       /* no value of this type is allowed here */
-    FAULT_CHOICE,     /* `enum` or `const` */
+    FAULT_CHOICE,     /* the type is allowed, but `enum` or `const` lists other values */
     FAULT_MISSING,    /* `at` names a required field; `value` is the object that lacks it */
     FAULT_UNEXPECTED, /* `value` is a field or item that must not be there */
     FAULT_OTHER,

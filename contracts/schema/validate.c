@@ -13,7 +13,7 @@ enum {
 
 static const struct {
     rule_check *check;
-    unsigned types; /* other values pass */
+    unsigned types;
 } rule_kinds[RULE_KIND_COUNT] = {
     [RULE_MINIMUM] = {check_bound, TYPES_NUMERIC},
     [RULE_MAXIMUM] = {check_bound, TYPES_NUMERIC},
@@ -40,6 +40,11 @@ static const struct {
     [RULE_UNEVALUATED_ITEMS] = {check_unevaluated, SCHEMA_ARRAY},
     [RULE_UNEVALUATED_FIELDS] = {check_unevaluated, SCHEMA_OBJECT},
 };
+
+unsigned rule_types(enum rule_kind kind)
+{
+    return rule_kinds[kind].types;
+}
 
 static bool give_up(const struct visit *visit, const char *why)
 {
@@ -159,18 +164,22 @@ static bool apply_with_marks(const struct visit *visit, const struct node *node)
     return valid;
 }
 
+static bool needs_marks(const struct node *node)
+{
+    return node->rules[node->rule_count - 1].kind >= RULE_UNEVALUATED_ITEMS;
+}
+
 static bool enter(const struct visit *visit, const struct node *node)
 {
     struct validation *run = visit->run;
     struct scope scope = {run->scope, node->resource};
-    bool needs_marks = node->rules[node->rule_count - 1].kind >= RULE_UNEVALUATED_ITEMS;
 
     if (run->depth == DEEPEST)
         return give_up(visit, "could not be checked: the schema's references nest too deeply");
     if (!run->scope || run->scope->resource != node->resource)
         run->scope = &scope;
     run->depth++;
-    bool valid = needs_marks ? apply_with_marks(visit, node) : apply_rules(visit, node);
+    bool valid = needs_marks(node) ? apply_with_marks(visit, node) : apply_rules(visit, node);
     run->depth--;
     run->scope = scope.outer;
     return valid;
@@ -204,8 +213,10 @@ bool visit_node(const struct visit *visit, const struct node *node)
         return fault_outside(visit, node->outline);
     if (node->rule_count == 0)
         return true;
-    bool repeatable = node->referred_to && visit->type & TYPES_CONTAINER && !visit->marks &&
-                      !visit->run->schema->dynamic;
+    /* Marks are not remembered, so below a node that needs them it is that node's result that is.
+     */
+    bool repeatable = visit->type & TYPES_CONTAINER && !visit->marks &&
+                      !visit->run->schema->dynamic && (node->referred_to || needs_marks(node));
     return repeatable ? enter_once(visit, node) : enter(visit, node);
 }
 
