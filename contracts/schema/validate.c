@@ -8,7 +8,7 @@
 enum {
     DEEPEST = 1500, /* nodes under way at once */
     BYTES_PER_STEP = 32,
-    WORTH_REMEMBERING = 256, /* steps */
+    WORTH_REMEMBERING = 64, /* steps */
 };
 
 static const struct {
