@@ -1,0 +1,37 @@
+/* What a database must provide to be the store. Only store/ includes this. */
+#pragma once
+
+#include "store/store.h"
+
+#include <stdint.h>
+
+enum {
+    QUERY_MAX_ARGUMENTS = 12
+};
+
+struct argument {
+    const char *text; /* NULL for an integer */
+    int64_t integer;
+};
+
+/* Selects the table's columns. `clause` is SQL that every backend understands, and never holds a
+ * caller's text: that goes in the arguments, named $1, $2 and so on in order of first use. */
+struct query {
+    const struct table *table;
+    const char *clause;
+    struct argument arguments[QUERY_MAX_ARGUMENTS];
+};
+
+struct backend {
+    /* Gives an array of the table's row struct. It never abandons the arena's work. */
+    bool (*select)(struct store *store, struct arena *arena, const struct query *query, void **rows,
+                   size_t *count, struct error *err);
+    void (*commit)(struct store *store, struct commit *commit);
+    bool (*is_ready)(struct store *store, struct error *err);
+    void (*close)(struct store *store);
+};
+
+/* The first member of a backend's own struct. */
+struct store {
+    const struct backend *backend;
+};

@@ -1,0 +1,25 @@
+#include "store/change.h"
+
+#include <assert.h>
+
+static void add(struct change *change, enum step_kind kind, const struct table *table,
+                const void *row)
+{
+    assert(kind == STEP_INSERT || table->revised);
+    *ARENA_PUSH(change->arena, change->steps, change->count) = (struct step){kind, table, row};
+}
+
+void change_insert(struct change *change, const struct table *table, const void *row)
+{
+    add(change, STEP_INSERT, table, row);
+}
+
+void change_update(struct change *change, const struct table *table, const void *row)
+{
+    add(change, STEP_UPDATE, table, row);
+}
+
+void change_guard(struct change *change, const struct table *table, const void *row)
+{
+    add(change, STEP_GUARD, table, row);
+}

@@ -1,0 +1,32 @@
+/* A change is data: steps that are committed all together or not at all.
+ *
+ * It conflicts if an inserted row exists already, or if an updated or guarded row no longer has
+ * the revision that it was read with. Whoever decided on it then reads and decides again. */
+#pragma once
+
+#include "base/arena.h"
+#include "store/table.h"
+
+enum step_kind {
+    STEP_INSERT,
+    STEP_UPDATE,
+    STEP_GUARD
+};
+
+struct step {
+    enum step_kind kind;
+    const struct table *table;
+    const void *row; /* borrowed, and read only at the commit */
+};
+
+struct change {
+    struct arena *arena;
+    struct step *steps;
+    size_t count;
+};
+
+void change_insert(struct change *change, const struct table *table, const void *row);
+void change_update(struct change *change, const struct table *table, const void *row);
+
+/* For a row that the decision relied on and does not change. */
+void change_guard(struct change *change, const struct table *table, const void *row);

@@ -1,0 +1,252 @@
+#include "store/reads.h"
+
+#include "base/text.h"
+#include "store/backend.h"
+
+#include <assert.h>
+#include <string.h>
+
+static struct argument text(const char *value)
+{
+    return (struct argument){.text = value ? value : ""};
+}
+
+static struct argument integer(int64_t value)
+{
+    return (struct argument){.integer = value};
+}
+
+/* `rows` is the address of a pointer to the table's row struct. */
+static bool select_all(struct reading in, struct query query, void *rows, size_t *count)
+{
+    void *found;
+
+    if (!in.store->backend->select(in.store, in.arena, &query, &found, count, in.err))
+        return false;
+    memcpy(rows, &found, sizeof found);
+    return true;
+}
+
+static bool select_one(struct reading in, struct query query, void *row)
+{
+    size_t count;
+    return select_all(in, query, row, &count);
+}
+
+bool read_contract(struct reading in, const char *name, struct contract_row **row)
+{
+    return select_one(in, (struct query){&contracts_table, "WHERE name = $1", {text(name)}}, row);
+}
+
+bool read_contracts(struct reading in, const char *after, int64_t limit, struct contract_row **rows,
+                    size_t *count)
+{
+    const char *clause = "WHERE name > $1 ORDER BY name LIMIT $2";
+    return select_all(in, (struct query){&contracts_table, clause, {text(after), integer(limit)}},
+                      rows, count);
+}
+
+bool read_version(struct reading in, const char *contract, int64_t version,
+                  struct version_row **row)
+{
+    const char *clause = "WHERE contract = $1 AND version = $2";
+    return select_one(
+        in, (struct query){&versions_table, clause, {text(contract), integer(version)}}, row);
+}
+
+bool read_versions(struct reading in, const char *contract, int64_t after, int64_t limit,
+                   struct version_row **rows, size_t *count)
+{
+    struct query query = {&versions_without_documents,
+                          "WHERE contract = $1 AND version > $2 ORDER BY version LIMIT $3",
+                          {text(contract), integer(after), integer(limit)}};
+    return select_all(in, query, rows, count);
+}
+
+bool read_handoff(struct reading in, const char *id, struct handoff_row **row)
+{
+    return select_one(in, (struct query){&handoffs_table, "WHERE id = $1", {text(id)}}, row);
+}
+
+bool read_latest_round(struct reading in, const char *contract, const char *subject,
+                       struct handoff_row **row)
+{
+    const char *clause = "WHERE contract = $1 AND subject = $2 ORDER BY round DESC LIMIT 1";
+    return select_one(in, (struct query){&handoffs_table, clause, {text(contract), text(subject)}},
+                      row);
+}
+
+struct query_draft {
+    struct query query;
+    struct text clause;
+    size_t count;
+};
+
+/* Adds `sql`, in which each ? stands for the one argument. */
+static void add_clause(struct query_draft *draft, const char *sql, struct argument argument)
+{
+    assert(draft->count < QUERY_MAX_ARGUMENTS);
+    draft->query.arguments[draft->count++] = argument;
+    for (; *sql; sql++) {
+        if (*sql == '?')
+            text_printf(&draft->clause, "$%zu", draft->count);
+        else
+            text_add_char(&draft->clause, *sql);
+    }
+}
+
+static void add_state(struct query_draft *draft, const char *state, struct instant now)
+{
+    bool expired = text_equal(state, "expired");
+
+    add_clause(draft, " AND state = ?", text(expired ? "cleared" : state));
+    if (expired)
+        add_clause(draft, " AND token_expires_at <= ?", integer(now.ms));
+    else if (text_equal(state, "cleared"))
+        add_clause(draft, " AND (token_expires_at IS NULL OR token_expires_at > ?)",
+                   integer(now.ms));
+}
+
+bool read_handoffs(struct reading in, const struct handoff_filter *filter, const char *after,
+                   int64_t limit, struct handoff_row **rows, size_t *count)
+{
+    struct query_draft draft = {.query.table = &handoffs_table, .clause.arena = in.arena};
+
+    text_add(&draft.clause, "WHERE TRUE");
+    if (after)
+        add_clause(&draft, " AND id < ?", text(after));
+    if (filter->contract)
+        add_clause(&draft, " AND contract = ?", text(filter->contract));
+    if (filter->subjects[0]) {
+        add_clause(&draft, " AND subject IN (?", text(filter->subjects[0]));
+        add_clause(&draft, ", ?)", text(filter->subjects[1]));
+    }
+    if (filter->state)
+        add_state(&draft, filter->state, filter->now);
+    if (filter->role)
+        add_clause(&draft, " AND ? IN (from_role, to_role)", text(filter->role));
+    if (filter->any_role) /* replace() is the one exact search that every backend has */
+        add_clause(&draft,
+                   " AND (replace(?, ',' || from_role || ',', '') <> ?"
+                   " OR replace(?, ',' || to_role || ',', '') <> ?)",
+                   text(filter->any_role));
+    add_clause(&draft, " ORDER BY id DESC LIMIT ?", integer(limit));
+    draft.query.clause = text_string(&draft.clause);
+    return select_all(in, draft.query, rows, count);
+}
+
+static bool select_event(struct reading in, const struct table *table, const char *handoff,
+                         int64_t sequence, struct event_row **row)
+{
+    const char *clause = "WHERE handoff = $1 AND sequence = $2";
+    return select_one(in, (struct query){table, clause, {text(handoff), integer(sequence)}}, row);
+}
+
+bool read_event(struct reading in, const char *handoff, int64_t sequence, struct event_row **row)
+{
+    return select_event(in, &events_table, handoff, sequence, row);
+}
+
+bool read_event_without_evidence(struct reading in, const char *handoff, int64_t sequence,
+                                 struct event_row **row)
+{
+    return select_event(in, &events_without_evidence, handoff, sequence, row);
+}
+
+bool read_events(struct reading in, const char *handoff, int64_t after, int64_t limit,
+                 struct event_row **rows, size_t *count)
+{
+    struct query query = {&events_without_evidence,
+                          "WHERE handoff = $1 AND sequence > $2 ORDER BY sequence LIMIT $3",
+                          {text(handoff), integer(after), integer(limit)}};
+    return select_all(in, query, rows, count);
+}
+
+bool read_attempt(struct reading in, const char *handoff, int64_t attempt, struct event_row **row)
+{
+    const char *clause = "WHERE handoff = $1 AND attempt = $2 AND kind = 'attempt'";
+    return select_one(in, (struct query){&events_table, clause, {text(handoff), integer(attempt)}},
+                      row);
+}
+
+bool read_attempt_count(struct reading in, const char *contract, int64_t *count)
+{
+    static const struct column sum = {"coalesce(sum(attempt), 0)", COLUMN_INTEGER, 0};
+    static const struct table total = {"handoffs", sizeof *count, &sum, 1, 0, false};
+    int64_t *row;
+
+    if (!select_one(in, (struct query){&total, "WHERE contract = $1", {text(contract)}}, &row))
+        return false;
+    *count = *row;
+    return true;
+}
+
+bool read_attempts(struct reading in, const char *contract, const struct handoff_row *after,
+                   int64_t sequence, int64_t limit, struct event_row **rows, size_t *count)
+{
+    struct query query = {
+        &events_without_evidence,
+        "JOIN (SELECT id, subject, round FROM handoffs"
+        "      WHERE contract = $1 AND (subject, round) >= ($2, $3)) AS later ON id = handoff"
+        " WHERE kind = 'attempt' AND (subject, round, sequence) > ($2, $3, $4)"
+        " ORDER BY subject, round, sequence LIMIT $5",
+        {text(contract), text(after ? after->subject : NULL), integer(after ? after->round : 0),
+         integer(sequence), integer(limit)},
+    };
+    return select_all(in, query, rows, count);
+}
+
+bool read_admission(struct reading in, const char *id, struct admission_row **row)
+{
+    return select_one(in, (struct query){&admissions_table, "WHERE id = $1", {text(id)}}, row);
+}
+
+bool read_admission_of_token(struct reading in, const char *token_id, struct admission_row **row)
+{
+    return select_one(
+        in, (struct query){&admissions_table, "WHERE token_id = $1", {text(token_id)}}, row);
+}
+
+bool read_admission_of_state(struct reading in, const struct handoff_row *handoff,
+                             const char *state_digest, struct admission_row **row)
+{
+    struct query query = {
+        &admissions_table,
+        "WHERE contract = $1 AND subject = $2 AND state_digest = $3 AND round >= $4"
+        " AND coalesce(outcome, '') <> 'failed' LIMIT 1",
+        {text(handoff->contract), text(handoff->subject), text(state_digest),
+         integer(handoff->opened_round)},
+    };
+    return select_one(in, query, row);
+}
+
+bool read_key(struct reading in, const char *id, struct key_row **row)
+{
+    return select_one(in, (struct query){&keys_table, "WHERE id = $1", {text(id)}}, row);
+}
+
+bool read_key_by_digest(struct reading in, const char *digest, struct key_row **row)
+{
+    return select_one(in, (struct query){&keys_table, "WHERE digest = $1", {text(digest)}}, row);
+}
+
+bool read_keys(struct reading in, const char *after, int64_t limit, struct key_row **rows,
+               size_t *count)
+{
+    const char *clause = "WHERE id > $1 ORDER BY id LIMIT $2";
+    return select_all(in, (struct query){&keys_table, clause, {text(after), integer(limit)}}, rows,
+                      count);
+}
+
+bool read_other_admin_key(struct reading in, const char *id, struct key_row **row)
+{
+    const char *clause =
+        "WHERE id <> $1 AND revoked_at IS NULL AND rights LIKE '%\"admin\"%' LIMIT 1";
+    return select_one(in, (struct query){&keys_table, clause, {text(id)}}, row);
+}
+
+bool read_answer(struct reading in, const char *caller, const char *key, struct answer_row **row)
+{
+    const char *clause = "WHERE caller = $1 AND key = $2";
+    return select_one(in, (struct query){&answers_table, clause, {text(caller), text(key)}}, row);
+}

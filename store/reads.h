@@ -1,0 +1,85 @@
+/* Every question that is put to the store.
+ *
+ * Rows are allocated in the reading's arena and belong to the caller. Finding no row is no
+ * failure: the row is then NULL. A list takes the key after which it starts, or NULL or 0. */
+#pragma once
+
+#include "store/rows.h"
+#include "store/store.h"
+
+struct reading {
+    struct store *store;
+    struct arena *arena;
+    struct error *err;
+};
+
+MUST_USE bool read_contract(struct reading in, const char *name, struct contract_row **row);
+MUST_USE bool read_contracts(struct reading in, const char *after, int64_t limit,
+                             struct contract_row **rows, size_t *count);
+MUST_USE bool read_version(struct reading in, const char *contract, int64_t version,
+                           struct version_row **row);
+
+/* Oldest first, without their documents. */
+MUST_USE bool read_versions(struct reading in, const char *contract, int64_t after, int64_t limit,
+                            struct version_row **rows, size_t *count);
+
+MUST_USE bool read_handoff(struct reading in, const char *id, struct handoff_row **row);
+MUST_USE bool read_latest_round(struct reading in, const char *contract, const char *subject,
+                                struct handoff_row **row);
+
+/* Each field that is set narrows the list. */
+struct handoff_filter {
+    const char *contract;
+    const char *subjects[2]; /* either of two spellings */
+    const char *state;       /* "cleared" and "expired" are told apart by `now` */
+    const char *role;        /* as `from` or `to` */
+    const char *any_role;    /* the same for any of several, written ",a,b," */
+    struct instant now;
+};
+
+/* Newest first. */
+MUST_USE bool read_handoffs(struct reading in, const struct handoff_filter *filter,
+                            const char *after, int64_t limit, struct handoff_row **rows,
+                            size_t *count);
+
+MUST_USE bool read_event(struct reading in, const char *handoff, int64_t sequence,
+                         struct event_row **row);
+MUST_USE bool read_event_without_evidence(struct reading in, const char *handoff, int64_t sequence,
+                                          struct event_row **row);
+
+/* Oldest first, without their evidence. */
+MUST_USE bool read_events(struct reading in, const char *handoff, int64_t after, int64_t limit,
+                          struct event_row **rows, size_t *count);
+
+/* An attempt is an event that holds evidence. */
+MUST_USE bool read_attempt(struct reading in, const char *handoff, int64_t attempt,
+                           struct event_row **row);
+MUST_USE bool read_attempt_count(struct reading in, const char *contract, int64_t *count);
+
+/* A contract's attempts by subject, round and sequence, without their evidence. They start behind
+ * event `sequence` of the handoff `after`. */
+MUST_USE bool read_attempts(struct reading in, const char *contract,
+                            const struct handoff_row *after, int64_t sequence, int64_t limit,
+                            struct event_row **rows, size_t *count);
+
+MUST_USE bool read_admission(struct reading in, const char *id, struct admission_row **row);
+MUST_USE bool read_admission_of_token(struct reading in, const char *token_id,
+                                      struct admission_row **row);
+
+/* An admission of that state that did not fail, in any round of `handoff`'s subject since it was
+ * last opened by hand. */
+MUST_USE bool read_admission_of_state(struct reading in, const struct handoff_row *handoff,
+                                      const char *state_digest, struct admission_row **row);
+
+MUST_USE bool read_key(struct reading in, const char *id, struct key_row **row);
+MUST_USE bool read_key_by_digest(struct reading in, const char *digest, struct key_row **row);
+
+/* Oldest first, revoked ones included. */
+MUST_USE bool read_keys(struct reading in, const char *after, int64_t limit, struct key_row **rows,
+                        size_t *count);
+
+/* A key in force with the admin right, other than `id`. */
+MUST_USE bool read_other_admin_key(struct reading in, const char *id, struct key_row **row);
+
+MUST_USE bool read_answer(struct reading in, const char *caller, const char *key,
+                          struct answer_row **row);

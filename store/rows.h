@@ -1,0 +1,115 @@
+/* What is stored. The columns are made in sqlite/migrations.c; strings marked JSON hold its text.
+ */
+#pragma once
+
+#include "base/instant.h"
+#include "store/table.h"
+
+/* A contract's name, and which version is current. */
+struct contract_row {
+    const char *name;
+    int64_t version;
+    const char *digest;
+    const char *folder_digest; /* of what --contracts last offered under this name */
+    struct instant retired_at;
+    int64_t revision;
+};
+
+struct version_row {
+    const char *contract;
+    int64_t version;
+    const char *digest;
+    const char *from, *to;
+    const char *weakens; /* JSON */
+    const char *reason;
+    const char *published_by;
+    struct instant published_at;
+    const char *document; /* JSON */
+};
+
+/* One round of one subject under one contract. */
+struct handoff_row {
+    const char *id;
+    const char *contract;
+    const char *subject; /* its identity: parts are sorted by name */
+    int64_t round;
+    int64_t is_latest;    /* no later round has begun */
+    int64_t opened_round; /* the last round up to this one that was opened by hand, or 0 */
+    int64_t version;
+    const char *contract_digest;
+    const char *from, *to;
+    const char *params; /* JSON */
+    const char *state;  /* never "expired": that is "cleared" past token_expires_at */
+    int64_t attempt;
+    const char *state_digest;
+    const char *token_id; /* NULL unless a token is out; signing these again gives that token */
+    const char *token_key;
+    struct instant token_issued_at, token_expires_at;
+    const char *check_receipt;
+    const char *admission;
+    int64_t events;       /* how many it has */
+    int64_t check_event;  /* the one that holds the last attempt, or 0 */
+    int64_t notice_event; /* the one whose findings say what is still wrong, or 0 */
+    const char *last_receipt;
+    struct instant created_at, updated_at;
+    int64_t revision;
+};
+
+/* One thing that happened to a handoff. The last three fields quote the evidence, and so stand
+ * beside the receipts, not in them. */
+struct event_row {
+    const char *handoff;
+    int64_t sequence; /* from 1 */
+    const char *kind;
+    int64_t attempt;
+    struct instant at;
+    const char *receipts; /* JSON */
+    const char *findings; /* JSON */
+    const char *evidence; /* JSON, as it was given */
+    const char *repaired; /* JSON; NULL if no repair changed it */
+};
+
+struct admission_row {
+    const char *id;
+    const char *token_id;
+    const char *handoff;
+    const char *contract, *subject;
+    int64_t round;
+    int64_t check_event; /* the attempt that was admitted */
+    const char *state_digest;
+    const char *key_id, *key_name;
+    struct instant at;
+    const char *receipt, *compatibility_receipt, *repair_receipt;
+    const char *outcome; /* NULL until it is finished */
+    const char *reason;
+    struct instant finished_at;
+    int64_t revision;
+};
+
+struct key_row {
+    const char *id;
+    const char *digest; /* of the key, which itself is never stored */
+    const char *name;
+    const char *roles, *rights; /* JSON */
+    struct instant created_at, revoked_at;
+    int64_t revision;
+};
+
+/* The first answer to a request with an Idempotency-Key. */
+struct answer_row {
+    const char *caller;
+    const char *key;
+    const char *request_digest;
+    const char *handoff; /* the one that the answer may quote */
+    struct instant at;
+    int64_t status;
+    const char *location;
+    const char *content_type;
+    const char *body;
+};
+
+extern const struct table contracts_table, versions_table, handoffs_table, events_table,
+    admissions_table, keys_table, answers_table;
+
+/* The same rows without their large last columns, which stay NULL. */
+extern const struct table versions_without_documents, events_without_evidence;

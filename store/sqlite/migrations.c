@@ -1,0 +1,121 @@
+#include "store/sqlite/migrations.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* "Hand", in the file's header. */
+enum {
+    APPLICATION_ID = 0x48616E64
+};
+
+/* Format N is what the first N of these make. One that has been released never changes.
+ * Times are milliseconds since 1970. */
+static const char *const migrations[] = {
+    "CREATE TABLE contracts ("
+    "  name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest TEXT NOT NULL,"
+    "  folder_digest TEXT, retired_at INTEGER, revision INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE contract_versions ("
+    "  contract TEXT NOT NULL REFERENCES contracts, version INTEGER NOT NULL,"
+    "  digest TEXT NOT NULL, from_role TEXT NOT NULL, to_role TEXT NOT NULL,"
+    "  weakens TEXT NOT NULL, reason TEXT, published_by TEXT NOT NULL,"
+    "  published_at INTEGER NOT NULL, document TEXT NOT NULL,"
+    "  PRIMARY KEY (contract, version)"
+    ") STRICT;"
+
+    "CREATE TABLE handoffs ("
+    "  id TEXT PRIMARY KEY, contract TEXT NOT NULL, subject TEXT NOT NULL,"
+    "  round INTEGER NOT NULL, is_latest INTEGER NOT NULL, opened_round INTEGER NOT NULL,"
+    "  version INTEGER NOT NULL, contract_digest TEXT NOT NULL,"
+    "  from_role TEXT NOT NULL, to_role TEXT NOT NULL, params TEXT NOT NULL,"
+    "  state TEXT NOT NULL, attempt INTEGER NOT NULL, state_digest TEXT,"
+    "  token_id TEXT, token_key TEXT, token_issued_at INTEGER, token_expires_at INTEGER,"
+    "  check_receipt TEXT, admission TEXT, events INTEGER NOT NULL,"
+    "  check_event INTEGER NOT NULL, notice_event INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
+    "  created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL, revision INTEGER NOT NULL,"
+    "  UNIQUE (contract, subject, round),"
+    "  FOREIGN KEY (contract, version) REFERENCES contract_versions"
+    ") STRICT, WITHOUT ROWID;"
+
+    /* `position` keeps the order of all events, whatever their handoff. */
+    "CREATE TABLE events ("
+    "  position INTEGER PRIMARY KEY, handoff TEXT NOT NULL REFERENCES handoffs,"
+    "  sequence INTEGER NOT NULL, kind TEXT NOT NULL, attempt INTEGER NOT NULL,"
+    "  at INTEGER NOT NULL, receipts TEXT NOT NULL, findings TEXT, evidence TEXT, repaired TEXT,"
+    "  UNIQUE (handoff, sequence)"
+    ") STRICT;"
+    "CREATE TRIGGER receipts_never_change"
+    "  BEFORE UPDATE OF position, handoff, sequence, kind, attempt, at, receipts ON events"
+    "  BEGIN SELECT RAISE(ABORT, 'receipts are only ever added'); END;"
+    "CREATE TRIGGER receipts_never_go BEFORE DELETE ON events"
+    "  BEGIN SELECT RAISE(ABORT, 'receipts are only ever added'); END;"
+
+    /* The unique token_id is the last guard of "a token admits once". */
+    "CREATE TABLE admissions ("
+    "  id TEXT PRIMARY KEY, token_id TEXT NOT NULL UNIQUE,"
+    "  handoff TEXT NOT NULL REFERENCES handoffs, contract TEXT NOT NULL, subject TEXT NOT NULL,"
+    "  round INTEGER NOT NULL, check_event INTEGER NOT NULL, state_digest TEXT NOT NULL,"
+    "  key_id TEXT, key_name TEXT NOT NULL, at INTEGER NOT NULL,"
+    "  receipt TEXT NOT NULL, compatibility_receipt TEXT NOT NULL, repair_receipt TEXT,"
+    "  outcome TEXT, reason TEXT, finished_at INTEGER, revision INTEGER NOT NULL"
+    ") STRICT;"
+    "CREATE INDEX admissions_by_state ON admissions (contract, subject, state_digest);"
+
+    "CREATE TABLE api_keys ("
+    "  id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, name TEXT NOT NULL,"
+    "  roles TEXT NOT NULL, rights TEXT NOT NULL,"
+    "  created_at INTEGER NOT NULL, revoked_at INTEGER, revision INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE answers ("
+    "  caller TEXT NOT NULL, key TEXT NOT NULL, request_digest TEXT NOT NULL, handoff TEXT,"
+    "  at INTEGER NOT NULL, status INTEGER NOT NULL, location TEXT,"
+    "  content_type TEXT NOT NULL, body TEXT NOT NULL,"
+    "  PRIMARY KEY (caller, key)"
+    ") STRICT;",
+};
+
+bool migrations_check(struct connection *connection, struct error *err)
+{
+    int64_t application, format, tables;
+
+    if (!connection_ask(connection, "PRAGMA application_id", &application, err) ||
+        !connection_ask(connection, "PRAGMA user_version", &format, err) ||
+        !connection_ask(connection, "SELECT count(*) FROM sqlite_schema", &tables, err))
+        return false;
+    if (application != APPLICATION_ID && (application != 0 || format != 0 || tables != 0))
+        return FAIL(err, ERR_STORE_UNAVAILABLE, "this is another program's database");
+    if (format < 0 || format > (int64_t)COUNT(migrations))
+        return FAIL(err, ERR_STORE_UNAVAILABLE,
+                    "the store has format %" PRId64 " and this version reads up to %zu: "
+                    "use a newer Handgate",
+                    format, COUNT(migrations));
+    return true;
+}
+
+bool migrations_stamp(struct connection *connection, struct error *err)
+{
+    char sql[96];
+
+    snprintf(sql, sizeof sql, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
+             APPLICATION_ID, COUNT(migrations));
+    return connection_run_script(connection, sql, err);
+}
+
+/* On a failure the transaction stays open, and closing the connection undoes it. */
+bool migrations_apply(struct connection *connection, struct error *err)
+{
+    int64_t format;
+
+    if (!connection_ask(connection, "PRAGMA user_version", &format, err))
+        return false;
+    if (format == (int64_t)COUNT(migrations))
+        return true;
+    if (!connection_run(connection, "BEGIN IMMEDIATE", err))
+        return false;
+    for (size_t i = (size_t)format; i < COUNT(migrations); i++)
+        if (!connection_run_script(connection, migrations[i], err))
+            return false;
+    return migrations_stamp(connection, err) && connection_run(connection, "COMMIT", err);
+}

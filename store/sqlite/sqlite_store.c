@@ -1,0 +1,114 @@
+/* The SQLite backend: one writer, and a connection for each thread that reads. */
+#include "store/sqlite/migrations.h"
+#include "store/sqlite/select.h"
+#include "store/sqlite/writer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sqlite_store {
+    struct store store;
+    pthread_key_t reader;
+    struct connection *writing;
+    struct writer *writer;
+    char path[];
+};
+
+/* In WAL mode with synchronous=FULL a commit reaches the disk before any reader can see it. */
+static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
+                                      "PRAGMA synchronous = FULL;"
+                                      "PRAGMA foreign_keys = ON;"
+                                      "PRAGMA temp_store = MEMORY;"
+                                      "PRAGMA journal_size_limit = 67108864;";
+
+static struct connection *thread_reader(struct sqlite_store *sqlite, struct error *err)
+{
+    struct connection *reader = pthread_getspecific(sqlite->reader);
+
+    if (reader)
+        return reader;
+    reader = connection_open(sqlite->path, CONNECTION_READS, err);
+    if (reader && pthread_setspecific(sqlite->reader, reader) != 0) {
+        connection_close(reader);
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        return NULL;
+    }
+    return reader;
+}
+
+static void close_reader(void *reader)
+{
+    connection_close(reader);
+}
+
+static bool sqlite_select(struct store *store, struct arena *arena, const struct query *query,
+                          void **rows, size_t *count, struct error *err)
+{
+    struct connection *reader = thread_reader((struct sqlite_store *)store, err);
+    return reader && select_rows(reader, arena, query, rows, count, err);
+}
+
+static void sqlite_commit(struct store *store, struct commit *commit)
+{
+    writer_add(((struct sqlite_store *)store)->writer, commit);
+}
+
+static bool sqlite_is_ready(struct store *store, struct error *err)
+{
+    struct sqlite_store *sqlite = (struct sqlite_store *)store;
+    struct connection *reader = thread_reader(sqlite, err);
+    int64_t contracts;
+
+    return reader && connection_ask(reader, "SELECT count(*) FROM contracts", &contracts, err) &&
+           (!writer_is_failing(sqlite->writer) ||
+            store_commit_and_wait(store, &(struct change){0}, err) == COMMIT_DURABLE);
+}
+
+static void sqlite_close(struct store *store)
+{
+    struct sqlite_store *sqlite = (struct sqlite_store *)store;
+
+    writer_stop(sqlite->writer);
+    connection_close(pthread_getspecific(sqlite->reader));
+    pthread_key_delete(sqlite->reader);
+    /* The last connection to close folds the log into the database. */
+    connection_close(sqlite->writing);
+    free(sqlite);
+}
+
+static const struct backend sqlite_backend = {sqlite_select, sqlite_commit, sqlite_is_ready,
+                                              sqlite_close};
+
+static bool start(struct sqlite_store *sqlite, struct error *err)
+{
+    sqlite->writing = connection_open(sqlite->path, CONNECTION_WRITES, err);
+    if (!sqlite->writing || !migrations_check(sqlite->writing, err) ||
+        !connection_run_script(sqlite->writing, writer_settings, err) ||
+        !migrations_apply(sqlite->writing, err))
+        return false;
+    sqlite->writer = writer_start(sqlite->writing, err);
+    return sqlite->writer != NULL;
+}
+
+struct store *store_open_sqlite(const char *path, struct error *err)
+{
+    size_t size = strlen(path) + 1;
+    struct sqlite_store *sqlite = calloc(1, sizeof *sqlite + size);
+
+    if (!sqlite || pthread_key_create(&sqlite->reader, close_reader) != 0) {
+        free(sqlite);
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        return NULL;
+    }
+    /* Counting its memory would make every thread take one lock for each allocation. This works
+     * only before SQLite's first use in the process, and changes nothing afterwards. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite->store.backend = &sqlite_backend;
+    memcpy(sqlite->path, path, size);
+    if (start(sqlite, err))
+        return &sqlite->store;
+    error_set(err, err->code, "cannot use %s: %s", path, err->message);
+    sqlite_close(&sqlite->store);
+    return NULL;
+}

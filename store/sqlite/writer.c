@@ -1,0 +1,219 @@
+#include "store/sqlite/writer.h"
+
+#include "store/sqlite/migrations.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    CHECKPOINT_PAGES = 4000, /* the log is folded into the database at this length */
+    CHECKPOINT_WAITS = 20,
+    CHECKPOINT_WAIT_US = 100,
+};
+
+struct writer {
+    struct connection *connection;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    struct commit *first, **last; /* waiting, in order of arrival */
+    bool stopping;
+    atomic_bool failing;
+    int log_pages;
+};
+
+static int bind_column(sqlite3_stmt *statement, int index, const struct column *column,
+                       const char *row)
+{
+    const void *field = row + column->offset;
+
+    if (column->type == COLUMN_TEXT)
+        return sqlite3_bind_text(statement, index, *(const char *const *)field, -1, SQLITE_STATIC);
+    int64_t value = *(const int64_t *)field;
+    if (column->type == COLUMN_TIME && value == 0)
+        return sqlite3_bind_null(statement, index);
+    return sqlite3_bind_int64(statement, index, value);
+}
+
+static int run_step(sqlite3_stmt *statement, const struct step *step)
+{
+    for (size_t i = 0; i < step->table->column_count; i++) {
+        int status = bind_column(statement, (int)i + 1, &step->table->columns[i], step->row);
+        if (status != SQLITE_OK)
+            return status;
+    }
+    return sqlite3_step(statement);
+}
+
+/* Here COMMIT_DURABLE means "once the transaction commits". */
+static enum commit_result apply_step(struct connection *connection, const struct step *step,
+                                     struct error *err)
+{
+    sqlite3_stmt *statement = connection_prepare_step(connection, step, err);
+    if (!statement)
+        return COMMIT_FAILED;
+
+    enum commit_result result = COMMIT_FAILED;
+    int status = run_step(statement, step);
+    if (status == SQLITE_ROW)
+        result = COMMIT_DURABLE;
+    else if (status == SQLITE_DONE)
+        result = step->kind != STEP_GUARD && sqlite3_changes(connection->db) == 1 ? COMMIT_DURABLE
+                                                                                  : COMMIT_CONFLICT;
+    else if (status == SQLITE_CONSTRAINT_PRIMARYKEY || status == SQLITE_CONSTRAINT_UNIQUE)
+        result = COMMIT_CONFLICT;
+    else
+        connection_fail(connection, err);
+    sqlite3_reset(statement);
+    return result;
+}
+
+/* False if the transaction is lost, and with it the other changes of the batch. */
+static bool apply_change(struct connection *connection, struct commit *commit, struct error *err)
+{
+    if (!connection_run(connection, "SAVEPOINT change", err))
+        return false;
+    commit->result = COMMIT_DURABLE;
+    for (size_t i = 0; i < commit->change->count && commit->result == COMMIT_DURABLE; i++)
+        commit->result = apply_step(connection, &commit->change->steps[i], &commit->err);
+
+    if (commit->result == COMMIT_FAILED && sqlite3_get_autocommit(connection->db)) {
+        *err = commit->err;
+        return false;
+    }
+    return (commit->result == COMMIT_DURABLE ||
+            connection_run(connection, "ROLLBACK TO change", err)) &&
+           connection_run(connection, "RELEASE change", err);
+}
+
+static bool commit_batch(struct writer *writer, struct commit *batch, struct error *err)
+{
+    struct connection *connection = writer->connection;
+
+    if (!connection_run(connection, "BEGIN IMMEDIATE", err))
+        return false;
+    /* After a failure, even a batch that changes nothing must show that writing works again. */
+    if (writer->failing && !migrations_stamp(connection, err))
+        return false;
+    for (struct commit *commit = batch; commit; commit = commit->next)
+        if (!apply_change(connection, commit, err))
+            return false;
+    return connection_run(connection, "COMMIT", err);
+}
+
+static void settle_batch(struct writer *writer, struct commit *batch)
+{
+    struct error err;
+    bool committed = commit_batch(writer, batch, &err);
+
+    if (!sqlite3_get_autocommit(writer->connection->db))
+        sqlite3_exec(writer->connection->db, "ROLLBACK", NULL, NULL, NULL);
+    writer->failing = !committed;
+    for (struct commit *commit = batch, *next; commit; commit = next) {
+        next = commit->next;
+        if (!committed) {
+            commit->result = COMMIT_FAILED;
+            commit->err = err;
+        }
+        commit->done(commit);
+    }
+}
+
+static int note_log_length(void *writer, sqlite3 *db, const char *name, int pages)
+{
+    (void)db, (void)name;
+    ((struct writer *)writer)->log_pages = pages;
+    return SQLITE_OK;
+}
+
+static int wait_briefly(void *unused, int waits)
+{
+    (void)unused;
+    return waits < CHECKPOINT_WAITS && usleep(CHECKPOINT_WAIT_US) == 0;
+}
+
+/* SQLite's own checkpoint runs inside COMMIT, where it delays the answers, and never waits for
+ * readers, so that under steady load the log would only grow. A failed one loses nothing and is
+ * tried again after the next batch. */
+static void checkpoint(struct writer *writer)
+{
+    sqlite3 *db = writer->connection->db;
+
+    sqlite3_busy_handler(db, wait_briefly, NULL);
+    sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    sqlite3_busy_timeout(db, CONNECTION_BUSY_TIMEOUT_MS);
+    writer->log_pages = 0;
+}
+
+/* NULL once the writer is stopping and nothing waits. */
+static struct commit *take_batch(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    while (!writer->first && !writer->stopping)
+        pthread_cond_wait(&writer->work, &writer->lock);
+    struct commit *batch = writer->first;
+    writer->first = NULL;
+    writer->last = &writer->first;
+    pthread_mutex_unlock(&writer->lock);
+    return batch;
+}
+
+static void *write_batches(void *context)
+{
+    struct writer *writer = context;
+
+    for (struct commit *batch; (batch = take_batch(writer));) {
+        settle_batch(writer, batch);
+        if (writer->log_pages >= CHECKPOINT_PAGES)
+            checkpoint(writer);
+    }
+    return NULL;
+}
+
+struct writer *writer_start(struct connection *connection, struct error *err)
+{
+    struct writer *writer = malloc(sizeof *writer);
+
+    if (writer) {
+        *writer = (struct writer){.connection = connection,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .work = PTHREAD_COND_INITIALIZER,
+                                  .last = &writer->first};
+        sqlite3_wal_hook(connection->db, note_log_length, writer);
+        if (pthread_create(&writer->thread, NULL, write_batches, writer) == 0)
+            return writer;
+    }
+    free(writer);
+    error_set(err, ERR_SYSTEM, "cannot start the store's thread");
+    return NULL;
+}
+
+void writer_add(struct writer *writer, struct commit *commit)
+{
+    commit->next = NULL;
+    pthread_mutex_lock(&writer->lock);
+    *writer->last = commit;
+    writer->last = &commit->next;
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_signal(&writer->work);
+}
+
+bool writer_is_failing(struct writer *writer)
+{
+    return writer->failing;
+}
+
+void writer_stop(struct writer *writer)
+{
+    if (!writer)
+        return;
+    pthread_mutex_lock(&writer->lock);
+    writer->stopping = true;
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_signal(&writer->work);
+    pthread_join(writer->thread, NULL);
+    sqlite3_wal_hook(writer->connection->db, NULL, NULL);
+    free(writer);
+}
