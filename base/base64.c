@@ -1,0 +1,35 @@
+#include "base/base64.h"
+
+#include <sodium.h>
+#include <string.h>
+
+enum {
+    VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING
+};
+
+void base64url_write(struct text *out, const void *bytes, size_t size)
+{
+    size_t room = sodium_base64_encoded_len(size, VARIANT);
+
+    sodium_bin2base64(text_reserve(out, room), room, bytes, size, VARIANT);
+    out->size += room - 1;
+}
+
+const char *base64url_encode(struct arena *arena, const void *bytes, size_t size)
+{
+    struct text out = {.arena = arena};
+
+    base64url_write(&out, bytes, size);
+    return text_string(&out);
+}
+
+bool base64url_decode(struct arena *arena, struct bytes text, struct bytes *decoded)
+{
+    char *bytes = arena_alloc(arena, text.size + 1);
+
+    decoded->data = bytes;
+    /* Writing it again catches the bytes over 127 that libsodium 1.0.18 takes for digits. */
+    return sodium_base642bin((unsigned char *)bytes, text.size, text.data, text.size, NULL,
+                             &decoded->size, NULL, VARIANT) == 0 &&
+           strncmp(base64url_encode(arena, bytes, decoded->size), text.data, text.size) == 0;
+}

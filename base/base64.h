@@ -1,0 +1,10 @@
+/* Base64 with the URL alphabet and no padding, as JWTs use it. */
+#pragma once
+
+#include "base/text.h"
+
+void base64url_write(struct text *out, const void *bytes, size_t size);
+NEVER_NULL const char *base64url_encode(struct arena *arena, const void *bytes, size_t size);
+
+/* False unless `text` is exactly what base64url_encode() gives for some bytes. */
+MUST_USE bool base64url_decode(struct arena *arena, struct bytes text, struct bytes *decoded);

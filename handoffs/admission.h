@@ -1,0 +1,30 @@
+/* Redeeming a token, and looking at one. */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+struct redemption {
+    const char *token;
+    const char *contract; /* what the caller expects; either may be NULL */
+    const cJSON *subject;
+};
+
+struct redeemed {
+    struct handoff *handoff;
+    cJSON *delivery; /* NULL if the second look failed: the change then rejects the handoff */
+};
+
+/* ERR_INVALID_TOKEN, ERR_TOKEN_EXPIRED, ERR_WRONG_ROLE, ERR_TOKEN_MISMATCH, ERR_TOKEN_SPENT,
+ * ERR_TOKEN_VOID. A stale handoff is a result: it also fills `err`, with ERR_STALE. */
+MUST_USE bool admission_redeem(struct call *call, const struct redemption *redemption,
+                               struct redeemed *redeemed, struct error *err);
+
+/* {active, status} and, unless the token is invalid, its claims. */
+MUST_USE cJSON *admission_introspect(struct call *call, const char *token, struct error *err);
+
+/* An admission and its handoff, whoever asks. ERR_NOT_FOUND */
+MUST_USE struct handoff *admission_load(const struct call *call, const char *id,
+                                        struct admission_row **admission, struct error *err);
+
+/* What the redemption delivered. ERR_NOT_FOUND, ERR_FORBIDDEN */
+MUST_USE cJSON *admission_show(const struct call *call, const char *id, struct error *err);

@@ -1,0 +1,65 @@
+#include "handoffs/call.h"
+
+#include "base/json_read.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct call call_begin(const struct gate *gate, struct arena *arena, struct instant now)
+{
+    return (struct call){.gate = gate, .arena = arena, .now = now, .change.arena = arena};
+}
+
+struct reading call_reading(const struct call *call, struct error *err)
+{
+    return (struct reading){call->gate->store, call->arena, err};
+}
+
+void call_add_detail(struct call *call, const char *name, cJSON *value)
+{
+    if (!call->details)
+        call->details = json_object(call->arena);
+    json_set(call->arena, call->details, name, value);
+}
+
+cJSON *stored_json(struct arena *arena, const char *text, struct error *err)
+{
+    /* What is stored may wrap a caller's value in a few levels of its own. */
+    struct json_options options = {.max_depth = 2 * JSON_MAX_DEPTH};
+    cJSON *value = json_read_with(arena, bytes_of(text ? text : ""), options, err);
+
+    if (!value)
+        error_set(err, ERR_STORE_UNAVAILABLE, "the store is damaged: a stored value is not JSON");
+    return value;
+}
+
+cJSON *time_view(struct arena *arena, struct instant time)
+{
+    return json_string(arena, time.ms ? instant_format(arena, time) : NULL);
+}
+
+bool page_takes(const struct arena *arena, struct page page, size_t taken, size_t count)
+{
+    enum {
+        PAGE_MEMORY = 32 << 20
+    };
+    return taken < count && taken < (size_t)page.limit &&
+           (taken == 0 || arena_size(arena) < PAGE_MEMORY);
+}
+
+cJSON *page_view(struct arena *arena, cJSON *items, const char *next)
+{
+    cJSON *page = json_object(arena);
+
+    json_set(arena, page, "items", items);
+    json_set_string(arena, page, "next", next);
+    return page;
+}
+
+bool page_number(const char *cursor, int64_t *number, struct error *err)
+{
+    if (cursor && (!*cursor || cursor[strspn(cursor, "0123456789")]))
+        return FAIL(err, ERR_INVALID_REQUEST, "\"cursor\" must be the \"next\" of an earlier page");
+    *number = cursor ? strtoll(cursor, NULL, 10) : 0;
+    return true;
+}

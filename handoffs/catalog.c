@@ -1,0 +1,152 @@
+#include "handoffs/catalog.h"
+
+#include "base/json_print.h"
+#include "base/suggest.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUCKETS = 1024,
+    CONTRACT_MEMORY = 512 << 20,
+    NAMES_CONSIDERED = 200
+};
+
+/* It lives in its own arena. */
+struct entry {
+    struct entry *next;
+    struct arena *arena;
+    const char *digest;
+    const struct contract *contract;
+};
+
+struct catalog {
+    pthread_mutex_t lock;
+    struct entry *buckets[BUCKETS];
+};
+
+struct catalog *catalog_new(void)
+{
+    struct catalog *catalog = calloc(1, sizeof *catalog);
+    if (catalog)
+        pthread_mutex_init(&catalog->lock, NULL);
+    return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (size_t i = 0; catalog && i < BUCKETS; i++) {
+        for (struct entry *entry = catalog->buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            arena_free(entry->arena);
+        }
+    }
+    free(catalog);
+}
+
+/* The entry for `digest`. If there is none, `fresh` becomes it, unless that is NULL. */
+static const struct entry *find_or_put(struct catalog *catalog, const char *digest,
+                                       struct entry *fresh)
+{
+    struct entry **link = &catalog->buckets[text_hash(digest, strlen(digest)) % BUCKETS];
+
+    pthread_mutex_lock(&catalog->lock);
+    while (*link && strcmp((*link)->digest, digest) != 0)
+        link = &(*link)->next;
+    if (!*link)
+        *link = fresh;
+    const struct entry *entry = *link;
+    pthread_mutex_unlock(&catalog->lock);
+    return entry;
+}
+
+struct compilation {
+    struct arena *arena;
+    const char *digest, *document;
+    struct entry *entry;
+};
+
+static bool compile(void *context, struct error *err)
+{
+    struct compilation *job = context;
+    struct diagnostics found = {.arena = job->arena};
+    cJSON *document = stored_json(job->arena, job->document, err);
+    if (!document)
+        return false;
+
+    const struct contract *contract = contract_read(job->arena, document, &found);
+    if (!contract) {
+        diagnostics_first_error(&found, err);
+        return FAIL(err, ERR_STORE_UNAVAILABLE, "a stored contract cannot be read: %s",
+                    err->message);
+    }
+    if (!text_equal(contract->digest, job->digest))
+        return FAIL(err, ERR_STORE_UNAVAILABLE,
+                    "the store is damaged: the contract \"%s\" does not match its digest",
+                    contract->name);
+    job->entry = arena_alloc(job->arena, sizeof *job->entry);
+    *job->entry =
+        (struct entry){.arena = job->arena, .digest = contract->digest, .contract = contract};
+    return true;
+}
+
+const struct contract *catalog_add(struct catalog *catalog, const char *digest,
+                                   const char *document, struct error *err)
+{
+    struct compilation job = {arena_new(CONTRACT_MEMORY), digest, document, NULL};
+
+    if (!job.arena) {
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        return NULL;
+    }
+    const struct entry *entry =
+        arena_run(job.arena, compile, &job, err) ? find_or_put(catalog, digest, job.entry) : NULL;
+    if (!entry || entry != job.entry)
+        arena_free(job.arena);
+    return entry ? entry->contract : NULL;
+}
+
+const struct contract *catalog_get(const struct call *call, const char *name, int64_t version,
+                                   const char *digest, struct error *err)
+{
+    const struct entry *entry = find_or_put(call->gate->catalog, digest, NULL);
+    struct version_row *row;
+
+    if (entry)
+        return entry->contract;
+    if (!read_version(call_reading(call, err), name, version, &row))
+        return NULL;
+    return catalog_add(call->gate->catalog, digest, row ? row->document : NULL, err);
+}
+
+static void fail_unknown(const struct call *call, const char *name, struct error *err)
+{
+    struct suggestion near = {.word = name};
+    struct contract_row *rows;
+    size_t count;
+
+    if (!read_contracts(call_reading(call, err), NULL, NAMES_CONSIDERED, &rows, &count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        suggest_consider(&near, rows[i].name);
+    error_set(err, ERR_UNKNOWN_CONTRACT, "no contract is named %s%s", json_quote(call->arena, name),
+              suggest_phrase(call->arena, &near));
+}
+
+struct contract_row *catalog_find(const struct call *call, const char *name, struct error *err)
+{
+    struct contract_row *row;
+
+    if (!read_contract(call_reading(call, err), name, &row))
+        return NULL;
+    if (!row)
+        fail_unknown(call, name, err);
+    return row;
+}
+
+const struct contract *catalog_current(const struct call *call, const struct contract_row *row,
+                                       struct error *err)
+{
+    return catalog_get(call, row->name, row->version, row->digest, err);
+}

@@ -1,0 +1,85 @@
+#include "handoffs/event.h"
+
+#include "base/digest.h"
+#include "base/json_print.h"
+
+struct event event_begin(struct call *call, struct handoff *handoff, const char *kind)
+{
+    struct event_row *row = arena_alloc(call->arena, sizeof *row);
+
+    *row = (struct event_row){
+        .handoff = handoff->row->id,
+        .sequence = ++handoff->row->events,
+        .kind = kind,
+        .attempt = handoff->row->attempt,
+        .at = call->now,
+    };
+    handoff->row->updated_at = call->now;
+    return (struct event){
+        call, handoff, row, instant_format(call->arena, call->now), {.arena = call->arena}};
+}
+
+cJSON *event_receipt(const struct event *event, const char *kind)
+{
+    struct arena *arena = event->call->arena;
+    cJSON *receipt = json_object(arena);
+
+    json_set_string(arena, receipt, "kind", kind);
+    json_set_string(arena, receipt, "handoff", event->row->handoff);
+    json_set_int(arena, receipt, "attempt", event->row->attempt);
+    json_set_string(arena, receipt, "at", event->at);
+    json_set_string(arena, receipt, "by", event->call->caller.name);
+    json_set_string(arena, receipt, "key_id", event->call->caller.key_id);
+    return receipt;
+}
+
+void event_name_the_work(const struct event *event, cJSON *receipt)
+{
+    struct arena *arena = event->call->arena;
+    const struct handoff_row *row = event->handoff->row;
+
+    json_set_string(arena, receipt, "contract", row->contract);
+    json_set_int(arena, receipt, "version", row->version);
+    json_set_string(arena, receipt, "contract_digest", row->contract_digest);
+    json_set_string(arena, receipt, "subject", event->handoff->subject.text);
+    json_set_int(arena, receipt, "round", row->round);
+}
+
+const char *event_seal(struct event *event, cJSON *receipt)
+{
+    struct arena *arena = event->call->arena;
+    struct handoff_row *row = event->handoff->row;
+    struct text *list = &event->receipts;
+
+    json_set_string(arena, receipt, "previous", row->last_receipt);
+    text_add_char(list, list->size ? ',' : '[');
+    size_t start = list->size;
+    json_write(list, receipt, JSON_CANONICAL);
+    row->last_receipt =
+        digest_of_bytes(arena, (struct bytes){list->data + start, list->size - start});
+
+    /* What is stored is the very text that was hashed, with the digest as its last member. */
+    list->size--;
+    text_add(list, ",\"digest\":\"");
+    text_add(list, row->last_receipt);
+    text_add(list, "\"}");
+    return row->last_receipt;
+}
+
+void event_set_findings(struct event *event, cJSON *findings)
+{
+    event->row->findings = json_print(event->call->arena, findings, JSON_COMPACT);
+    event->handoff->notice = findings;
+    event->handoff->row->notice_event = event->row->sequence;
+}
+
+void event_end(struct event *event)
+{
+    struct change *change = &event->call->change;
+
+    text_add_char(&event->receipts, ']');
+    event->row->receipts = text_string(&event->receipts);
+    (event->handoff->is_new ? change_insert : change_update)(change, &handoffs_table,
+                                                             event->handoff->row);
+    change_insert(change, &events_table, event->row);
+}

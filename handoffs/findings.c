@@ -1,0 +1,137 @@
+#include "handoffs/findings.h"
+
+#include "contracts/feedback.h"
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[] = {[OUTCOME_REJECTED] = "rejected",
+                                        [OUTCOME_COMPATIBLE] = "compatible",
+                                        [OUTCOME_REPAIRABLE] = "repairable"};
+    return names[outcome];
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {
+        [VERDICT_RETURN] = "return", [VERDICT_ESCALATE] = "escalate", [VERDICT_PASS] = "pass"};
+    return names[verdict];
+}
+
+static cJSON *add_stage(struct arena *arena, cJSON *view, const struct judgement *judgement,
+                        enum stage stage)
+{
+    json_set(arena, view, "conditions", feedback_conditions(arena, judgement, stage));
+    json_set(arena, view, "failures", feedback_failures(arena, judgement, stage));
+    json_set(arena, view, "receipt", json_null(arena));
+    return view;
+}
+
+static cJSON *exit_evidence(struct arena *arena, const struct evaluation *evaluation)
+{
+    const struct judgement *last = &evaluation->last;
+    bool is_judged = last->count > 0 && last->rulings[0].condition->stage == STAGE_COMPLETION;
+    cJSON *view = json_object(arena);
+
+    json_set(arena, view, "worker_success",
+             is_judged ? json_bool(arena, judgement_passes(last, STAGE_COMPLETION))
+                       : json_null(arena));
+    json_set_string(arena, view, "digest", evaluation->given_digest);
+    json_set(arena, view, "artifacts", json_object(arena));
+    return add_stage(arena, view, last, STAGE_COMPLETION);
+}
+
+static cJSON *entry_check(struct arena *arena, const struct judgement *judgement,
+                          enum outcome outcome)
+{
+    cJSON *view = json_object(arena);
+
+    json_set_string(arena, view, "outcome", outcome_name(outcome));
+    return add_stage(arena, view, judgement, STAGE_ENTRY);
+}
+
+static cJSON *repair_receipt(struct arena *arena, const struct evaluation *evaluation)
+{
+    cJSON *view = json_object(arena);
+
+    json_set_bool(arena, view, "applied", evaluation_was_repaired(evaluation));
+    if (!evaluation_was_repaired(evaluation))
+        return view;
+
+    bool passes = judgement_passes(&evaluation->last, STAGE_ENTRY);
+    json_set_string(arena, view, "before", evaluation->given_digest);
+    json_set_string(arena, view, "after", evaluation->repaired_digest);
+    json_set(arena, view, "changes", json_share(arena, evaluation->repaired.changes));
+    json_set(arena, view, "receipt", json_null(arena));
+    json_set(arena, view, "revalidation",
+             entry_check(arena, &evaluation->last, passes ? OUTCOME_COMPATIBLE : OUTCOME_REJECTED));
+    return view;
+}
+
+/* Adds something that is wrong and that no condition says. */
+static void add_notice(struct arena *arena, struct feedback *feedback, const char *message)
+{
+    if (!message)
+        return;
+    cJSON *failure = json_append(arena, feedback->failures, json_object(arena));
+    json_set(arena, failure, "condition", json_null(arena));
+    json_set(arena, failure, "at", json_null(arena));
+    json_set_string(arena, failure, "message", message);
+    feedback->text =
+        feedback->text ? arena_printf(arena, "%s\n%s", feedback->text, message) : message;
+}
+
+static cJSON *add_next(struct arena *arena, cJSON *findings, struct feedback feedback,
+                       const char *notice)
+{
+    cJSON *next = json_set(arena, findings, "next", json_object(arena));
+
+    add_notice(arena, &feedback, notice);
+    json_set(arena, next, "failures", feedback.failures);
+    json_set_string(arena, next, "feedback", feedback.text);
+    return findings;
+}
+
+cJSON *findings_of_check(struct arena *arena, const struct evaluation *evaluation,
+                         const char *limit)
+{
+    cJSON *findings = json_object(arena);
+
+    json_set(arena, findings, "exit_evidence", exit_evidence(arena, evaluation));
+    json_set(arena, findings, "inherited_state_check",
+             entry_check(arena, &evaluation->first, evaluation->outcome));
+    json_set(arena, findings, "repair_receipt", repair_receipt(arena, evaluation));
+    return add_next(arena, findings,
+                    feedback_for_retry(arena, &evaluation->last, &evaluation->repaired), limit);
+}
+
+cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation)
+{
+    const char *notice = evaluation->verdict != VERDICT_PASS
+                             ? NULL
+                             : "The state is no longer the one that was checked. Submit it again.";
+    return add_next(arena, json_object(arena),
+                    feedback_for_retry(arena, &evaluation->last, &evaluation->repaired), notice);
+}
+
+cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit)
+{
+    struct feedback feedback = {.failures = json_array(arena)};
+
+    add_notice(arena, &feedback, message);
+    return add_next(arena, json_object(arena), feedback, limit);
+}
+
+void findings_withhold(struct arena *arena, cJSON *findings)
+{
+    static const char *const quoting[] = {
+        "/exit_evidence/failures", "/inherited_state_check/failures",
+        "/repair_receipt/changes", "/repair_receipt/revalidation/failures",
+        "/next/failures",          "/next/feedback",
+    };
+
+    for (size_t i = 0; i < COUNT(quoting); i++) {
+        cJSON *node = pointer_get(arena, findings, quoting[i]);
+        if (node)
+            json_overwrite(node, json_null(arena));
+    }
+}

@@ -1,0 +1,50 @@
+/* A handoff in memory: its row, with what that row refers to. */
+#pragma once
+
+#include "contracts/subject.h"
+#include "handoffs/call.h"
+#include "handoffs/state.h"
+
+struct handoff {
+    struct handoff_row *row;
+    const struct contract *contract; /* the pinned version */
+    struct subject subject;
+    const cJSON *params;
+    enum state state; /* as of the call's time */
+    bool is_new;      /* the row is not stored yet */
+
+    /* NULL until they are made, or loaded by handoff_load_story(). */
+    cJSON *findings; /* of the last attempt */
+    cJSON *notice;   /* the findings whose `next` holds now */
+    struct admission_row *admission;
+};
+
+MUST_USE struct handoff *handoff_from_row(const struct call *call, struct handoff_row *row,
+                                          struct error *err);
+
+/* Whoever asks. ERR_NOT_FOUND */
+MUST_USE struct handoff *handoff_load(const struct call *call, const char *id, struct error *err);
+
+/* For a caller that has one of its roles, or the right to read or open.
+ *
+ * ERR_NOT_FOUND, ERR_FORBIDDEN */
+MUST_USE struct handoff *handoff_load_visible(const struct call *call, const char *id,
+                                              struct error *err);
+
+/* Loads what a view needs and the handoff does not have yet. */
+MUST_USE bool handoff_load_story(const struct call *call, struct handoff *handoff,
+                                 struct error *err);
+
+/* The evidence that event `sequence` left, after its repairs. */
+MUST_USE const cJSON *handoff_load_evidence(const struct call *call, const struct handoff *handoff,
+                                            int64_t sequence, struct error *err);
+
+/* Whether the caller sees every handoff, and whether it may see this one's raw evidence. */
+bool handoff_all_are_visible(const struct caller *caller);
+bool handoff_evidence_is_visible(const struct caller *caller, const struct handoff *handoff);
+
+struct situation handoff_situation(const struct handoff *handoff, const cJSON *evidence,
+                                   int64_t attempt, struct instant now);
+
+/* Every state but a new `cleared` voids the token that is out. */
+void handoff_set_state(struct handoff *handoff, enum state state);

@@ -1,0 +1,127 @@
+#include "handoffs/inspection.h"
+
+#include "base/json_print.h"
+#include "handoffs/rounds.h"
+#include "handoffs/view.h"
+
+#include <inttypes.h>
+
+static bool require_state(struct arena *arena, const char *name, struct error *err)
+{
+    struct text known = {.arena = arena};
+    enum state state;
+
+    if (!name || state_read(name, &state))
+        return true;
+    for (state = 0; state < STATE_COUNT; state++)
+        text_printf(&known, "%s%s", state ? ", " : "", state_rule(state)->name);
+    return FAIL(err, ERR_INVALID_REQUEST, "\"state\" must be one of %s; found %s",
+                text_string(&known), json_quote(arena, name));
+}
+
+static const char *roles_between_commas(struct arena *arena, const struct caller *caller)
+{
+    struct text roles = {.arena = arena};
+
+    text_add_char(&roles, ',');
+    JSON_EACH (role, caller->roles)
+        text_printf(&roles, "%s,", json_text(role));
+    return text_string(&roles);
+}
+
+cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, struct page page,
+                       struct error *err)
+{
+    struct arena *arena = call->arena;
+    const struct handoff_filter filter = {
+        .contract = inquiry->contract,
+        .subjects = {inquiry->subject,
+                     inquiry->subject ? rounds_identity_of_text(arena, inquiry->subject) : NULL},
+        .state = inquiry->state,
+        .role = inquiry->role,
+        .any_role = handoff_all_are_visible(&call->caller)
+                        ? NULL
+                        : roles_between_commas(arena, &call->caller),
+        .now = call->now,
+    };
+    struct handoff_row *rows;
+    size_t count, shown = 0;
+
+    if (!require_state(arena, inquiry->state, err) ||
+        !read_handoffs(call_reading(call, err), &filter, page.cursor, page.limit + 1, &rows,
+                       &count))
+        return NULL;
+    cJSON *items = json_array(arena);
+    for (; page_takes(arena, page, shown, count); shown++) {
+        struct handoff *handoff = handoff_from_row(call, &rows[shown], err);
+        cJSON *view = handoff ? view_for_caller(call, handoff, err) : NULL;
+        if (!view)
+            return NULL;
+        json_append(arena, items, view);
+    }
+    return page_view(arena, items, shown < count ? rows[shown - 1].id : NULL);
+}
+
+cJSON *inspection_receipts(const struct call *call, const char *id, struct page page,
+                           struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct event_row *rows;
+    size_t count, shown = 0;
+    int64_t after;
+
+    if (!handoff_load_visible(call, id, err) || !page_number(page.cursor, &after, err) ||
+        !read_events(call_reading(call, err), id, after, page.limit + 1, &rows, &count))
+        return NULL;
+    cJSON *items = json_array(arena);
+    for (; page_takes(arena, page, shown, count); shown++) {
+        const cJSON *receipts = stored_json(arena, rows[shown].receipts, err);
+        if (!receipts)
+            return NULL;
+        JSON_EACH (receipt, receipts)
+            json_append(arena, items, json_share(arena, receipt));
+    }
+    return page_view(arena, items,
+                     shown < count ? arena_printf(arena, "%" PRId64, rows[shown - 1].sequence)
+                                   : NULL);
+}
+
+static cJSON *evidence_view(struct arena *arena, const struct event_row *event, struct error *err)
+{
+    cJSON *given = stored_json(arena, event->evidence, err);
+    cJSON *repaired = event->repaired ? stored_json(arena, event->repaired, err) : json_null(arena);
+    if (!given || !repaired)
+        return NULL;
+
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "handoff", event->handoff);
+    json_set_int(arena, view, "attempt", event->attempt);
+    json_set(arena, view, "evidence", given);
+    json_set(arena, view, "repaired", repaired);
+    return view;
+}
+
+cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
+                           struct error *err)
+{
+    const struct handoff *handoff = handoff_load_visible(call, id, err);
+    struct event_row *event;
+
+    if (!handoff)
+        return NULL;
+    if (!handoff_evidence_is_visible(&call->caller, handoff)) {
+        error_set(err, ERR_FORBIDDEN,
+                  "raw evidence takes the role \"%s\" or the right \"read\"; "
+                  "a successor gets what is delivered by redeeming the token",
+                  handoff->row->from);
+        return NULL;
+    }
+    if (!read_attempt(call_reading(call, err), id, attempt ? attempt : handoff->row->attempt,
+                      &event))
+        return NULL;
+    if (event)
+        return evidence_view(call->arena, event, err);
+    error_set(err, ERR_NOT_FOUND, "there is no such attempt: this handoff has had %" PRId64,
+              handoff->row->attempt);
+    return NULL;
+}

@@ -1,0 +1,25 @@
+/* Finding handoffs, and reading their record. Each shows only what the caller may see. */
+#pragma once
+
+#include "handoffs/call.h"
+
+/* Each field that is set narrows the list. */
+struct inquiry {
+    const char *contract, *subject, *state, *role;
+};
+
+/* ERR_INVALID_REQUEST  no such state */
+MUST_USE cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry,
+                                struct page page, struct error *err);
+
+/* The limit counts events, each of which has one to four receipts.
+ *
+ * ERR_NOT_FOUND, ERR_FORBIDDEN */
+MUST_USE cJSON *inspection_receipts(const struct call *call, const char *id, struct page page,
+                                    struct error *err);
+
+/* An attempt's evidence, as given and as repaired; attempt 0 is the last.
+ *
+ * ERR_NOT_FOUND, ERR_FORBIDDEN */
+MUST_USE cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
+                                    struct error *err);

@@ -1,0 +1,17 @@
+/* Opening a handoff: pinning the rules and the params before the work starts. */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+struct opening {
+    const char *contract;
+    const cJSON *subject;
+    const cJSON *params; /* may be NULL */
+};
+
+/* The new round, or the undecided one if it has the same params.
+ *
+ * ERR_ALREADY_OPENED  it has others
+ * ERR_INVALID_PARAMS, and those of rounds.h */
+MUST_USE struct handoff *opening_open(struct call *call, const struct opening *opening,
+                                      struct error *err);

@@ -1,0 +1,130 @@
+#include "handoffs/replay.h"
+
+#include "contracts/feedback.h"
+#include "contracts/weakening.h"
+#include "handoffs/catalog.h"
+#include "handoffs/findings.h"
+#include "handoffs/handoff.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static cJSON *result_view(struct arena *arena, const char *verdict, const char *outcome)
+{
+    cJSON *view = json_object(arena);
+
+    json_set_string(arena, view, "verdict", verdict);
+    json_set_string(arena, view, "outcome", outcome);
+    return view;
+}
+
+/* The second receipt has the first evaluation's outcome, and the last has the verdict. */
+static cJSON *recorded_result(struct arena *arena, const cJSON *receipts)
+{
+    const cJSON *last = json_at(receipts, json_count(receipts) - 1);
+    return result_view(arena, json_text(json_get(last, "verdict")),
+                       json_text(json_get(json_at(receipts, 1), "outcome")));
+}
+
+/* Adds `now` and `failures`. An attempt whose subject or params the draft would not have taken has
+ * no verdict. */
+static void judge_again(struct arena *arena, const struct contract *draft,
+                        const struct situation *situation, cJSON *item)
+{
+    struct subject subject;
+    struct error why;
+
+    if (!subject_read(arena, draft, situation->subject, &subject, &why) ||
+        !contract_check_params(arena, draft, situation->params, &why)) {
+        const cJSON *notice = findings_of_notice(arena, arena_strdup(arena, why.message), NULL);
+        json_set(arena, item, "now", result_view(arena, "unknown", "unknown"));
+        json_set(arena, item, "failures",
+                 json_share(arena, pointer_get(arena, notice, "/next/failures")));
+        return;
+    }
+    struct evaluation evaluation = evaluate(arena, draft, situation);
+    json_set(
+        arena, item, "now",
+        result_view(arena, verdict_name(evaluation.verdict), outcome_name(evaluation.outcome)));
+    json_set(arena, item, "failures",
+             feedback_for_retry(arena, &evaluation.last, &evaluation.repaired).failures);
+}
+
+static cJSON *replay_attempt(const struct call *call, const struct contract *draft,
+                             const struct event_row *attempt, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const struct handoff *handoff = handoff_load(call, attempt->handoff, err);
+    struct event_row *event;
+
+    if (!handoff ||
+        !read_event(call_reading(call, err), attempt->handoff, attempt->sequence, &event))
+        return NULL;
+    const cJSON *evidence = stored_json(arena, event ? event->evidence : NULL, err);
+    const cJSON *receipts = stored_json(arena, attempt->receipts, err);
+    if (!evidence || !receipts)
+        return NULL;
+
+    struct situation situation =
+        handoff_situation(handoff, evidence, attempt->attempt, attempt->at);
+    cJSON *item = json_object(arena);
+    json_set_string(arena, item, "handoff", attempt->handoff);
+    json_set(arena, item, "subject", json_share(arena, handoff->subject.value));
+    json_set_int(arena, item, "round", handoff->row->round);
+    json_set_int(arena, item, "attempt", attempt->attempt);
+    json_set_int(arena, item, "version", handoff->row->version);
+    json_set(arena, item, "at", time_view(arena, attempt->at));
+    json_set(arena, item, "was", recorded_result(arena, receipts));
+    judge_again(arena, draft, &situation, item);
+    return item;
+}
+
+/* A cursor is HANDOFF.SEQUENCE. */
+static bool read_page(const struct call *call, const char *name, struct page page,
+                      struct event_row **attempts, size_t *count, struct error *err)
+{
+    struct reading in = call_reading(call, err);
+    struct handoff_row *after = NULL;
+    int64_t sequence = 0;
+
+    if (page.cursor) {
+        size_t size = strcspn(page.cursor, ".");
+        if (!read_handoff(in, arena_strndup(call->arena, page.cursor, size), &after) ||
+            !page_number(after && page.cursor[size] ? page.cursor + size + 1 : "", &sequence, err))
+            return false;
+    }
+    return read_attempts(in, name, after, sequence, page.limit + 1, attempts, count);
+}
+
+cJSON *replay_page(const struct call *call, const char *name, const struct contract *draft,
+                   struct page page, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const struct contract_row *row = catalog_find(call, name, err);
+    const struct contract *current = row ? catalog_current(call, row, err) : NULL;
+    struct event_row *attempts;
+    size_t count, judged = 0;
+    int64_t total;
+
+    if (!current || !read_attempt_count(call_reading(call, err), name, &total) ||
+        !read_page(call, name, page, &attempts, &count, err))
+        return NULL;
+    cJSON *items = json_array(arena);
+    for (; page_takes(arena, page, judged, count); judged++) {
+        cJSON *item = replay_attempt(call, draft, &attempts[judged], err);
+        if (!item)
+            return NULL;
+        if (!json_equal(json_get(item, "was"), json_get(item, "now")))
+            json_append(arena, items, item);
+    }
+
+    const char *next = judged < count
+                           ? arena_printf(arena, "%s.%" PRId64, attempts[judged - 1].handoff,
+                                          attempts[judged - 1].sequence)
+                           : NULL;
+    cJSON *view = page_view(arena, items, next);
+    json_set_int(arena, view, "total", total);
+    json_set_int(arena, view, "judged", (int64_t)judged);
+    json_set(arena, view, "weakens", weakening_list(arena, current, draft));
+    return view;
+}

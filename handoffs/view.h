@@ -1,0 +1,14 @@
+/* A handoff as callers see it. */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+/* All of it, from what the handoff has loaded. It shares nodes with the findings. */
+NEVER_NULL cJSON *view_whole(struct arena *arena, const struct handoff *handoff);
+
+/* Loads the rest, and withholds what this caller may not see. */
+MUST_USE cJSON *view_for_caller(const struct call *call, struct handoff *handoff,
+                                struct error *err);
+
+/* Adds who redeemed the token, when, and how their work ended. */
+void view_add_admission(struct arena *arena, cJSON *view, const struct admission_row *admission);

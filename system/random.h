@@ -1,0 +1,9 @@
+/* Unguessable values. */
+#pragma once
+
+#include "base/instant.h"
+
+void random_fill(void *bytes, size_t size);
+
+/* A UUID of version 7 (RFC 9562), so that ids sort by the time when they were made. */
+NEVER_NULL const char *random_id(struct arena *arena, struct instant now);
