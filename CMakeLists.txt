@@ -40,10 +40,11 @@ add_library(core STATIC ${sources})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.c)
-  add_executable(handgate cli/main.c)
-  target_link_libraries(handgate PRIVATE core)
-endif()
+include(cmake/embed.cmake)
+embed_file(core embedded_openapi ${PROJECT_SOURCE_DIR}/openapi.yaml)
+
+add_executable(handgate cli/main.c)
+target_link_libraries(handgate PRIVATE core)
 
 if(HANDGATE_TESTS)
   enable_testing()

@@ -1,0 +1,96 @@
+#include "handlers/body.h"
+#include "handlers/fields.h"
+#include "handlers/resources.h"
+#include "handoffs/publication.h"
+#include "handoffs/replay.h"
+
+static const struct contract *read_contract_body(struct request *req, cJSON **warnings,
+                                                 struct error *err)
+{
+    struct bytes file;
+    return body_read_file(req, &file, err) ? publication_read(&req->call, file, warnings, err)
+                                           : NULL;
+}
+
+struct reply handle_contract_publish(struct request *req)
+{
+    struct arena *arena = req->arena;
+    struct publication publication = {0};
+    const struct field fields[] = {field_optional(field_text("reason", &publication.reason))};
+    struct published published;
+    cJSON *warnings;
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    publication.contract = read_contract_body(req, &warnings, &err);
+    if (!publication.contract || !publication_publish(&req->call, &publication, &published, &err))
+        return reply_problem(req, &err);
+
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "name", publication.contract->name);
+    json_set_int(arena, view, "version", published.version);
+    json_set_string(arena, view, "digest", publication.contract->digest);
+    json_set(arena, view, "weakens", published.weakens);
+    json_set(arena, view, "warnings", warnings);
+    return reply_json(req, published.is_new ? HTTP_CREATED : HTTP_OK, view);
+}
+
+struct reply handle_contract_list(struct request *req)
+{
+    struct page page;
+    struct error err;
+
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, publication_list(&req->call, page, &err), &err);
+}
+
+struct reply handle_contract_show(struct request *req)
+{
+    struct error err;
+    return reply_result(req, publication_show(&req->call, req->path[0], 0, &err), &err);
+}
+
+struct reply handle_contract_versions(struct request *req)
+{
+    struct page page;
+    struct error err;
+
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, publication_list_versions(&req->call, req->path[0], page, &err), &err);
+}
+
+struct reply handle_contract_version(struct request *req)
+{
+    int64_t version;
+    struct error err;
+
+    if (!page_number(req->path[1], &version, &err) || version == 0) {
+        error_set(&err, ERR_NOT_FOUND, "a version is a whole number, counted from 1");
+        return reply_problem(req, &err);
+    }
+    return reply_result(req, publication_show(&req->call, req->path[0], version, &err), &err);
+}
+
+struct reply handle_contract_replay(struct request *req)
+{
+    struct page page;
+    cJSON *warnings;
+    struct error err;
+
+    const struct contract *draft =
+        fields_read_page(req, &page, &err) ? read_contract_body(req, &warnings, &err) : NULL;
+    return reply_result(
+        req, draft ? replay_page(&req->call, req->path[0], draft, page, &err) : NULL, &err);
+}
+
+struct reply handle_contract_retire(struct request *req)
+{
+    struct error err;
+
+    if (req->body.size > 0 && !fields_read_body(req, NULL, 0, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, publication_retire(&req->call, req->path[0], &err), &err);
+}

@@ -1,0 +1,74 @@
+#include "handlers/dispatch.h"
+
+#include "base/percent.h"
+#include "handlers/authenticate.h"
+#include "handlers/fields.h"
+#include "handlers/idempotency.h"
+#include "handlers/routes.h"
+
+#include <string.h>
+#include <strings.h>
+
+static struct reply refuse_target(struct request *req)
+{
+    const char *methods = routes_methods(req->arena, req->target);
+    struct error err;
+
+    if (methods)
+        error_set(&err, ERR_METHOD_NOT_ALLOWED, "this route takes %s", methods);
+    else
+        error_set(&err, ERR_NOT_FOUND, "there is no route %.*s; /openapi.yaml lists them",
+                  (int)strcspn(req->target, "?"), req->target);
+    struct reply reply = reply_problem(req, &err);
+    reply.allow = methods;
+    return reply;
+}
+
+static bool read_target(const struct route *route, struct request *req, struct error *err)
+{
+    const char *query = strchr(req->target, '?');
+
+    if (!routes_read_path(route, req))
+        return FAIL(err, ERR_INVALID_REQUEST, "the path is not percent-encoded UTF-8");
+    req->query = percent_read_pairs(req->arena, bytes_of(query ? query + 1 : ""), true, err);
+    if (!req->query)
+        return FAIL(err, err->code, "in the query, %s", err->message);
+    /* Probes and caches add parameters of their own to public routes. */
+    return route->traits & (ROUTE_HAS_QUERY | ROUTE_PUBLIC) || fields_read_query(req, NULL, 0, err);
+}
+
+static bool admit_caller(const struct route *route, struct request *req, struct error *err)
+{
+    if (route->traits & ROUTE_PUBLIC)
+        return true;
+    return authenticate(req, err) &&
+           (!route->right || caller_require_right(&req->call.caller, route->right, err));
+}
+
+static bool require_plain_body(const struct request *req, struct error *err)
+{
+    const char *encoding = request_header(req, "Content-Encoding");
+
+    return !encoding || strcasecmp(encoding, "identity") == 0 ||
+           FAIL(err, ERR_UNSUPPORTED_ENCODING, "send the body as it is, with no Content-Encoding");
+}
+
+struct reply dispatch(struct request *req, struct call call)
+{
+    const struct route *route = routes_find(req->method, req->target);
+    struct error err;
+
+    req->arena = call.arena;
+    req->call = call;
+    req->handoff = NULL;
+    if (!route)
+        return refuse_target(req);
+    if (!admit_caller(route, req, &err) || !read_target(route, req, &err) ||
+        !require_plain_body(req, &err))
+        return reply_problem(req, &err);
+
+    const char *key = request_header(req, "Idempotency-Key");
+    if (key && text_equal(route->method, "POST") && !(route->traits & ROUTE_NEVER_REPLAYED))
+        return idempotency_run(req, key, route->handle);
+    return route->handle(req);
+}

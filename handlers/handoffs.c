@@ -1,0 +1,134 @@
+#include "handlers/fields.h"
+#include "handlers/resources.h"
+#include "handoffs/inspection.h"
+#include "handoffs/opening.h"
+#include "handoffs/submission.h"
+#include "handoffs/view.h"
+
+static struct reply reply_handoff(struct request *req, int status, struct handoff *handoff,
+                                  const char *token)
+{
+    struct error err;
+    cJSON *view = view_for_caller(&req->call, handoff, &err);
+
+    if (!view)
+        return reply_problem(req, &err);
+    if (token) {
+        json_set_string(req->arena, view, "token", token);
+        json_set(req->arena, view, "expires_at",
+                 time_view(req->arena, handoff->row->token_expires_at));
+    }
+    req->handoff = handoff->row->id;
+    struct reply reply = reply_json(req, status, view);
+    reply.location = arena_printf(req->arena, "/v1/handoffs/%s", handoff->row->id);
+    return reply;
+}
+
+struct reply handle_handoff_open(struct request *req)
+{
+    struct opening opening = {0};
+    const struct field fields[] = {
+        field_text("contract", &opening.contract),
+        field_value("subject", &opening.subject),
+        field_optional(field_value("params", &opening.params)),
+    };
+    struct error err;
+
+    struct handoff *handoff = fields_read_body(req, fields, COUNT(fields), &err)
+                                  ? opening_open(&req->call, &opening, &err)
+                                  : NULL;
+    if (!handoff)
+        return reply_problem(req, &err);
+    return reply_handoff(req, handoff->is_new ? HTTP_CREATED : HTTP_OK, handoff, NULL);
+}
+
+static bool read_submission(const struct request *req, struct submission *submission,
+                            struct error *err)
+{
+    const struct field fields[] = {
+        field_not_built(
+            "params",
+            "are set by whoever opens the handoff (POST /v1/handoffs/open), never by a submission"),
+        field_not_built("artifacts", "are not supported by this version"),
+        field_not_built("upstream", "is not supported by this version"),
+        field_text("contract", &submission->contract),
+        field_value("subject", &submission->subject),
+        field_value("evidence", &submission->evidence),
+    };
+    return fields_read_body(req, fields, COUNT(fields), err);
+}
+
+struct reply handle_handoff_submit(struct request *req)
+{
+    struct submission submission;
+    struct submitted submitted;
+    struct error err;
+
+    if (!read_submission(req, &submission, &err) ||
+        !submission_submit(&req->call, &submission, &submitted, &err))
+        return reply_problem(req, &err);
+    return reply_handoff(req, submitted.token ? HTTP_CREATED : HTTP_UNPROCESSABLE,
+                         submitted.handoff, submitted.token);
+}
+
+struct reply handle_handoff_preflight(struct request *req)
+{
+    struct submission submission;
+    struct error err;
+
+    const cJSON *view = read_submission(req, &submission, &err)
+                            ? submission_preflight(&req->call, &submission, &err)
+                            : NULL;
+    if (!view)
+        return reply_problem(req, &err);
+    bool clears = text_equal(json_text(json_get(view, "state")), state_rule(STATE_CLEARED)->name);
+    return reply_json(req, clears ? HTTP_OK : HTTP_UNPROCESSABLE, view);
+}
+
+struct reply handle_handoff_list(struct request *req)
+{
+    struct inquiry inquiry = {0};
+    struct page page;
+    const struct field fields[] = {
+        field_optional(field_text("contract", &inquiry.contract)),
+        field_optional(field_text("subject", &inquiry.subject)),
+        field_optional(field_text("state", &inquiry.state)),
+        field_optional(field_text("role", &inquiry.role)),
+        field_cursor(&page),
+        field_limit(&page),
+    };
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    return reply_result(req, inspection_list(&req->call, &inquiry, page, &err), &err);
+}
+
+struct reply handle_handoff_show(struct request *req)
+{
+    struct error err;
+    struct handoff *handoff = handoff_load_visible(&req->call, req->path[0], &err);
+
+    return reply_result(req, handoff ? view_for_caller(&req->call, handoff, &err) : NULL, &err);
+}
+
+struct reply handle_handoff_receipts(struct request *req)
+{
+    struct page page;
+    struct error err;
+
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, inspection_receipts(&req->call, req->path[0], page, &err), &err);
+}
+
+struct reply handle_handoff_evidence(struct request *req)
+{
+    int64_t attempt = 0;
+    const struct field fields[] = {field_optional(field_count("attempt", INT32_MAX, &attempt))};
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    return reply_result(req, inspection_evidence(&req->call, req->path[0], attempt, &err), &err);
+}

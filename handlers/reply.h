@@ -1,0 +1,36 @@
+/* Replies. The server sends one only after the request's change is durable. */
+#pragma once
+
+#include "handlers/request.h"
+
+enum {
+    HTTP_OK = 200,
+    HTTP_CREATED = 201,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_CONFLICT = 409,
+    HTTP_UNPROCESSABLE = 422,
+    HTTP_SERVER_ERROR = 500,
+    HTTP_UNAVAILABLE = 503,
+};
+
+/* Its strings live in the request's arena, or for ever. */
+struct reply {
+    int status;
+    const char *content_type;
+    struct bytes body;
+    const char *location, *allow; /* headers; may be NULL */
+    bool is_replayed;
+    const char *complaint; /* for the operator's log, when the fault is not the caller's */
+};
+
+struct reply reply_text(int status, const char *content_type, struct bytes body);
+struct reply reply_json(const struct request *req, int status, const cJSON *body);
+
+/* RFC 9457's form of `err`. `details` are more members, and may be NULL. */
+struct reply reply_error(struct arena *arena, const struct error *err, const cJSON *details);
+
+/* The same with the call's details. It drops the call's change. */
+struct reply reply_problem(struct request *req, const struct error *err);
+
+/* 200 with `body`, or the problem in `err` if that is NULL. */
+struct reply reply_result(struct request *req, const cJSON *body, const struct error *err);

@@ -1,0 +1,46 @@
+/* The handlers, by the file that holds them. Each reads the request, makes one call and replies.
+ * When one runs, the caller is known and has the route's right. */
+#pragma once
+
+#include "handlers/reply.h"
+
+/* handoffs.c */
+struct reply handle_handoff_open(struct request *req);
+struct reply handle_handoff_submit(struct request *req);
+struct reply handle_handoff_preflight(struct request *req);
+struct reply handle_handoff_list(struct request *req);
+struct reply handle_handoff_show(struct request *req);
+struct reply handle_handoff_receipts(struct request *req);
+struct reply handle_handoff_evidence(struct request *req);
+
+/* admissions.c */
+struct reply handle_admission_redeem(struct request *req);
+struct reply handle_admission_show(struct request *req);
+struct reply handle_admission_finish(struct request *req);
+
+/* tokens.c */
+struct reply handle_token_introspect(struct request *req);
+struct reply handle_token_keys(struct request *req);
+
+/* contracts.c */
+struct reply handle_contract_publish(struct request *req);
+struct reply handle_contract_list(struct request *req);
+struct reply handle_contract_show(struct request *req);
+struct reply handle_contract_versions(struct request *req);
+struct reply handle_contract_version(struct request *req);
+struct reply handle_contract_replay(struct request *req);
+struct reply handle_contract_retire(struct request *req);
+
+/* briefs.c */
+struct reply handle_contract_brief(struct request *req);
+struct reply handle_handoff_brief(struct request *req);
+
+/* keys.c */
+struct reply handle_key_create(struct request *req);
+struct reply handle_key_list(struct request *req);
+struct reply handle_key_revoke(struct request *req);
+
+/* service.c */
+struct reply handle_health(struct request *req);
+struct reply handle_readiness(struct request *req);
+struct reply handle_specification(struct request *req);

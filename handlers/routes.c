@@ -1,0 +1,112 @@
+#include "handlers/routes.h"
+
+#include "base/percent.h"
+#include "handlers/resources.h"
+
+#include <assert.h>
+#include <string.h>
+
+// clang-format off
+static const struct route routes[] = {
+    {"POST", "/v1/handoffs",                     handle_handoff_submit,    0,           0},
+    {"POST", "/v1/handoffs/preflight",           handle_handoff_preflight, 0,           0},
+    {"POST", "/v1/handoffs/open",                handle_handoff_open,      RIGHT_OPEN,  0},
+    {"GET", "/v1/handoffs",                      handle_handoff_list,      0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"GET", "/v1/handoffs/{id}",                 handle_handoff_show,      0,           0},
+    {"GET", "/v1/handoffs/{id}/receipts",        handle_handoff_receipts,  0,           ROUTE_HAS_QUERY},
+    {"GET", "/v1/handoffs/{id}/evidence",        handle_handoff_evidence,  0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"GET", "/v1/handoffs/{id}/brief",           handle_handoff_brief,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+
+    {"POST", "/v1/admissions",                   handle_admission_redeem,  0,           ROUTE_SLOW},
+    {"GET", "/v1/admissions/{id}",               handle_admission_show,    0,           ROUTE_SLOW},
+    {"POST", "/v1/admissions/{id}/finish",       handle_admission_finish,  0,           0},
+    {"POST", "/v1/tokens/introspect",            handle_token_introspect,  0,           0},
+    {"GET", "/.well-known/jwks.json",            handle_token_keys,        0,           ROUTE_PUBLIC},
+
+    {"POST", "/v1/contracts",                    handle_contract_publish,  RIGHT_ADMIN, ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"GET", "/v1/contracts",                     handle_contract_list,     0,           ROUTE_HAS_QUERY},
+    {"GET", "/v1/contracts/{name}",              handle_contract_show,     0,           0},
+    {"GET", "/v1/contracts/{name}/versions",     handle_contract_versions, 0,           ROUTE_HAS_QUERY},
+    {"GET", "/v1/contracts/{name}/versions/{n}", handle_contract_version,  0,           0},
+    {"GET", "/v1/contracts/{name}/brief",        handle_contract_brief,    0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"POST", "/v1/contracts/{name}/replay",      handle_contract_replay,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"POST", "/v1/contracts/{name}/retire",      handle_contract_retire,   RIGHT_ADMIN, 0},
+
+    {"POST", "/v1/keys",                         handle_key_create,        RIGHT_ADMIN, ROUTE_NEVER_REPLAYED},
+    {"GET", "/v1/keys",                          handle_key_list,          RIGHT_ADMIN, ROUTE_HAS_QUERY},
+    {"DELETE", "/v1/keys/{id}",                  handle_key_revoke,        RIGHT_ADMIN, 0},
+
+    {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC},
+    {"GET", "/readyz",                           handle_readiness,         0,           ROUTE_PUBLIC | ROUTE_SLOW},
+    {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC},
+};
+// clang-format on
+
+/* The target is split before it is decoded, so that %2F never makes a new segment. */
+static bool matches(const char *pattern, const char *target,
+                    struct bytes found[PATH_MAX_PARAMETERS])
+{
+    size_t count = 0;
+
+    while (*pattern) {
+        if (*pattern != '{') {
+            if (*pattern++ != *target++)
+                return false;
+            continue;
+        }
+        size_t size = strcspn(target, "/?");
+        if (size == 0)
+            return false;
+        assert(count < PATH_MAX_PARAMETERS);
+        found[count++] = (struct bytes){target, size};
+        target += size;
+        pattern += strcspn(pattern, "}") + 1;
+    }
+    return *target == '\0' || *target == '?';
+}
+
+/* The first row that matches owns the target: /v1/handoffs/open is no handoff's id. */
+static const char *owning_path(const char *target)
+{
+    struct bytes found[PATH_MAX_PARAMETERS];
+
+    for (size_t i = 0; i < COUNT(routes); i++)
+        if (matches(routes[i].path, target, found))
+            return routes[i].path;
+    return NULL;
+}
+
+const struct route *routes_find(const char *method, const char *target)
+{
+    const char *path = owning_path(target);
+
+    if (text_equal(method, "HEAD"))
+        method = "GET";
+    for (size_t i = 0; i < COUNT(routes); i++)
+        if (text_equal(routes[i].path, path) && text_equal(routes[i].method, method))
+            return &routes[i];
+    return NULL;
+}
+
+bool routes_read_path(const struct route *route, struct request *req)
+{
+    struct bytes found[PATH_MAX_PARAMETERS] = {0};
+    bool is_good = matches(route->path, req->target, found);
+
+    for (size_t i = 0; is_good && i < PATH_MAX_PARAMETERS && found[i].data; i++) {
+        req->path[i] = percent_decode_string(req->arena, found[i], false);
+        is_good = req->path[i] != NULL;
+    }
+    return is_good;
+}
+
+const char *routes_methods(struct arena *arena, const char *target)
+{
+    const char *path = owning_path(target);
+    struct text methods = {.arena = arena};
+
+    for (size_t i = 0; i < COUNT(routes); i++)
+        if (text_equal(routes[i].path, path))
+            text_printf(&methods, "%s%s", methods.size ? ", " : "", routes[i].method);
+    return path ? text_string(&methods) : NULL;
+}

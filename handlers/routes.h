@@ -1,0 +1,28 @@
+/* The route table. openapi.yaml describes each row, and a test keeps the two in step. */
+#pragma once
+
+#include "handlers/reply.h"
+
+enum route_trait {
+    ROUTE_PUBLIC = 1 << 0,         /* needs no caller */
+    ROUTE_HAS_QUERY = 1 << 1,      /* its handler reads the query; otherwise there must be none */
+    ROUTE_SLOW = 1 << 2,           /* may block or compute for long */
+    ROUTE_NEVER_REPLAYED = 1 << 3, /* its answer holds a secret that must not be stored */
+};
+
+struct route {
+    const char *method;
+    const char *path;
+    struct reply (*handle)(struct request *req);
+    unsigned right; /* the `enum right` that it takes, or 0. Roles are the operation's to check. */
+    unsigned traits;
+};
+
+/* The row for a method and a target, or NULL. HEAD finds what GET does. */
+const struct route *routes_find(const char *method, const char *target);
+
+/* Fills `req->path` for the route that was found. False if a parameter is not UTF-8. */
+MUST_USE bool routes_read_path(const struct route *route, struct request *req);
+
+/* The methods that a target has, for an Allow header; NULL if it has none. */
+const char *routes_methods(struct arena *arena, const char *target);

@@ -1,0 +1,251 @@
+#include "server/client.h"
+
+#include "server/listener.h"
+#include "server/upload.h"
+#include "system/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_HEADERS,
+    PHASE_BODY,
+    PHASE_AT_WORK
+};
+
+struct client {
+    struct deadline deadline;
+    bool is_on_this_machine;
+    enum phase phase;
+    /* Of the request under way: */
+    char *target;
+    struct upload upload;
+    struct exchange exchange;
+    bool must_close;
+};
+
+static void suspend(void *connection)
+{
+    MHD_suspend_connection(connection);
+}
+
+static void resume(void *connection)
+{
+    MHD_resume_connection(connection);
+}
+
+void clients_init(struct clients *clients, const struct gate *gate, const struct settings *settings,
+                  struct pool *pool)
+{
+    *clients = (struct clients){
+        .service = {gate, settings, pool, suspend, resume},
+        .deadlines.lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+}
+
+static const char *find_header(const struct request *req, const char *name)
+{
+    return MHD_lookup_connection_value(req->transport, MHD_HEADER_KIND, name);
+}
+
+static struct client *client_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+/* Keeps the counts that a graceful stop waits on, and the client's deadline. */
+static void enter(struct clients *clients, struct client *client, enum phase phase)
+{
+    const struct settings *settings = clients->service.settings;
+    atomic_size_t *const counts[] = {NULL, &clients->reading, &clients->reading, &clients->at_work};
+
+    if (counts[phase])
+        ++*counts[phase];
+    if (counts[client->phase])
+        --*counts[client->phase];
+    client->phase = phase;
+    if (phase == PHASE_IDLE)
+        deadline_set(&client->deadline, settings->idle_timeout);
+    else if (phase == PHASE_HEADERS)
+        deadline_set(&client->deadline, settings->request_timeout);
+    else if (phase == PHASE_AT_WORK)
+        deadline_clear(&client->deadline);
+}
+
+static void end_request(struct clients *clients, struct client *client)
+{
+    exchange_release(&client->exchange);
+    upload_release(&client->upload);
+    free(client->target);
+    client->target = NULL;
+    enter(clients, client, PHASE_IDLE);
+}
+
+void client_on_connection(void *shared, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct clients *clients = shared;
+    struct client *client = *state;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED && client) {
+        /* The library does not report the end of a request whose headers it refused itself. */
+        end_request(clients, client);
+        deadlines_remove(&clients->deadlines, &client->deadline);
+        free(client);
+    } else if (event == MHD_CONNECTION_NOTIFY_STARTED &&
+               (*state = client = calloc(1, sizeof *client))) {
+        client->deadline.socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        client->is_on_this_machine = listener_is_loopback(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+        enter(clients, client, PHASE_IDLE);
+        deadlines_add(&clients->deadlines, &client->deadline);
+    }
+}
+
+/* Only here is the target still as it was sent: the library then decodes it in place. */
+void *client_on_target(void *shared, const char *target, struct MHD_Connection *connection)
+{
+    struct client *client = client_of(connection);
+
+    if (!client || client->phase != PHASE_IDLE)
+        return NULL;
+    client->target = strdup(target ? target : "");
+    enter(shared, client, PHASE_HEADERS);
+    return client->target ? client : NULL;
+}
+
+void client_on_end(void *shared, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode why)
+{
+    (void)connection, (void)why;
+    if (*state)
+        end_request(shared, *state);
+    *state = NULL;
+}
+
+static bool add_headers(struct MHD_Response *response, const struct reply *reply, bool must_close)
+{
+    const char *const headers[][2] = {
+        {"Content-Type", reply->content_type},
+        {"Cache-Control", "no-store"},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Location", reply->location},
+        {"Allow", reply->allow},
+        {"WWW-Authenticate", reply->status == HTTP_UNAUTHORIZED ? "Bearer" : NULL},
+        {"Retry-After", reply->status == HTTP_UNAVAILABLE ? "1" : NULL},
+        {"Idempotency-Replayed", reply->is_replayed ? "true" : NULL},
+        {"Connection", must_close ? "close" : NULL},
+    };
+
+    for (size_t i = 0; i < COUNT(headers); i++)
+        if (headers[i][1] && !MHD_add_response_header(response, headers[i][0], headers[i][1]))
+            return false;
+    return true;
+}
+
+static enum MHD_Result send_reply(struct clients *clients, struct client *client,
+                                  struct MHD_Connection *connection)
+{
+    const struct reply *reply = &client->exchange.reply;
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
+
+    if (reply->complaint)
+        log_line("%s %.*s: %s", client->exchange.request.method, (int)strcspn(client->target, "?"),
+                 client->target, reply->complaint);
+    if (!response)
+        return MHD_NO;
+    deadline_set(&client->deadline, clients->service.settings->request_timeout);
+    bool queued = add_headers(response, reply, client->must_close || clients->is_closing) &&
+                  MHD_queue_response(connection, (unsigned)reply->status, response);
+    MHD_destroy_response(response);
+    return queued ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const char *name,
+                                     const char *value)
+{
+    (void)kind;
+    if (strcasecmp(name, "Content-Length") == 0)
+        ++*(int *)count;
+    else if (strcasecmp(name, "Transfer-Encoding") == 0)
+        *(int *)count += value && strcasecmp(value, "chunked") == 0 ? 1 : 2;
+    return MHD_YES;
+}
+
+/* True if the request must be answered now, with its body unread. */
+static bool begin_request(struct clients *clients, struct client *client,
+                          struct MHD_Connection *connection, const char *method)
+{
+    struct exchange *exchange = &client->exchange;
+    int framings = 0;
+    struct error err;
+
+    *exchange = (struct exchange){
+        .service = &clients->service,
+        .request = {.method = method,
+                    .target = client->target,
+                    .is_from_this_machine = client->is_on_this_machine,
+                    .find_header = find_header,
+                    .transport = connection},
+    };
+    enter(clients, client, PHASE_BODY);
+    /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing, &framings);
+    client->must_close = framings > 1;
+    if (client->must_close) {
+        error_set(&err, ERR_INVALID_REQUEST,
+                  "send one Content-Length, or Transfer-Encoding: chunked, and not both");
+        exchange_refuse(exchange, &err);
+        return true;
+    }
+    upload_begin(&client->upload, request_header(&exchange->request, "Content-Length"),
+                 (size_t)clients->service.settings->max_body);
+    /* A client that is already sending would see a broken pipe, not the reason, so its body is
+     * read and dropped first. */
+    if (!request_header(&exchange->request, "Expect") || upload_check(&client->upload, &err))
+        return false;
+    exchange_refuse(exchange, &err);
+    return true;
+}
+
+static void finish_reading(struct clients *clients, struct client *client)
+{
+    struct error err;
+
+    /* Counted as at work first, so that a stop either waits for it or is seen by it. */
+    enter(clients, client, PHASE_AT_WORK);
+    client->exchange.request.body = upload_bytes(&client->upload);
+    if (clients->is_closed)
+        error_set(&err, ERR_SHUTTING_DOWN, "nothing was done; send the request again");
+    else if (upload_check(&client->upload, &err))
+        return;
+    exchange_refuse(&client->exchange, &err);
+}
+
+enum MHD_Result client_on_request(void *shared, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **state)
+{
+    struct clients *clients = shared;
+    struct client *client = *state;
+
+    (void)path, (void)version;
+    if (!client)
+        return MHD_NO;
+    if (client->phase == PHASE_HEADERS)
+        return begin_request(clients, client, connection, method)
+                   ? send_reply(clients, client, connection)
+                   : MHD_YES;
+    if (*upload_size > 0) {
+        upload_add(&client->upload, upload, *upload_size);
+        *upload_size = 0;
+        return MHD_YES;
+    }
+    if (client->phase == PHASE_BODY)
+        finish_reading(clients, client);
+    return exchange_advance(&client->exchange) ? send_reply(clients, client, connection) : MHD_YES;
+}

@@ -1,0 +1,103 @@
+#include "server/contracts_folder.h"
+
+#include "handoffs/contract_file.h"
+#include "handoffs/publication.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/log.h"
+
+#include <inttypes.h>
+
+enum {
+    FOLDER_MEMORY = 1 << 30
+};
+
+struct folder {
+    const struct gate *gate;
+    const char *path;
+    struct arena *arena;
+    cJSON *files_by_name; /* of the contracts seen so far */
+};
+
+/* NULL after logging why. */
+static const struct contract *load(struct folder *folder, const char *path)
+{
+    struct arena *arena = folder->arena;
+    struct diagnostics found = {.arena = arena};
+    cJSON *document = contract_file_load(arena, path, &found);
+    const struct contract *contract = document ? contract_read(arena, document, &found) : NULL;
+    const char *twin = contract ? json_text(json_get(folder->files_by_name, contract->name)) : NULL;
+
+    if (twin)
+        diagnostics_error(&found, place_of_value(json_get(document, "name")),
+                          "%s has this name too", twin);
+    else if (contract)
+        json_set_string(arena, folder->files_by_name, contract->name, path);
+    for (size_t i = 0; i < found.count; i++) {
+        const struct diagnostic *item = &found.items[i];
+        log_line("%s:%d:%d: %s: %s", path, item->place.line, item->place.column,
+                 item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
+    }
+    return twin ? NULL : contract;
+}
+
+/* Whoever may write the folder has an admin's say, so the file is its own reason. */
+static bool publish(const struct folder *folder, const struct contract *contract, const char *name,
+                    struct error *err)
+{
+    struct arena *arena = folder->arena;
+    const char *reason =
+        arena_printf(arena, "from %s in the contracts folder", text_printable(arena, name, false));
+    struct publication publication = {.contract = contract, .reason = reason, .from_folder = true};
+    struct published published;
+    enum commit_result result;
+
+    do {
+        struct call call = call_begin(folder->gate, arena, clock_now());
+        call.caller.name = "contracts-folder";
+        if (!publication_publish(&call, &publication, &published, err))
+            return false;
+        result = call.change.count ? store_commit_and_wait(folder->gate->store, &call.change, err)
+                                   : COMMIT_DURABLE;
+    } while (result == COMMIT_CONFLICT);
+    if (result != COMMIT_DURABLE)
+        return false;
+    if (published.is_new)
+        log_line("published version %" PRId64 " of %s", published.version, contract->name);
+    JSON_EACH (item, published.weakens)
+        log_line("  it weakens %s: %s", json_text(json_get(item, "at")),
+                 json_text(json_get(item, "message")));
+    return true;
+}
+
+static bool publish_all(void *context, struct error *err)
+{
+    struct folder *folder = context;
+    struct file_names names;
+    size_t bad = 0;
+
+    if (!file_list(folder->arena, folder->path, &names, err))
+        return FAIL(err, ERR_INVALID_CONTRACT, "%s", err->message);
+    folder->files_by_name = json_object(folder->arena);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!contract_file_is_contract(names.items[i]))
+            continue;
+        const struct contract *contract =
+            load(folder, arena_printf(folder->arena, "%s/%s", folder->path, names.items[i]));
+        bad += !contract;
+        if (contract && !publish(folder, contract, names.items[i], err))
+            return false;
+    }
+    return bad == 0 || FAIL(err, ERR_INVALID_CONTRACT,
+                            "%zu of the files in %s could not be published", bad, folder->path);
+}
+
+bool contracts_folder_publish(const struct gate *gate, const char *folder, struct error *err)
+{
+    struct folder job = {.gate = gate, .path = folder, .arena = arena_new(FOLDER_MEMORY)};
+    bool succeeded = job.arena ? arena_run(job.arena, publish_all, &job, err)
+                               : FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+
+    arena_free(job.arena);
+    return succeeded;
+}

@@ -1,0 +1,162 @@
+#include "server/data_folder.h"
+
+#include "handoffs/api_keys.h"
+#include "handoffs/catalog.h"
+#include "handoffs/keyring.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PRIVATE = 0700,
+    OTHERS = 0077,
+    SHORTEST_KEY = 32,
+    LONGEST_KEY = 256
+};
+
+static bool fail(struct error *err, const char *what, const char *path)
+{
+    return FAIL(err, ERR_SYSTEM, "cannot %s the data folder %s: %s", what, path, strerror(errno));
+}
+
+static bool make_folders(struct arena *arena, const char *path, struct error *err)
+{
+    const char *end = path;
+
+    do {
+        end += strspn(end, "/");
+        end += strcspn(end, "/");
+        const char *part = arena_strndup(arena, path, (size_t)(end - path));
+        if (file_exists(part))
+            continue;
+        if (mkdir(part, PRIVATE) != 0 && errno != EEXIST)
+            return fail(err, "make", path);
+        if (!file_sync_parent(arena, part, err))
+            return false;
+    } while (*end);
+    return true;
+}
+
+static void close_folder(void *descriptor)
+{
+    file_close(descriptor);
+}
+
+static bool claim(struct arena *arena, const char *path, struct error *err)
+{
+    int *folder = arena_alloc(arena, sizeof *folder);
+    struct stat status;
+
+    *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*folder < 0 || fstat(*folder, &status) != 0)
+        return fail(err, "open", path);
+    arena_defer(arena, close_folder, folder);
+    if (flock(*folder, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? FAIL(err, ERR_SYSTEM,
+                          "another Handgate is already serving from the data folder %s", path)
+                   : fail(err, "lock", path);
+    /* Taking a folder such as /tmp away from everyone else would break the machine. */
+    if (status.st_mode & S_ISVTX && status.st_mode & S_IWOTH && status.st_uid == geteuid())
+        return FAIL(
+            err, ERR_SYSTEM,
+            "%s is shared by all users; give --data a folder of its own, such as %s/handgate", path,
+            path);
+    /* A mounted volume may belong to someone else. Its files are private all the same. */
+    if (status.st_mode & OTHERS && fchmod(*folder, PRIVATE) != 0)
+        log_line("cannot make the data folder %s private (%s); only the files in it are", path,
+                 strerror(errno));
+    return true;
+}
+
+static const char *in_folder(struct arena *arena, const struct settings *settings, const char *name)
+{
+    return arena_printf(arena, "%s/%s", settings->data, name);
+}
+
+/* The file is written before the key is stored, so that a crash between the two loses nothing. */
+static const char *first_secret(struct arena *arena, const char *path, struct error *err)
+{
+    struct bytes text;
+
+    if (!file_exists(path) &&
+        !file_write_secret(arena, path,
+                           bytes_of(arena_printf(arena, "%s\n", api_keys_new_secret(arena))), err))
+        return NULL;
+    if (!file_read(arena, path, LONGEST_KEY, &text, err))
+        return NULL;
+    size_t size = strcspn(text.data, " \t\r\n");
+    if (size >= SHORTEST_KEY)
+        return arena_strndup(arena, text.data, size);
+    error_set(err, ERR_SYSTEM,
+              "%s holds no key of at least %d characters; remove it to get a new one", path,
+              SHORTEST_KEY);
+    return NULL;
+}
+
+static bool add_first_key(struct call *call, const char *path, struct error *err)
+{
+    cJSON *rights = json_array(call->arena);
+    const char *secret = first_secret(call->arena, path, err);
+
+    json_append(call->arena, rights, json_string(call->arena, "admin"));
+    if (!secret ||
+        !api_keys_add(call, &(struct key_order){.name = "admin", .rights = rights}, secret, err) ||
+        store_commit_and_wait(call->gate->store, &call->change, err) != COMMIT_DURABLE)
+        return false;
+    log_line("the admin key is in %s", path);
+    return true;
+}
+
+static bool prepare_keys(struct arena *arena, const struct gate *gate,
+                         const struct settings *settings, struct error *err)
+{
+    struct call call = call_begin(gate, arena, clock_now());
+    size_t count;
+
+    if (!api_keys_count_first_two(&call, &count, err) ||
+        (count == 0 && !add_first_key(&call, in_folder(arena, settings, "admin.key"), err)))
+        return false;
+    if (count < 2 && !settings->require_keys)
+        log_line(
+            "keyless mode: every process on this machine is trusted to submit, redeem and read. "
+            "Making a second key, or --require-keys, ends it");
+    return true;
+}
+
+static void close_gate(void *context)
+{
+    const struct gate *gate = context;
+
+    store_close(gate->store);
+    catalog_free(gate->catalog);
+}
+
+const struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
+                                    struct error *err)
+{
+    struct gate *gate = arena_alloc(arena, sizeof *gate);
+
+    umask(OTHERS);
+    if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err))
+        return NULL;
+    *gate = (struct gate){.issuer = settings->issuer, .require_keys = settings->require_keys};
+    arena_defer(arena, close_gate, gate);
+    gate->store = store_open_sqlite(in_folder(arena, settings, "handgate.db"), err);
+    if (!gate->store)
+        return NULL;
+    gate->keyring = keyring_open(arena, in_folder(arena, settings, "signing-keys.json"), err);
+    if (!gate->keyring)
+        return NULL;
+    gate->catalog = catalog_new();
+    if (!gate->catalog)
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+    return gate->catalog && prepare_keys(arena, gate, settings, err) ? gate : NULL;
+}

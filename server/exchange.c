@@ -1,0 +1,151 @@
+#include "server/exchange.h"
+
+#include "handlers/dispatch.h"
+#include "handlers/routes.h"
+#include "system/clock.h"
+
+enum {
+    LARGE_BODY = 64 * 1024, /* from here on, reading a body is work for the pool */
+    MOST_CONFLICTS = 200,
+    REFUSAL_MEMORY = 1 << 20,
+};
+
+static const char last_resort[] =
+    "{\"type\":\"urn:handgate:problem:overloaded\",\"title\":\"Handgate is short of memory or "
+    "time\","
+    "\"status\":503,\"code\":\"overloaded\",\"detail\":\"the system has no memory left\"}\n";
+
+static bool renew_arena(struct exchange *exchange, size_t cap, struct error *err)
+{
+    arena_free(exchange->arena);
+    exchange->arena = arena_new(cap);
+    return exchange->arena || FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+}
+
+struct refusal {
+    struct exchange *exchange;
+    const struct error *cause;
+};
+
+static bool write_refusal(void *context, struct error *err)
+{
+    const struct refusal *refusal = context;
+
+    (void)err;
+    refusal->exchange->reply = reply_error(refusal->exchange->arena, refusal->cause, NULL);
+    return true;
+}
+
+void exchange_refuse(struct exchange *exchange, const struct error *err)
+{
+    struct refusal refusal = {exchange, err};
+    struct error ignored;
+
+    exchange->stage = EXCHANGE_ANSWERED;
+    if (!renew_arena(exchange, REFUSAL_MEMORY, &ignored) ||
+        !arena_run(exchange->arena, write_refusal, &refusal, &ignored))
+        exchange->reply =
+            reply_text(HTTP_UNAVAILABLE, "application/problem+json", bytes_of(last_resort));
+}
+
+static bool run_dispatch(void *context, struct error *err)
+{
+    struct exchange *exchange = context;
+
+    (void)err;
+    exchange->reply = dispatch(&exchange->request,
+                               call_begin(exchange->service->gate, exchange->arena, clock_now()));
+    return true;
+}
+
+/* True if the reply now waits for its change. */
+static bool handle(struct exchange *exchange)
+{
+    struct error err;
+
+    if (!renew_arena(exchange, (size_t)exchange->service->settings->max_request_memory, &err) ||
+        !arena_run(exchange->arena, run_dispatch, exchange, &err)) {
+        exchange_refuse(exchange, &err);
+        return false;
+    }
+    bool has_change = exchange->request.call.change.count > 0;
+    if (!has_change)
+        exchange->stage = EXCHANGE_ANSWERED;
+    return has_change;
+}
+
+static void committed(struct commit *commit)
+{
+    struct exchange *exchange = commit->context;
+
+    exchange->stage = EXCHANGE_COMMITTED;
+    exchange->service->resume(exchange->request.transport);
+}
+
+static void begin_commit(struct exchange *exchange)
+{
+    exchange->commit = (struct commit){
+        .change = &exchange->request.call.change, .done = committed, .context = exchange};
+    store_commit(exchange->service->gate->store, &exchange->commit);
+}
+
+static void handle_in_pool(void *context)
+{
+    struct exchange *exchange = context;
+
+    if (handle(exchange))
+        begin_commit(exchange);
+    else
+        exchange->service->resume(exchange->request.transport);
+}
+
+static void settle(struct exchange *exchange)
+{
+    struct commit *commit = &exchange->commit;
+
+    if (commit->result == COMMIT_DURABLE) {
+        exchange->stage = EXCHANGE_ANSWERED;
+        return;
+    }
+    if (commit->result == COMMIT_CONFLICT && ++exchange->conflicts < MOST_CONFLICTS) {
+        exchange->stage = EXCHANGE_TO_HANDLE;
+        return;
+    }
+    if (commit->result == COMMIT_CONFLICT)
+        error_set(&commit->err, ERR_OVERLOADED,
+                  "too many requests are changing the same thing; try again");
+    exchange_refuse(exchange, &commit->err);
+}
+
+static bool is_slow(const struct request *req)
+{
+    const struct route *route = routes_find(req->method, req->target);
+    return req->body.size >= LARGE_BODY || (route && route->traits & ROUTE_SLOW);
+}
+
+bool exchange_advance(struct exchange *exchange)
+{
+    const struct exchange_service *service = exchange->service;
+
+    if (exchange->stage == EXCHANGE_COMMITTED)
+        settle(exchange);
+    if (exchange->stage == EXCHANGE_ANSWERED)
+        return true;
+    if (is_slow(&exchange->request)) {
+        exchange->job = (struct job){.run = handle_in_pool, .context = exchange};
+        service->suspend(exchange->request.transport);
+        pool_add(service->pool, &exchange->job);
+        return false;
+    }
+    if (!handle(exchange))
+        return true;
+    service->suspend(exchange->request.transport);
+    begin_commit(exchange);
+    return false;
+}
+
+void exchange_release(struct exchange *exchange)
+{
+    arena_free(exchange->arena);
+    exchange->arena = NULL;
+}

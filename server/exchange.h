@@ -1,0 +1,49 @@
+/* One request, from its whole body to the reply that may be sent.
+ *
+ *     handle ─▶ no change ───────────────▶ reply
+ *        ▲      a change ─▶ commit ─▶ durable ─▶ reply
+ *        └──────────────── conflict ◀─┘
+ *
+ * It knows nothing of the HTTP library. One thread works on an exchange at a time. */
+#pragma once
+
+#include "handlers/reply.h"
+#include "server/pool.h"
+#include "server/settings.h"
+
+/* What all exchanges share. */
+struct exchange_service {
+    const struct gate *gate;
+    const struct settings *settings;
+    struct pool *pool;
+    /* Called on the connection's thread, before another thread takes the exchange over. */
+    void (*suspend)(void *transport);
+    /* Called by that thread when it is done; the connection's thread then advances again. */
+    void (*resume)(void *transport);
+};
+
+enum exchange_stage {
+    EXCHANGE_TO_HANDLE,
+    EXCHANGE_COMMITTED,
+    EXCHANGE_ANSWERED
+};
+
+struct exchange {
+    const struct exchange_service *service;
+    struct request request;
+    struct reply reply;
+    enum exchange_stage stage;
+    int conflicts;
+    struct arena *arena; /* of the latest run */
+    struct commit commit;
+    struct job job;
+};
+
+/* True when `reply` is ready. Otherwise the exchange was suspended. */
+MUST_USE bool exchange_advance(struct exchange *exchange);
+
+/* Answers with `err` in place of handling the request. */
+void exchange_refuse(struct exchange *exchange, const struct error *err);
+
+/* Frees the reply too. */
+void exchange_release(struct exchange *exchange);

@@ -1,0 +1,77 @@
+#include "server/pool.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    struct job *first, **last;
+    bool stopping;
+    size_t count;
+    pthread_t threads[];
+};
+
+/* NULL once the pool is stopping and nothing waits. */
+static struct job *take_job(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->first && !pool->stopping)
+        pthread_cond_wait(&pool->work, &pool->lock);
+    struct job *job = pool->first;
+    if (job)
+        pool->first = job->next;
+    if (!pool->first)
+        pool->last = &pool->first;
+    pthread_mutex_unlock(&pool->lock);
+    return job;
+}
+
+static void *run_jobs(void *pool)
+{
+    for (const struct job *job; (job = take_job(pool));)
+        job->run(job->context);
+    return NULL;
+}
+
+struct pool *pool_start(size_t threads, struct error *err)
+{
+    struct pool *pool = malloc(sizeof *pool + threads * sizeof(pthread_t));
+
+    if (pool) {
+        *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .work = PTHREAD_COND_INITIALIZER,
+                              .last = &pool->first};
+        while (pool->count < threads &&
+               pthread_create(&pool->threads[pool->count], NULL, run_jobs, pool) == 0)
+            pool->count++;
+        if (pool->count == threads)
+            return pool;
+    }
+    pool_stop(pool);
+    error_set(err, ERR_SYSTEM, "cannot start %zu worker threads", threads);
+    return NULL;
+}
+
+void pool_add(struct pool *pool, struct job *job)
+{
+    job->next = NULL;
+    pthread_mutex_lock(&pool->lock);
+    *pool->last = job;
+    pool->last = &job->next;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->work);
+}
+
+void pool_stop(struct pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->work);
+    for (size_t i = 0; i < pool->count; i++)
+        pthread_join(pool->threads[i], NULL);
+    free(pool);
+}

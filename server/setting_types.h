@@ -1,0 +1,19 @@
+/* The kinds of value that settings have. */
+#pragma once
+
+#include <stdbool.h>
+
+struct setting_type {
+    const char *placeholder; /* in --help */
+    const char *wanted;      /* completes "must be …" */
+    bool (*read)(const char *text, void *field);
+};
+
+/* Their fields are `const char *`, which borrows the text. */
+extern const struct setting_type setting_text, setting_path, setting_address;
+
+/* `bool` */
+extern const struct setting_type setting_switch;
+
+/* `int64_t`: a number, bytes and milliseconds. */
+extern const struct setting_type setting_count, setting_size, setting_duration;

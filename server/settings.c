@@ -1,0 +1,214 @@
+#include "server/settings.h"
+
+#include "base/document.h"
+#include "base/json_print.h"
+#include "base/suggest.h"
+#include "server/setting_types.h"
+#include "system/file.h"
+
+#include <ctype.h>
+#include <libgen.h>
+#include <string.h>
+
+enum {
+    LARGEST_FILE = 1 << 20
+};
+
+struct setting {
+    const char *key; /* in the file; the flag has '-' for '_', and the variable is in capitals */
+    const struct setting_type *type;
+    size_t offset;
+    const char *preset; /* may be NULL */
+    const char *help;
+};
+
+#define SETTING(key, type) #key, &setting_##type, offsetof(struct settings, key)
+
+static const struct setting table[] = {
+    {SETTING(listen, address), "127.0.0.1:7411", "where to listen; port 0 takes any free one"},
+    {SETTING(data, path), "handgate-data", "the folder for the store and the keys"},
+    {SETTING(contracts, path), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
+    {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
+    {SETTING(require_keys, switch), "false", "turn keyless mode off"},
+    {SETTING(issuer, text), "handgate", "the `iss` of tokens"},
+    {SETTING(max_body, size), "32MiB", "the largest request body"},
+    {SETTING(max_request_memory, size), "512MiB", "the memory that one request may take"},
+    {SETTING(max_connections, count), "10000", "how many connections may be open"},
+    {SETTING(request_timeout, duration), "60s",
+     "the time to send a whole request, or to take a reply"},
+    {SETTING(idle_timeout, duration), "60s", "how long an unused connection stays open"},
+};
+
+/* A setting's text, and where it came from. */
+struct given {
+    const char *text, *source;
+};
+
+static const char *spell(struct arena *arena, const char *prefix, const char *key, bool as_variable)
+{
+    char *name = arena_printf(arena, "%s%s", prefix, key);
+
+    for (char *at = name; *at; at++)
+        *at = (char)(as_variable ? toupper((unsigned char)*at) : *at == '_' ? '-' : *at);
+    return name;
+}
+
+/* The row whose key or flag is `name`. */
+static const struct setting *find(struct arena *arena, const char *name, bool as_flag,
+                                  const char *source, struct error *err)
+{
+    struct suggestion near = {.word = name};
+
+    for (size_t i = 0; i < COUNT(table); i++) {
+        const char *known = as_flag ? spell(arena, "--", table[i].key, false) : table[i].key;
+        if (text_equal(known, name))
+            return &table[i];
+        suggest_consider(&near, known);
+    }
+    error_set(err, ERR_INVALID_CONFIGURATION, "%s%s is no setting of this version%s", source,
+              json_quote(arena, name),
+              near.best ? suggest_phrase(arena, &near) : "; see `handgate serve --help`");
+    return NULL;
+}
+
+static bool gather_flags(struct arena *arena, const struct settings_input *input,
+                         struct given *given, struct error *err)
+{
+    for (int i = 0; i < input->count; i++) {
+        const char *word = input->arguments[i], *equals = strchr(word, '=');
+        const char *flag = arena_strndup(arena, word, strcspn(word, "="));
+        const struct setting *setting = find(arena, flag, true, "", err);
+        if (!setting)
+            return false;
+
+        const char *text = equals ? equals + 1 : NULL;
+        if (!text && setting->type == &setting_switch)
+            text = "true";
+        else if (!text && i + 1 < input->count && !text_starts_with(input->arguments[i + 1], "--"))
+            text = input->arguments[++i];
+        if (!text)
+            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s needs a value: %s", flag,
+                        setting->type->wanted);
+        given[setting - table] = (struct given){text, flag};
+    }
+    return true;
+}
+
+static void gather_variables(struct arena *arena, const struct settings_input *input,
+                             struct given *given)
+{
+    for (size_t i = 0; i < COUNT(table); i++) {
+        const char *name = spell(arena, "HANDGATE_", table[i].key, true),
+                   *text = input->variable(name);
+        if (!given[i].text && text && *text)
+            given[i] = (struct given){text, name};
+    }
+}
+
+static const char *place_in(struct arena *arena, const char *path, struct place place)
+{
+    return arena_printf(arena, "%s:%d:%d: ", path, place.line, place.column);
+}
+
+static bool gather_member(struct arena *arena, const char *path, const cJSON *member,
+                          struct given *given, struct error *err)
+{
+    const char *place = place_in(arena, path, json_origin(member).key);
+    const struct setting *setting = find(arena, member->string, false, place, err);
+    if (!setting)
+        return false;
+
+    const char *text = document_string(member);
+    if (!text && (json_is_number(member) || json_is_bool(member)))
+        text = json_print(arena, member, JSON_COMPACT);
+    if (!text)
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s%s must be %s; found %s", place,
+                    setting->key, setting->type->wanted, json_type_phrase(member));
+    if (setting->offset == offsetof(struct settings, config))
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%sone configuration file cannot name another",
+                    place);
+    /* The file means the same wherever the service is started from. */
+    if (setting->type == &setting_path && *text && *text != '/')
+        text = arena_printf(arena, "%s/%s", dirname(arena_strdup(arena, path)), text);
+    if (!given[setting - table].text)
+        given[setting - table] =
+            (struct given){text, arena_printf(arena, "%s%s", place, setting->key)};
+    return true;
+}
+
+static bool gather_file(struct arena *arena, const char *path, struct given *given,
+                        struct error *err)
+{
+    struct bytes text;
+
+    if (!file_read(arena, path, LARGEST_FILE, &text, err))
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s", err->message);
+    const cJSON *document = document_read(arena, text, err);
+    if (!document)
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s%s", place_in(arena, path, err->place),
+                    err->message);
+    if (!json_is_object(document) && !json_is_null(document))
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%sexpected settings as \"key: value\" lines",
+                    place_in(arena, path, json_origin(document).value));
+    JSON_EACH (member, document)
+        if (!gather_member(arena, path, member, given, err))
+            return false;
+    return true;
+}
+
+static bool apply(struct arena *arena, const struct given *given, struct settings *settings,
+                  struct error *err)
+{
+    for (size_t i = 0; i < COUNT(table); i++) {
+        const struct setting *setting = &table[i];
+        const char *text = given[i].text ? given[i].text : setting->preset;
+        if (text && !setting->type->read(text, (char *)settings + setting->offset))
+            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s", given[i].source,
+                        setting->type->wanted,
+                        json_quote(arena, text_printable(arena, text, false)));
+    }
+    return true;
+}
+
+bool settings_read(struct arena *arena, const struct settings_input *input,
+                   struct settings *settings, struct error *err)
+{
+    struct given given[COUNT(table)] = {0};
+
+    *settings = (struct settings){0};
+    if (!gather_flags(arena, input, given, err))
+        return false;
+    gather_variables(arena, input, given);
+    if (!apply(arena, given, settings, err))
+        return false;
+    return !settings->config ||
+           (gather_file(arena, settings->config, given, err) && apply(arena, given, settings, err));
+}
+
+void settings_print_help(FILE *out)
+{
+    enum {
+        FLAG_WIDTH = 30
+    };
+
+    fputs("Usage: handgate serve [OPTION]...\n\nRuns the service until SIGTERM or "
+          "SIGINT.\n\nOptions:\n",
+          out);
+    for (size_t i = 0; i < COUNT(table); i++) {
+        const struct setting *setting = &table[i];
+        int width = fprintf(out, "  --");
+        for (const char *at = setting->key; *at; at++, width++)
+            fputc(*at == '_' ? '-' : *at, out);
+        fprintf(out, " %-*s%s", FLAG_WIDTH - width, setting->type->placeholder, setting->help);
+        if (setting->preset && setting->type != &setting_switch)
+            fprintf(out, " (%s)", setting->preset);
+        fputc('\n', out);
+    }
+    fputs(
+        "\nEach option is also a variable, such as HANDGATE_MAX_BODY, and a key of the "
+        "configuration\n"
+        "file, such as max_body. An option wins over a variable, and a variable over the file.\n\n"
+        "Example:\n  handgate serve --data /var/lib/handgate --contracts ./contracts "
+        "--require-keys\n",
+        out);
+}
