@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/json_print.h"
+#include "base/percent.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -47,6 +48,20 @@ static const char *show(struct arena *arena, const cJSON *value)
 const char *output_field(struct arena *arena, const cJSON *object, const char *key)
 {
     return show(arena, json_get(object, key));
+}
+
+const char *output_subject(struct arena *arena, const cJSON *object)
+{
+    const cJSON *subject = json_get(object, "subject");
+    struct text out = {.arena = arena};
+
+    if (!json_is_object(subject))
+        return show(arena, subject);
+    JSON_EACH (part, subject) {
+        text_printf(&out, "%s%s=", out.size ? "&" : "", part->string);
+        percent_encode(&out, show(arena, part));
+    }
+    return text_string(&out);
 }
 
 const char *output_count(struct arena *arena, size_t count, const char *noun)

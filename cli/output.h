@@ -15,6 +15,9 @@ bool output_json(const struct call *call, const cJSON *value);
 /* A member for showing: a string's text, "" for null or none, a list with commas, else JSON. */
 NEVER_NULL const char *output_field(struct arena *arena, const cJSON *object, const char *key);
 
+/* The `subject` of `object` as --subject takes it; "" if there is none. */
+NEVER_NULL const char *output_subject(struct arena *arena, const cJSON *object);
+
 /* "1 case", "2 cases". */
 NEVER_NULL const char *output_count(struct arena *arena, size_t count, const char *noun);
 

@@ -50,7 +50,7 @@ static void print_report(struct arena *arena, const char *path, const cJSON *rep
 
     JSON_EACH (change, changes) {
         output_line(arena, stdout, "%s, round %s, attempt %s: was %s, would be %s",
-                    output_field(arena, change, "subject"), output_field(arena, change, "round"),
+                    output_subject(arena, change), output_field(arena, change, "round"),
                     output_field(arena, change, "attempt"), result_of(arena, change, "was"),
                     result_of(arena, change, "now"));
         output_line(arena, stdout, "  handoff %s, version %s, at %s",

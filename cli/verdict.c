@@ -52,11 +52,10 @@ static void print_changes(struct arena *arena, FILE *stream, const cJSON *change
 
 void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
 {
-    const char *id = output_field(arena, handoff, "id");
+    const char *id = output_field(arena, handoff, "id"), *subject = output_subject(arena, handoff);
 
-    output_line(arena, stream, "%s: %s%s", output_field(arena, handoff, "state"),
-                output_field(arena, handoff, "contract"),
-                phrase(arena, " for ", handoff, "subject"));
+    output_line(arena, stream, "%s: %s%s%s", output_field(arena, handoff, "state"),
+                output_field(arena, handoff, "contract"), *subject ? " for " : "", subject);
     if (*id)
         output_line(arena, stream, "  handoff %s, version %s, round %s, attempt %s", id,
                     output_field(arena, json_get(handoff, "successor_entry_conditions"), "version"),

@@ -55,7 +55,7 @@ test("the subject is needed where a condition reads it, and must fit", async (t)
   const check = "check sized.yaml n.txt --param base=1234 --param least=10";
   assert.match((await cli(2, check)).stderr, /--subject: the condition "enough" reads the subject/);
   assert.match((await cli(2, `${check} --subject repo=app`)).stderr, /--subject: .*"pr"/);
-  await cli(1, `${check} --subject repo=other&pr=1`);
+  assert.match((await cli(1, `${check} --subject pr=1&repo=a%26b`)).stdout, /^rejected: sized for repo=a%26b&pr=1\n/);
 });
 
 test("files are read as people save them", async (t) => {

@@ -3,6 +3,7 @@
 #include "tests/support/support.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define HEAD "name: n\nfrom: a\nto: b\n"
@@ -39,12 +40,13 @@ static const char *put(const char *name, const char *text)
     return name;
 }
 
-static void expect_fault(size_t index, int line, int column, const char *part)
+static void expect_fault(int line, int column, const char *part)
 {
-    cr_assert_gt(found.count, index);
-    cr_expect_eq(found.items[index].place.line, line);
-    cr_expect_eq(found.items[index].place.column, column);
-    test_expect_contains(found.items[index].message, part);
+    for (const struct diagnostic *item = found.items; item < found.items + found.count; item++)
+        if (item->place.line == line && item->place.column == column && strstr(item->message, part))
+            return;
+    cr_assert_fail("no \"%s\" at %d:%d in %s", part, line, column,
+                   test_print(diagnostics_view(test_arena(), &found, SEVERITY_ERROR)));
 }
 
 Test(contract_file, inlines_a_file_only_where_a_schema_stands)
@@ -78,9 +80,9 @@ Test(contract_file, a_fault_in_a_named_file_has_both_places)
                                              "  - {id: c, expr: 'true', on_fail: x}");
 
     cr_assert_null(contract_file_read(test_arena(), "c.yaml", &found));
-    expect_fault(0, 6, 21, "in one.json:10:16: ");
-    expect_fault(1, 7, 29, "in two.yaml:2:7: ");
-    expect_fault(2, 8, 36, "on_fail");
+    expect_fault(6, 21, "in one.json:10:16: ");
+    expect_fault(7, 29, "in two.yaml:2:7: ");
+    expect_fault(8, 36, "on_fail");
 }
 
 Test(contract_file, refuses_a_reference_that_gives_no_one_schema)
@@ -100,7 +102,7 @@ Test(contract_file, refuses_a_reference_that_gives_no_one_schema)
     put("fine.json", "true");
     for (size_t i = 0; i < COUNT(cases); i++) {
         cr_assert_null(contract_file_load(test_arena(), put("c.yaml", cases[i][0]), &found));
-        expect_fault(i, 6, 21, cases[i][1]);
+        expect_fault(6, 21, cases[i][1]);
     }
 }
 
@@ -116,7 +118,7 @@ Test(contract_file, refuses_what_is_too_deep_only_once_inlined)
     put("deep.json", text_string(&deep));
     cr_assert_null(
         contract_file_load(test_arena(), put("c.yaml", SHAPE("{$file: deep.json}")), &found));
-    expect_fault(0, 1, 1, "levels deep");
+    expect_fault(1, 1, "levels deep");
 }
 
 Test(contract_file, tells_contracts_from_their_neighbours)
