@@ -127,7 +127,16 @@ static cJSON *case_result(struct arena *arena, const struct test_case *item,
     return result;
 }
 
-/* A failure that a repair then mended counts: it shows that the condition can fail. */
+/* A failure that a repair then mended counts, unless it was an error: every expression errs on a
+ * fenced answer, which shows nothing about any of them. */
+static bool fails_in(const struct evaluation *evaluation, size_t condition)
+{
+    const struct ruling *first = &evaluation->first.rulings[condition];
+
+    return (first->result == RESULT_FAIL && !first->errored) ||
+           evaluation->last.rulings[condition].result == RESULT_FAIL;
+}
+
 static cJSON *never_failed(struct arena *arena, const struct contract *contract,
                            const struct trial *trials, size_t count)
 {
@@ -136,8 +145,7 @@ static cJSON *never_failed(struct arena *arena, const struct contract *contract,
     for (size_t i = 0; i < contract->condition_count; i++) {
         bool failed = false;
         for (const struct trial *trial = trials; trial < trials + count && !failed; trial++)
-            failed = trial->evaluation.first.rulings[i].result == RESULT_FAIL ||
-                     trial->evaluation.last.rulings[i].result == RESULT_FAIL;
+            failed = fails_in(&trial->evaluation, i);
         if (!failed)
             json_append(arena, ids, json_string(arena, contract->conditions[i].id));
     }

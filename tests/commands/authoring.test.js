@@ -97,7 +97,7 @@ test("test says how each kind of expectation was missed", async (t) => {
     "cases/fenced.txt": FILES["fenced.txt"],
     "cases/all.yaml": `cases:
   - {name: right, evidence_file: fenced.txt, expect: {outcome: repairable, failing: []}}
-  - {name: nothing, evidence: null, expect: {state: rejected}}
+  - {name: empty, evidence: {}, expect: {failing: [confident, shape]}}
   - {name: wrong, evidence: {score: 0}, expect: {outcome: compatible, state: cleared, failing: [], delivered: null}}
   - {name: other, evidence: {score: 1, notes: x}, expect: {delivered: {score: 2}}}
 `,
@@ -112,6 +112,11 @@ test("test says how each kind of expectation was missed", async (t) => {
   ]);
   const { stdout } = await cli(1, "test review.yaml cases/all.yaml");
   assert.ok(stdout.includes("FAIL  other (cases/all.yaml:5)\n      delivered at /score: expected 2, got 1\n"), stdout);
+});
+
+test("null is evidence in a case, and an error that stays is a failure", async (t) => {
+  const cli = workplace(t, { "review.test.yaml": "cases: [{name: a, evidence: null, expect: {state: rejected}}]" });
+  assert.equal((await cli(0, "test review.yaml")).stdout, "ok    a\n1 passed, 0 failed\n");
 });
 
 test("a case sets the subject, params, attempt and time", async (t) => {
