@@ -1,6 +1,7 @@
 #include "handoffs/contract_file.h"
 
 #include "base/document.h"
+#include "base/encoding.h"
 #include "base/json_read.h"
 #include "system/file.h"
 
@@ -152,6 +153,8 @@ static cJSON *load(struct loader *loader)
         diagnostics_error(loader->found, err.place, "%s", err.message);
         return NULL;
     }
+    if (json_is_null(document) && !place_of_value(document).line)
+        diagnostics_error(loader->found, PLACE_START, "the file is empty, or has only comments");
     inline_schemas(loader, document);
     if (json_depth(document) > JSON_MAX_DEPTH)
         diagnostics_error(loader->found, place_of_value(document),

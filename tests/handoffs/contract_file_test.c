@@ -121,6 +121,12 @@ Test(contract_file, refuses_what_is_too_deep_only_once_inlined)
     expect_fault(1, 1, "levels deep");
 }
 
+Test(contract_file, says_that_a_file_is_empty)
+{
+    cr_assert_null(contract_file_read(test_arena(), put("c.yaml", "# to do\n"), &found));
+    expect_fault(1, 1, "the file is empty");
+}
+
 Test(contract_file, tells_contracts_from_their_neighbours)
 {
     static const char *const contracts[] = {"a.yaml", "a.yml", "a.json", "test.yaml", "a.v2.yaml"};
