@@ -96,6 +96,14 @@ static bool read_page(const struct call *call, const char *name, struct page pag
     return read_attempts(in, name, after, sequence, page.limit + 1, attempts, count);
 }
 
+static bool require_same_name(const struct contract *current, const struct contract *draft,
+                              struct error *err)
+{
+    return text_equal(current->name, draft->name) ||
+           FAIL(err, ERR_INVALID_REQUEST, "the draft is named \"%s\", not \"%s\"", draft->name,
+                current->name);
+}
+
 cJSON *replay_page(const struct call *call, const char *name, const struct contract *draft,
                    struct page page, struct error *err)
 {
@@ -106,7 +114,8 @@ cJSON *replay_page(const struct call *call, const char *name, const struct contr
     size_t count, judged = 0;
     int64_t total;
 
-    if (!current || !read_attempt_count(call_reading(call, err), name, &total) ||
+    if (!current || !require_same_name(current, draft, err) ||
+        !read_attempt_count(call_reading(call, err), name, &total) ||
         !read_page(call, name, page, &attempts, &count, err))
         return NULL;
     cJSON *items = json_array(arena);
