@@ -1,0 +1,63 @@
+// A small contract, and the calls that most tests of the service make under it.
+import net from "node:net";
+import { atEnd, expectStatus, startServer } from "../harness/index.js";
+
+export const DEPLOY = {
+  name: "deploy",
+  from: "builder",
+  to: "deployer",
+  entry: [{ id: "green", expr: "evidence.green" }],
+};
+
+/** A keyless server on which `contract` is published. */
+export async function startGate(t, options, contract = DEPLOY) {
+  const server = await startServer(t, options);
+  await server.publish(contract);
+  return server;
+}
+
+export function submission(subject, evidence = { green: true }) {
+  return { contract: "deploy", subject, evidence };
+}
+
+export function submit(server, subject, evidence, options) {
+  return server.request("POST", "/v1/handoffs", { body: submission(subject, evidence), ...options });
+}
+
+export async function clear(server, subject, evidence) {
+  return expectStatus(await submit(server, subject, evidence), 201);
+}
+
+export function redeem(server, token, options) {
+  return server.request("POST", "/v1/admissions", { body: { token }, ...options });
+}
+
+/** The items of every page of a list. */
+export async function listAll(server, path) {
+  const items = [];
+  let cursor = null;
+  do {
+    const query = new URLSearchParams({ limit: 500, ...(cursor && { cursor }) });
+    const page = expectStatus(await server.admin("GET", `${path}?${query}`), 200);
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}
+
+/** A bare connection, for what an HTTP client would not do. `received` grows, and `closed` turns true. */
+export function connect(t, server) {
+  const { hostname, port } = new URL(server.url);
+  const socket = net.connect(port, hostname);
+  const connection = { received: "", closed: false, write: (data) => socket.write(data), drop: () => socket.end() };
+  socket.setEncoding("utf8").on("data", (text) => (connection.received += text));
+  socket.on("error", () => {}); // A reset is one way of being closed.
+  socket.on("close", () => (connection.closed = true));
+  atEnd(t, () => socket.destroy());
+  return connection;
+}
+
+/** The start of a submission, up to its body. */
+export function submissionHead(...headers) {
+  return ["POST /v1/handoffs HTTP/1.1", "Host: localhost", ...headers, "", ""].join("\r\n");
+}
