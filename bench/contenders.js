@@ -107,7 +107,7 @@ export async function handgate(folder) {
 /** @type {Contender} */
 export async function opa() {
   const address = await freeAddress();
-  const args = ["run", "--server", "--disable-telemetry", "--log-level", "error", "--addr", address];
+  const args = ["run", "--server", "--skip-version-check", "--log-level", "error", "--addr", address];
   const files = ["bench/policy.rego", "schema:bench/schema.json"];
   const child = await start(process.env.OPA || "opa", [...args, ...files], `http://${address}/health`);
   const url = `http://${address}/v1/data/handoff/verdict`;
