@@ -97,14 +97,11 @@ static const struct node *dynamic_target(const struct portable *portable, const 
     return entry->node;
 }
 
-/* The keyword's value, with its subschemas written out. */
+/* The value of a keyword that holds data, or a list or a mapping of subschemas. */
 static cJSON *write_operand(struct portable *portable, const struct operand *operand)
 {
     struct arena *arena = portable->arena;
-    const struct node *only = operand_node(operand);
 
-    if (only && only->source == operand->written)
-        return write_node(portable, only);
     if (operand->count == 0)
         return json_copy(arena, operand->written);
 
@@ -123,25 +120,37 @@ static cJSON *write_operand(struct portable *portable, const struct operand *ope
     return value;
 }
 
-/* False if `member` is an operand of none of the node's rules. */
+/* Writes `member` if it is the keyword of this operand. */
+static bool write_keyword(struct portable *portable, cJSON *out, enum rule_kind kind,
+                          const struct operand *operand, const cJSON *member)
+{
+    struct arena *arena = portable->arena;
+    const struct node *first = operand_node(operand);
+    bool is_own = operand->written == member, is_items = kind == RULE_ITEMS;
+
+    if (kind == RULE_REFERENCE && is_own)
+        json_set_string(arena, out, "$ref", reference_to(portable, first));
+    else if (kind == RULE_REFERENCE || kind == RULE_DYNAMIC_REFERENCE)
+        return false;
+    else if (first && first->source == member)
+        json_set(arena, out, is_items ? "items" : member->string, write_node(portable, first));
+    else if (is_own && (!is_items || (first && json_is_array(member))))
+        json_set(arena, out, is_items ? "prefixItems" : member->string,
+                 write_operand(portable, operand));
+    else
+        return false;
+    return true;
+}
+
+/* False if `member` is part of none of the node's rules. */
 static bool write_rule(struct portable *portable, cJSON *out, const struct node *node,
                        const cJSON *member)
 {
-    for (size_t i = 0; i < node->rule_count * SLOT_COUNT; i++) {
-        const struct rule *rule = &node->rules[i / SLOT_COUNT];
-        const struct operand *operand = &rule->operands[i % SLOT_COUNT];
-        if (operand->written != member || rule->kind == RULE_DYNAMIC_REFERENCE)
-            continue;
-        const char *keyword = member->string;
-        if (rule->kind == RULE_ITEMS)
-            keyword = json_is_array(member) ? "prefixItems" : "items";
-        if (rule->kind == RULE_REFERENCE)
-            json_set_string(portable->arena, out, keyword,
-                            reference_to(portable, operand_node(operand)));
-        else if (rule->kind != RULE_ITEMS || operand->count > 0)
-            json_set(portable->arena, out, keyword, write_operand(portable, operand));
-        return true;
-    }
+    for (size_t i = 0; i < node->rule_count; i++)
+        for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+            if (write_keyword(portable, out, node->rules[i].kind, &node->rules[i].operands[slot],
+                              member))
+                return true;
     return false;
 }
 
