@@ -98,17 +98,18 @@ static const struct node *dynamic_target(const struct portable *portable, const 
 }
 
 /* The value of a keyword that holds data, or a list or a mapping of subschemas. */
-static cJSON *write_operand(struct portable *portable, const struct operand *operand)
+static cJSON *write_operand(struct portable *portable, const struct operand *operand,
+                            const cJSON *written)
 {
     struct arena *arena = portable->arena;
 
     if (operand->count == 0)
-        return json_copy(arena, operand->written);
+        return json_copy(arena, written);
 
-    bool is_list = json_is_array(operand->written);
+    bool is_list = json_is_array(written);
     cJSON *value = is_list ? json_array(arena) : json_object(arena);
     /* First in the order written, which is the order in which a model will fill the fields. */
-    JSON_EACH (member, is_list ? NULL : operand->written)
+    JSON_EACH (member, is_list ? NULL : written)
         json_set(arena, value, member->string, json_share(arena, member));
     for (const struct entry *entry = operand->entries; entry < operand->entries + operand->count;
          entry++) {
@@ -126,7 +127,10 @@ static bool write_keyword(struct portable *portable, cJSON *out, enum rule_kind 
 {
     struct arena *arena = portable->arena;
     const struct node *first = operand_node(operand);
-    bool is_own = operand->written == member, is_items = kind == RULE_ITEMS;
+    bool is_items = kind == RULE_ITEMS;
+    /* The drafts spell a list's first items and its rest differently, so go by the subschemas. */
+    bool is_own =
+        is_items ? first && first->source == json_first(member) : operand->written == member;
 
     if (kind == RULE_REFERENCE && is_own)
         json_set_string(arena, out, "$ref", reference_to(portable, first));
@@ -134,9 +138,9 @@ static bool write_keyword(struct portable *portable, cJSON *out, enum rule_kind 
         return false;
     else if (first && first->source == member)
         json_set(arena, out, is_items ? "items" : member->string, write_node(portable, first));
-    else if (is_own && (!is_items || (first && json_is_array(member))))
+    else if (is_own)
         json_set(arena, out, is_items ? "prefixItems" : member->string,
-                 write_operand(portable, operand));
+                 write_operand(portable, operand, member));
     else
         return false;
     return true;

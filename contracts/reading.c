@@ -150,16 +150,21 @@ const char *reading_name(struct reading *in, cJSON *value, const char *what)
     return NULL;
 }
 
+/* CEL's other reserved words, such as `package` and `namespace`, may follow a dot. */
+static bool is_cel_keyword(const char *name)
+{
+    return text_equal(name, "in") || text_equal(name, "null") || text_equal(name, "true") ||
+           text_equal(name, "false");
+}
+
 bool reading_field_name(struct reading *in, const char *name, struct place place, const char *what)
 {
-    struct error err;
-
     if (!is_word(name, LETTERS "_", LETTERS DIGITS "_"))
         diagnostics_error(in->found, place,
                           "%s cannot name %s: use 1 to %d ASCII letters, digits and \"_\", and no "
                           "digit first, so that expressions can name it",
                           json_quote(in->arena, name), what, CONTRACT_MAX_NAME);
-    else if (!cel_compile(in->arena, arena_printf(in->arena, "params.%s", name), NULL, &err))
+    else if (is_cel_keyword(name))
         diagnostics_error(in->found, place, "\"%s\" cannot name %s: it is a word of CEL's own",
                           name, what);
     else

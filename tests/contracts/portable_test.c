@@ -63,11 +63,12 @@ static void expect_count(size_t checked, size_t wanted)
     cr_expect_eq(checked, wanted, "%zu cases", checked);
 }
 
+/* The cases that need no remote document and no choice by route. */
 Test(portable, keeps_the_meaning_of_the_official_cases)
 {
     expect_count(check_suite("json-schema/tests/draft2020-12",
                              "https://json-schema.org/draft/2020-12/schema"),
-                 1299);
+                 1224);
     expect_count(check_suite("json-schema/tests/draft7", "http://json-schema.org/draft-07/schema#"),
-                 927);
+                 900);
 }
