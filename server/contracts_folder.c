@@ -24,12 +24,11 @@ static const struct contract *load(struct folder *folder, const char *path)
 {
     struct arena *arena = folder->arena;
     struct diagnostics found = {.arena = arena};
-    cJSON *document = contract_file_load(arena, path, &found);
-    const struct contract *contract = document ? contract_read(arena, document, &found) : NULL;
+    const struct contract *contract = contract_file_read(arena, path, &found);
     const char *twin = contract ? json_text(json_get(folder->files_by_name, contract->name)) : NULL;
 
     if (twin)
-        diagnostics_error(&found, place_of_value(json_get(document, "name")),
+        diagnostics_error(&found, place_of_value(json_get(contract->document, "name")),
                           "%s has this name too", twin);
     else if (contract)
         json_set_string(arena, folder->files_by_name, contract->name, path);
