@@ -67,7 +67,7 @@ paths:
           description: A page of contracts.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/ContractList"}
+              schema: {$ref: "#/components/schemas/VersionList"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -799,6 +799,9 @@ components:
       description: "`repairable` means that a declared repair had something to change."
       type: string
       enum: [compatible, repairable, rejected]
+    Verdict:
+      type: string
+      enum: [pass, return, escalate]
     FinishOutcome:
       description: Null until the admission is finished.
       type: [string, "null"]
@@ -863,17 +866,6 @@ components:
         digest: {$ref: "#/components/schemas/Digest"}
         weakens: {$ref: "#/components/schemas/Weakenings"}
         warnings: {type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
-    ContractSummary:
-      type: object
-      required: [name, version, digest, from, to, published_at, retired_at]
-      properties:
-        name: {type: string}
-        version: {type: integer, minimum: 1}
-        digest: {$ref: "#/components/schemas/Digest"}
-        from: {type: string}
-        to: {type: string}
-        published_at: {$ref: "#/components/schemas/Time"}
-        retired_at: {$ref: "#/components/schemas/OptionalTime"}
     Version:
       type: object
       required: [name, version, digest, from, to, weakens, reason, published_by, published_at, retired_at]
@@ -894,6 +886,40 @@ components:
       required: [contract]
     Brief:
       type: object
+      required: [contract, version, digest, description, from, to, subject_parts, subject, params_schema, params,
+                 evidence_schema, conditions, deliver, max_attempts]
+      properties:
+        contract: {type: string}
+        version: {type: integer, minimum: 1}
+        digest: {$ref: "#/components/schemas/Digest"}
+        description: {type: [string, "null"]}
+        from: {type: string}
+        to: {type: string}
+        subject_parts: {type: [array, "null"], items: {type: string}, description: Null if the subject is one string.}
+        subject:
+          description: Null in a contract's brief.
+          oneOf: [{$ref: "#/components/schemas/Subject"}, {type: "null"}]
+        params_schema: {type: [object, "null"], description: Null if the contract has no params.}
+        params: {type: [object, "null"], description: Null in a contract's brief.}
+        evidence_schema: {type: object, description: One JSON Schema for the conditions that always apply to the evidence.}
+        conditions:
+          type: array
+          items:
+            type: object
+            required: [id, stage, description, when, expr, of, schema, in_evidence_schema, hint, on_fail]
+            properties:
+              id: {type: string}
+              stage: {type: string, enum: [completion, entry]}
+              description: {type: [string, "null"]}
+              when: {type: [string, "null"]}
+              expr: {type: [string, "null"]}
+              of: {type: [string, "null"]}
+              schema: {type: [object, "null"], description: Null if it has none or is part of `evidence_schema`.}
+              in_evidence_schema: {type: boolean}
+              hint: {type: [string, "null"]}
+              on_fail: {type: string, enum: [return, escalate, warn]}
+        deliver: {type: [array, "null"], items: {type: string}, description: Null if all is delivered.}
+        max_attempts: {type: integer, minimum: 1}
     Replay:
       type: object
       required: [total, judged, weakens, items, next]
@@ -922,7 +948,7 @@ components:
       type: object
       required: [verdict, outcome]
       properties:
-        verdict: {type: string, enum: [pass, return, escalate]}
+        verdict: {$ref: "#/components/schemas/Verdict"}
         outcome: {$ref: "#/components/schemas/Outcome"}
 
     OpenRequest:
@@ -1111,9 +1137,9 @@ components:
         evidence: {description: As it was given.}
         repaired: {description: Null if no repair changed it.}
     Receipt:
+      description: It holds ids, outcomes and digests, and never quotes the evidence. Which optional fields it has depends on `kind`.
       type: object
       required: [kind, handoff, attempt, at, by, key_id, previous, digest]
-      additionalProperties: true
       properties:
         kind: {type: string, enum: [opened, completion, compatibility, repair, admission, stale, finished]}
         handoff: {$ref: "#/components/schemas/Id"}
@@ -1121,6 +1147,31 @@ components:
         at: {$ref: "#/components/schemas/Time"}
         by: {type: string}
         key_id: {type: [string, "null"]}
+        contract: {type: string}
+        version: {type: integer, minimum: 1}
+        contract_digest: {$ref: "#/components/schemas/Digest"}
+        subject: {type: string, description: The subject as text.}
+        round: {type: integer, minimum: 1}
+        params_digest: {$ref: "#/components/schemas/Digest"}
+        evidence_digest: {description: Of the evidence as it was given., $ref: "#/components/schemas/Digest"}
+        worker_success: {type: [boolean, "null"]}
+        conditions: {$ref: "#/components/schemas/Conditions"}
+        outcome:
+          description: Of a `compatibility` check, or of the `finished` work.
+          type: string
+          enum: [compatible, repairable, rejected, done, failed, unusable]
+        repairs: {type: array, items: {type: string}, description: The repairs that changed something.}
+        before: {$ref: "#/components/schemas/Digest"}
+        after: {$ref: "#/components/schemas/Digest"}
+        changes_digest: {$ref: "#/components/schemas/Digest"}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        state: {description: The handoff's state afterwards., $ref: "#/components/schemas/State"}
+        state_digest: {$ref: "#/components/schemas/Digest"}
+        token_id: {type: [string, "null"], description: The token's `jti`.}
+        admission: {$ref: "#/components/schemas/Id"}
+        compatibility_receipt: {$ref: "#/components/schemas/Digest"}
+        repair_receipt: {$ref: "#/components/schemas/OptionalDigest"}
+        reason_digest: {$ref: "#/components/schemas/OptionalDigest"}
         previous: {description: The digest of the receipt before., $ref: "#/components/schemas/OptionalDigest"}
         digest:
           description: SHA-256 of the receipt without this field, as compact JSON with sorted keys.
@@ -1246,12 +1297,6 @@ components:
       properties:
         status: {const: ok}
 
-    ContractList:
-      type: object
-      required: [items, next]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/ContractSummary"}}
-        next: {$ref: "#/components/schemas/Next"}
     VersionList:
       type: object
       required: [items, next]

@@ -64,17 +64,20 @@ function summarise(all) {
 function print(label, { rate, p99, mib }) {
   const columns = [`${rate.toFixed(0)} requests/s`, `p99 ${p99.toFixed(1)} ms`, `peak ${mib.toFixed(1)} MiB`];
   console.log(label.padEnd(18) + columns.map((text) => text.padStart(18)).join(""));
-  return { rate, p99, mib };
 }
 
 console.log(`${os.availableParallelism()} cores (${os.cpus()[0].model}), shared with wrk; ${connections} connections, ${seconds} s a run`);
 const ours = [];
 const theirs = [];
 for (let run = 1; run <= runs; run++) {
-  ours.push(print(`Handgate, run ${run}`, await measure(handgate)));
-  theirs.push(print(`OPA, run ${run}`, await measure(opa)));
+  ours.push(await measure(handgate));
+  print(`Handgate, run ${run}`, ours[run - 1]);
+  theirs.push(await measure(opa));
+  print(`OPA, run ${run}`, theirs[run - 1]);
 }
-const summary = print("Handgate, median", summarise(ours));
-const ratio = summary.rate / print("OPA, median", summarise(theirs)).rate;
+const [summary, peer] = [ours, theirs].map(summarise);
+print("Handgate, median", summary);
+print("OPA, median", peer);
+const ratio = summary.rate / peer.rate;
 console.log(`Handgate is ${ratio.toFixed(2)} times as fast as OPA (goal: ${LEAST_RATIO}), in ${summary.mib.toFixed(1)} MiB (goal: under ${MOST_MIB}).`);
 process.exitCode = ratio >= LEAST_RATIO && summary.mib < MOST_MIB ? 0 : 1;

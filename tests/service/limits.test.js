@@ -103,7 +103,7 @@ test("a condition that runs out of budget fails", async (t) => {
   const server = await startGate(t, {}, { ...DEPLOY, entry: [{ id: "costly", expr, on_fail: "escalate" }] });
   const handoff = expectStatus(await submit(server, "a", Array(5000).fill(1)), 422);
   assert.equal(handoff.state, "rejected");
-  assert.match(handoff.next.feedback, /budget/);
+  assert.match(handoff.next.feedback, /more work than/);
 });
 
 for (const [part, start] of [["body", submissionHead("Content-Length: 60000")], ["head", "POST /v1/handoffs HTTP/1.1\r\nX-Slow: "]]) {
