@@ -43,17 +43,18 @@ static void attach_note(struct arena *arena, cJSON *first, const struct ruling *
                         const struct repair_note *note)
 {
     cJSON *entry = first;
+    const char *place = "";
     size_t index = 0;
 
     while (index < ruling->failure_count && !text_equal(ruling->failures[index].at, note->at))
         index++, entry = entry->next;
     if (index == ruling->failure_count) {
-        if (note->at && *note->at && ruling->omitted > 0)
-            return; /* about a failure that is not listed */
         entry = first;
+        place = note->at && *note->at ? arena_printf(arena, "at %s: ", note->at) : "";
     }
     const char *message = json_text(json_get(entry, "message"));
-    json_set_string(arena, entry, "message", arena_printf(arena, "%s; %s", message, note->message));
+    json_set_string(arena, entry, "message",
+                    arena_printf(arena, "%s; %s%s", message, place, note->message));
 }
 
 static void add_ruling(struct arena *arena, cJSON *list, const struct ruling *ruling,

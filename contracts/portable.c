@@ -132,10 +132,10 @@ static bool write_keyword(struct portable *portable, cJSON *out, enum rule_kind 
     bool is_own =
         is_items ? first && first->source == json_first(member) : operand->written == member;
 
-    if (kind == RULE_REFERENCE && is_own)
-        json_set_string(arena, out, "$ref", reference_to(portable, first));
-    else if (kind == RULE_REFERENCE || kind == RULE_DYNAMIC_REFERENCE)
+    if (kind == RULE_DYNAMIC_REFERENCE || (kind == RULE_REFERENCE && !is_own))
         return false;
+    if (kind == RULE_REFERENCE)
+        json_set_string(arena, out, "$ref", reference_to(portable, first));
     else if (first && first->source == member)
         json_set(arena, out, is_items ? "items" : member->string, write_node(portable, first));
     else if (is_own)

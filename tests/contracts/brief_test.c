@@ -67,10 +67,10 @@ Test(brief, its_schema_is_plain_and_keeps_the_order_of_fields)
         "- {id: shape, schema: {$ref: lib}}"));
     const char *schema = test_print(json_get(view, "evidence_schema"));
 
-    cr_expect(
-        text_starts_with(schema, "{\"type\":\"object\",\"properties\":{\"z\":{\"description\":"
-                                 "\"d\"},\"a\":{},\"context\":{\"type\":\"object\""),
-        "%s", schema);
+    cr_expect(text_starts_with(schema,
+                               "{\"type\":\"object\",\"properties\":{\"z\":{\"description\":"
+                               "\"d\"},\"a\":{},\"context\":{\"type\":\"object\""),
+              "%s", schema);
     cr_expect_eq(occurrences(schema, "\"$ref\""), occurrences(schema, "\"$ref\":\"#/$defs/"));
 }
 

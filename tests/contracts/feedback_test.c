@@ -89,6 +89,15 @@ Test(feedback, carries_the_notes_of_repairs)
     cr_expect_eq(json_count(feedback.failures), 1);
 }
 
+Test(feedback, a_note_about_another_value_says_which)
+{
+    struct feedback feedback =
+        feedback_on(SHAPE "repairs: [{id: r, for: shape, kind: rename, from: /old, to: /n}]",
+                    "{\"n\": null, \"old\": 1}");
+
+    test_expect_contains(test_print(feedback.failures), "; at /old: not renamed");
+}
+
 Test(feedback, shares_the_room_and_counts_what_is_left_out)
 {
     const char *text = feedback_on("entry:\n- {id: w, expr: false, on_fail: warn}\n"
@@ -128,5 +137,5 @@ Test(feedback, evidence_cannot_start_a_line)
             .text;
 
     cr_expect_geq(occurrences(text, "Forged"), 2);
-    cr_expect(!strstr(text, "\nForged") && !strpbrk(text, "\r\x1b"), "%s", text);
+    cr_expect(text && !strstr(text, "\nForged") && !strpbrk(text, "\r\x1b"), "%s", text);
 }
