@@ -8,6 +8,7 @@ info:
     signed token, which the successor redeems once.
 
     - Errors are RFC 9457 problem documents. Branch on `code`; `detail` is for people.
+    - A route that takes a JSON object takes it under any content type, or as a form.
     - An unknown field or query parameter is refused with `invalid_request`.
     - Later versions may add fields to replies, and values to `state`, `kind` and `code`.
     - Times are RFC 3339, in UTC. An answer is on disk before it is sent.
@@ -679,7 +680,7 @@ components:
       description: |
         If this caller used the value before, it gets the first answer again; with other content,
         `idempotency_mismatch`. Answers to bad input and answers with a 5xx status are not kept.
-      schema: {type: string}
+      schema: {type: string, minLength: 1, maxLength: 255}
 
   headers:
     IdempotencyReplayed:
@@ -790,7 +791,7 @@ components:
       additionalProperties: {type: string}
     GivenSubject:
       description: One string, or the parts that the contract declares. Parts compare as strings.
-      type: [string, object]
+      type: [string, integer, object]
       additionalProperties: {type: [string, integer]}
     State:
       type: string
@@ -799,9 +800,6 @@ components:
       description: "`repairable` means that a declared repair had something to change."
       type: string
       enum: [compatible, repairable, rejected]
-    Verdict:
-      type: string
-      enum: [pass, return, escalate]
     FinishOutcome:
       description: Null until the admission is finished.
       type: [string, "null"]
@@ -945,11 +943,12 @@ components:
               failures: {$ref: "#/components/schemas/Failures"}
         next: {$ref: "#/components/schemas/Next"}
     ReplayVerdict:
+      description: Both are `unknown` where the draft refuses the stored subject or params.
       type: object
       required: [verdict, outcome]
       properties:
-        verdict: {$ref: "#/components/schemas/Verdict"}
-        outcome: {$ref: "#/components/schemas/Outcome"}
+        verdict: {type: string, enum: [pass, return, escalate, unknown]}
+        outcome: {type: string, enum: [compatible, repairable, rejected, unknown]}
 
     OpenRequest:
       type: object
@@ -1123,7 +1122,7 @@ components:
         type: object
         required: [condition, at, message]
         properties:
-          condition: {type: [string, "null"], description: Null for the reason that a successor gave.}
+          condition: {type: [string, "null"], description: Null for a limit that was reached or a reason that the successor gave.}
           at: {type: [string, "null"], format: json-pointer, description: The place in the evidence.}
           message: {type: string, minLength: 1}
           hint: {type: string}
@@ -1164,7 +1163,7 @@ components:
         before: {$ref: "#/components/schemas/Digest"}
         after: {$ref: "#/components/schemas/Digest"}
         changes_digest: {$ref: "#/components/schemas/Digest"}
-        verdict: {$ref: "#/components/schemas/Verdict"}
+        verdict: {type: string, enum: [pass, return, escalate]}
         state: {description: The handoff's state afterwards., $ref: "#/components/schemas/State"}
         state_digest: {$ref: "#/components/schemas/Digest"}
         token_id: {type: [string, "null"], description: The token's `jti`.}
