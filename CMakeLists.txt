@@ -30,11 +30,12 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libcjson libcrypto libcurl libmicrohttpd libpcre2-8 libsodium sqlite3 yaml-0.1)
+  expat libcjson libcrypto libcurl libgit2 libmicrohttpd libpcre2-8 libsodium md4c sqlite3 yaml-0.1)
 
 # Everything but main() is one library, which the unit tests link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  base/*.c contracts/*.c system/*.c store/*.c handoffs/*.c handlers/*.c server/*.c cli/*.c)
+  base/*.c contracts/*.c system/*.c probes/*.c store/*.c handoffs/*.c handlers/*.c server/*.c
+  cli/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(core STATIC ${sources})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
