@@ -17,7 +17,16 @@ const char *contract_on_fail_name(enum on_fail on_fail)
 
 const char *contract_stage_name(enum stage stage)
 {
-    return stage == STAGE_COMPLETION ? "completion" : "entry";
+    static const char *const names[] = {
+        [STAGE_COMPLETION] = "completion", [STAGE_ENTRY] = "entry", [STAGE_READY] = "ready"};
+    return names[stage];
+}
+
+const char *contract_basis_name(enum basis basis)
+{
+    static const char *const names[] = {
+        [BASIS_CLAIMED] = "claimed", [BASIS_UPLOADED] = "uploaded", [BASIS_OBSERVED] = "observed"};
+    return names[basis];
 }
 
 static void read_id(struct reading *in, cJSON *value)

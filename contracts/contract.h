@@ -15,8 +15,17 @@ enum {
 
 enum stage {
     STAGE_COMPLETION,
-    STAGE_ENTRY
+    STAGE_ENTRY,
+    STAGE_READY
 };
+
+/* What a result rests on, weakest first. */
+enum basis {
+    BASIS_CLAIMED,  /* the worker's word */
+    BASIS_UPLOADED, /* a file that the worker sent */
+    BASIS_OBSERVED, /* what Handgate saw for itself */
+};
+
 enum on_fail {
     ON_FAIL_RETURN,
     ON_FAIL_ESCALATE,
@@ -34,6 +43,7 @@ struct condition {
     const char *evidence_path;   /* `of` as a JSON Pointer into the evidence; NULL if it is none */
     const struct template *hint; /* may be NULL */
     enum on_fail on_fail;
+    enum basis basis;     /* the weakest of what it reads */
     const cJSON *written; /* its part of the document */
 };
 
@@ -42,6 +52,7 @@ struct param {
     const struct schema *schema;
 };
 
+struct fact; /* facts/fact.h */
 struct repair_kind;
 
 struct repair {
@@ -65,7 +76,9 @@ struct contract {
     size_t subject_part_count;
     struct param *params;
     size_t param_count;
-    struct condition *conditions; /* completion first, then entry, each in the order written */
+    struct fact *facts; /* in the order written */
+    size_t fact_count;
+    struct condition *conditions; /* completion, entry, ready, each in the order written */
     size_t condition_count;
     struct repair *repairs;
     size_t repair_count;
@@ -74,6 +87,9 @@ struct contract {
     bool delivers_all;
     struct pointer *deliver;
     size_t deliver_count;
+    bool delivers_all_artifacts;
+    const char **artifact_patterns; /* of those that are delivered otherwise */
+    size_t artifact_pattern_count;
 
     int64_t max_attempts;
     int64_t max_rounds; /* 0: no limit */
@@ -90,9 +106,13 @@ MUST_USE const struct contract *contract_read(struct arena *arena, cJSON *docume
 const struct condition *contract_condition(const struct contract *contract, const char *id);
 const struct repair *contract_repair(const struct contract *contract, const char *id);
 
+/* NULL if there is no fact of that name. */
+const struct fact *contract_fact(const struct contract *contract, const char *name);
+
 /* As the format spells them: "entry", "escalate". */
 NEVER_NULL const char *contract_stage_name(enum stage stage);
 NEVER_NULL const char *contract_on_fail_name(enum on_fail on_fail);
+NEVER_NULL const char *contract_basis_name(enum basis basis);
 
 /* Whether `name` may be a contract's name, a role or an id: ASCII letters, digits and -_. with a
  * letter or digit first. Such a name needs no escaping in a URL, a header or JSON. */

@@ -1,6 +1,7 @@
 /* What the successor gets to see. */
 #pragma once
 
+#include "contracts/artifacts.h"
 #include "contracts/contract.h"
 
 /* `evidence` cut down to the contract's `deliver`, in its own order. Shares nodes with `evidence`.
@@ -9,3 +10,14 @@
  * the result is {} for an object, [] for an array and otherwise null. */
 NEVER_NULL cJSON *delivery_cut(struct arena *arena, const struct contract *contract,
                                const cJSON *evidence);
+
+/* Those of `artifacts` that admission.artifacts names. Shares their content. */
+struct artifacts delivery_artifacts(struct arena *arena, const struct contract *contract,
+                                    const struct artifacts *artifacts);
+
+/* Whether admission.facts names the fact. */
+bool delivery_has_fact(const struct contract *contract, const char *name);
+
+/* Those of `facts` (name → fact; may be NULL) that it names, as an object. Shares their nodes. */
+NEVER_NULL cJSON *delivery_facts(struct arena *arena, const struct contract *contract,
+                                 const cJSON *facts);

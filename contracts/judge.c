@@ -194,11 +194,16 @@ bool ruling_blocks(const struct ruling *ruling)
     return ruling->result == RESULT_FAIL && ruling->condition->on_fail != ON_FAIL_WARN;
 }
 
+bool ruling_is_open(const struct ruling *ruling)
+{
+    return ruling->result == RESULT_UNKNOWN && ruling->condition->on_fail != ON_FAIL_WARN;
+}
+
 bool judgement_passes(const struct judgement *judgement, enum stage stage)
 {
     for (size_t i = 0; i < judgement->count; i++) {
         const struct ruling *ruling = &judgement->rulings[i];
-        if (ruling->condition->stage == stage && ruling_blocks(ruling))
+        if (ruling->condition->stage == stage && (ruling_blocks(ruling) || ruling_is_open(ruling)))
             return false;
     }
     return true;

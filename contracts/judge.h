@@ -1,6 +1,7 @@
 /* The judge: a pure function of a contract and a situation. */
 #pragma once
 
+#include "contracts/artifacts.h"
 #include "contracts/contract.h"
 
 enum {
@@ -14,12 +15,17 @@ struct situation {
     const cJSON *params;  /* an object */
     int64_t attempt;
     struct instant now;
+    struct artifacts artifacts;
+    const cJSON *facts;   /* name → fact; may be NULL */
+    const cJSON *unknown; /* name → cause, of the facts that no probe could tell; may be NULL */
+    bool is_redemption;   /* otherwise `ready` conditions are RESULT_SKIPPED */
 };
 
 enum result {
     RESULT_FAIL,
     RESULT_PASS,
-    RESULT_SKIPPED
+    RESULT_SKIPPED,
+    RESULT_UNKNOWN /* it reads a fact that is unknown; its one failure gives the cause */
 };
 
 struct failure {
@@ -55,5 +61,8 @@ struct judgement judge(struct arena *arena, const struct contract *contract,
 /* Whether it failed and is more than a warning. */
 bool ruling_blocks(const struct ruling *ruling);
 
-/* Whether no ruling of that stage blocks. */
+/* Whether it is unknown and more than a warning. */
+bool ruling_is_open(const struct ruling *ruling);
+
+/* Whether no ruling of that stage blocks or is open. */
 bool judgement_passes(const struct judgement *judgement, enum stage stage);

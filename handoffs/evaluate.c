@@ -63,7 +63,7 @@ struct evaluation evaluate(struct arena *arena, const struct contract *contract,
     struct evaluation evaluation = evaluate_as_it_stands(arena, contract, situation);
 
     if (any_failed(&evaluation.first))
-        evaluation.repaired = repair_evidence(arena, contract, situation, &evaluation.first);
+        evaluation.repaired = repair_evidence(arena, contract, situation, &evaluation.first, NULL);
     if (!evaluation_was_repaired(&evaluation))
         return evaluation;
 

@@ -116,13 +116,18 @@ static void advise(struct run *run)
 
 struct repair_outcome repair_evidence(struct arena *arena, const struct contract *contract,
                                       const struct situation *situation,
-                                      const struct judgement *first)
+                                      const struct judgement *first,
+                                      const struct repair_world *world)
 {
+    (void)world;
     struct run run = {
         .arena = arena,
         .contract = contract,
         .survey = survey_new(arena, contract, situation, first),
-        .outcome = {.evidence = situation->evidence, .changes = json_array(arena)},
+        .outcome = {.evidence = situation->evidence,
+                    .changes = json_array(arena),
+                    .artifacts = situation->artifacts,
+                    .artifact_changes = json_array(arena)},
     };
     const struct condition *first_failing = NULL;
 

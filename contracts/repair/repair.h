@@ -1,7 +1,9 @@
-/* Repairs of evidence: they normalise and never invent. */
+/* Repairs: they normalise and never invent. */
 #pragma once
 
+#include "contracts/facts/order.h"
 #include "contracts/judge.h"
+#include "contracts/repair/workspace_order.h"
 
 /* Reads one item of a contract's `repairs`, whose conditions are read already: its kind, `for`,
  * `at` and the kind's own keys. The caller checks `id` and `description`, and has set `id` and
@@ -21,11 +23,41 @@ struct repair_outcome {
     cJSON *changes;        /* an RFC 6902 patch, each step with its `repair`; may be empty */
     struct repair_note *notes;
     size_t note_count;
+    struct artifacts artifacts; /* as the repairs left them */
+    /* [{repair, op: "rename" or "normalize", artifact, from?, before, after, what?}], where
+     * `before` and `after` are digests; may be empty */
+    cJSON *artifact_changes;
+    const char *unknown; /* why a repair could not be tried, or NULL */
+};
+
+/* What repairs need of the world. */
+struct repair_world {
+    /* Sets `facts` and `unknown` anew, after the evidence or the artifacts changed. */
+    void (*observe)(void *context, struct situation *situation);
+    /* Mends the patch `*content`, which is the artifact `order->patch`, against the order's base if
+     * it has a workspace. Either it replaces `*content` and lists what it did in `*changes`, or it
+     * leaves `*change_count` at 0 and may say why in `*refusal`. False if it could not check;
+     * `*refusal` is then the cause. */
+    bool (*normalize)(void *context, const struct situation *situation,
+                      const struct fact_order *order, struct bytes *content, const char ***changes,
+                      size_t *change_count, const char **refusal);
+    void *context;
 };
 
 /* Runs each of the contract's repairs once, in order, on what the one before left, if one of its
  * conditions still fails. `first` is the judgement of the situation as it stands. If the changes
- * would pass max_repair_changes there are none, and a note says so. The caller judges again. */
+ * would pass max_repair_changes there are none, and a note says so. The caller judges again.
+ *
+ * Repairs of a workspace are passed over. `world` may be NULL for a contract with no facts. */
 struct repair_outcome repair_evidence(struct arena *arena, const struct contract *contract,
                                       const struct situation *situation,
-                                      const struct judgement *first);
+                                      const struct judgement *first,
+                                      const struct repair_world *world);
+
+/* The name of the workspace that it repairs; NULL if it repairs none. */
+const char *repair_workspace(const struct repair *repair);
+
+/* Fills in the templates of a repair of a workspace. Fails as fact_resolve() does. */
+MUST_USE bool repair_resolve(struct arena *arena, const struct repair *repair,
+                             const struct situation *situation, struct workspace_order *order,
+                             struct error *err);

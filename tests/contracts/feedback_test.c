@@ -17,7 +17,7 @@ static struct feedback feedback_on(const char *rest, const char *evidence)
     struct situation situation = situation_of(test_json(evidence));
     struct judgement judgement = judge(test_arena(), contract, &situation);
     struct repair_outcome repaired =
-        repair_evidence(test_arena(), contract, &situation, &judgement);
+        repair_evidence(test_arena(), contract, &situation, &judgement, NULL);
     struct feedback feedback = feedback_for_retry(test_arena(), &judgement, &repaired);
 
     cr_expect_leq(feedback.text ? strlen(feedback.text) : 0, FEEDBACK_MAX_SIZE);

@@ -56,7 +56,7 @@ struct evaluation harness_evaluate(const struct contract *contract, const cJSON 
     if (all_pass(&evaluation.first)) {
         /* evaluate() would not even ask. */
         const struct repair_outcome outcome =
-            repair_evidence(test_arena(), contract, &evaluation.situation, &evaluation.first);
+            repair_evidence(test_arena(), contract, &evaluation.situation, &evaluation.first, NULL);
         cr_assert(outcome.evidence == evidence && !json_count(outcome.changes), "%s", before);
         cr_assert_eq(outcome.note_count, 0);
     } else if (all_pass(&evaluation.last)) {

@@ -1,0 +1,49 @@
+/* A contract's facts: what is to be looked at before a check. Probes do the looking. */
+#pragma once
+
+#include "contracts/facts/order.h"
+#include "contracts/judge.h"
+
+struct fact_keys;
+
+struct fact {
+    const char *name;
+    const char *description; /* may be NULL */
+    enum fact_kind kind;
+    const struct format *format; /* `as`; may be NULL */
+    bool is_pinned;              /* its content is part of the state digest */
+    bool is_delivered;
+    bool only_for_ready;    /* it is observed at redemption alone, and never pinned */
+    const char *workspace;  /* may be NULL */
+    const char *credential; /* may be NULL */
+    enum basis basis;
+    const struct fact_keys *keys; /* the others, for fact_resolve() */
+    const cJSON *written;
+};
+
+/* As the format spells it. */
+NEVER_NULL const char *fact_kind_name(enum fact_kind kind);
+
+/* Whether it needs a workspace, a URL or a sandbox. */
+bool fact_is_live(const struct fact *fact);
+
+/* Whether one of the fact's own ${…} may read the fact `above`. */
+bool fact_reads(const struct fact *fact, const struct fact *above);
+
+/* Fills in the templates. If that fails the fact is {error}, with the message:
+ *
+ * ERR_INVALID_REQUEST  an expression fails, or its value is not fit for its place */
+MUST_USE bool fact_resolve(struct arena *arena, const struct fact *fact,
+                           const struct situation *situation, struct fact_order *order,
+                           struct error *err);
+
+/* Every field that is set, so that equal orders have equal views. */
+NEVER_NULL cJSON *fact_order_view(struct arena *arena, const struct fact_order *order);
+
+/* The literal text of `url` before its first ${…}, and whether that is all of it. It holds the
+ * scheme and the host. NULL for a fact with no `url`. */
+const char *fact_url_start(const struct fact *fact, bool *is_whole);
+
+/* `value` without times, headers and output: what is pinned, and what can drift. Shares nodes
+ * with `value`. */
+NEVER_NULL cJSON *fact_content(struct arena *arena, const struct fact *fact, const cJSON *value);
