@@ -34,7 +34,7 @@ bool trial_run(struct arena *arena, const struct contract *contract, const struc
 
     /* With no subject only hints can read it, and so they show the expression as written. */
     situation.subject = given->subject ? subject.value : json_string(arena, "${subject}");
-    trial->evaluation = evaluate(arena, contract, &situation);
+    trial->evaluation = evaluate(arena, contract, &situation, NULL);
     trial->handoff = preview_view(
         arena,
         &(struct preview){.evaluation = &trial->evaluation, .subject = &subject, .round = 1});

@@ -107,7 +107,7 @@ static void record_stale(struct call *call, struct handoff *handoff,
     handoff_set_state(handoff, STATE_REJECTED);
     struct event event = event_begin(call, handoff, "stale");
     event_seal(&event, second_look_receipt(&event, "stale", token_id, evaluation));
-    event_set_findings(&event, findings_of_second_look(call->arena, evaluation));
+    event_set_findings(&event, findings_of_second_look(call->arena, evaluation, NULL));
     event_end(&event);
 }
 
@@ -203,7 +203,7 @@ bool admission_redeem(struct call *call, const struct redemption *redemption,
     struct situation situation =
         handoff_situation(handoff, evidence, handoff->row->attempt, call->now);
     struct evaluation evaluation =
-        evaluate_as_it_stands(call->arena, handoff->contract, &situation);
+        evaluate_as_it_stands(call->arena, handoff->contract, &situation, NULL);
     *redeemed = (struct redeemed){.handoff = handoff};
     if (evaluation.verdict == VERDICT_PASS &&
         text_equal(evaluation.state_digest, claims.state_digest)) {

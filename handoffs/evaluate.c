@@ -30,8 +30,10 @@ static const char *state_digest(struct arena *arena, const struct evaluation *ev
 }
 
 struct evaluation evaluate_as_it_stands(struct arena *arena, const struct contract *contract,
-                                        const struct situation *situation)
+                                        const struct situation *situation,
+                                        const struct world *world)
 {
+    (void)world;
     struct evaluation evaluation = {
         .contract = contract,
         .situation = *situation,
@@ -58,9 +60,9 @@ static bool any_failed(const struct judgement *judgement)
 }
 
 struct evaluation evaluate(struct arena *arena, const struct contract *contract,
-                           const struct situation *situation)
+                           const struct situation *situation, const struct world *world)
 {
-    struct evaluation evaluation = evaluate_as_it_stands(arena, contract, situation);
+    struct evaluation evaluation = evaluate_as_it_stands(arena, contract, situation, world);
 
     if (any_failed(&evaluation.first))
         evaluation.repaired = repair_evidence(arena, contract, situation, &evaluation.first, NULL);

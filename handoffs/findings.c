@@ -13,7 +13,11 @@ const char *outcome_name(enum outcome outcome)
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {
-        [VERDICT_RETURN] = "return", [VERDICT_ESCALATE] = "escalate", [VERDICT_PASS] = "pass"};
+        [VERDICT_RETURN] = "return",
+        [VERDICT_ESCALATE] = "escalate",
+        [VERDICT_PASS] = "pass",
+        [VERDICT_UNKNOWN] = "unknown",
+    };
     return names[verdict];
 }
 
@@ -104,13 +108,36 @@ cJSON *findings_of_check(struct arena *arena, const struct evaluation *evaluatio
                     feedback_for_retry(arena, &evaluation->last, &evaluation->repaired), limit);
 }
 
-cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation)
+static const char *describe_change(struct arena *arena, const struct evaluation *evaluation,
+                                   const cJSON *drift)
 {
-    const char *notice = evaluation->verdict != VERDICT_PASS
-                             ? NULL
-                             : "The state is no longer the one that was checked. Submit it again.";
+    struct text names = {.arena = arena};
+    size_t count = 0;
+
+    JSON_EACH (item, drift)
+        if (json_is_true(json_get(item, "pinned")))
+            text_printf(&names, "%s%s", count++ ? ", " : "", json_text(json_get(item, "fact")));
+    if (count > 0)
+        return arena_printf(arena,
+                            "The state is no longer the one that was checked: the fact%s %s "
+                            "changed. Submit it again.",
+                            count == 1 ? "" : "s", text_string(&names));
+    return evaluation->verdict == VERDICT_PASS
+               ? "The state is no longer the one that was checked. Submit it again."
+               : NULL;
+}
+
+cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation,
+                               const cJSON *drift)
+{
+    struct judgement blamed = evaluation->last;
+
+    /* The `ready` conditions come last, and are not the predecessor's to mend. */
+    while (blamed.count > 0 && blamed.rulings[blamed.count - 1].condition->stage == STAGE_READY)
+        blamed.count--;
     return add_next(arena, json_object(arena),
-                    feedback_for_retry(arena, &evaluation->last, &evaluation->repaired), notice);
+                    feedback_for_retry(arena, &blamed, &evaluation->repaired),
+                    describe_change(arena, evaluation, drift));
 }
 
 cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit)

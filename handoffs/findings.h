@@ -9,12 +9,15 @@
 const char *outcome_name(enum outcome outcome);
 const char *verdict_name(enum verdict verdict);
 
-/* Each `receipt` in them is null until the receipts are written. `limit` may be NULL. */
+/* Each `receipt` in them is null until the receipts are written. `limit` may be NULL. The
+ * evaluation has a verdict. */
 NEVER_NULL cJSON *findings_of_check(struct arena *arena, const struct evaluation *evaluation,
                                     const char *limit);
 
-/* Findings that have only `next`: what is wrong by a second look, or by someone's word. */
-NEVER_NULL cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation);
+/* Findings that have only `next`: what is wrong by a second look, or by someone's word. `drift`
+ * is drift_list()'s, and may be NULL. */
+NEVER_NULL cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation,
+                                          const cJSON *drift);
 NEVER_NULL cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit);
 
 /* Puts null in place of all that may quote the evidence, in findings or in a handoff's view. */

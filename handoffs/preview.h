@@ -12,5 +12,5 @@ struct preview {
 };
 
 /* The handoff as the submission would leave it, with null for its id, times and receipts. Its
- * `state` is cleared, rejected or escalated. */
+ * `state` is cleared, rejected or escalated. The evaluation has a verdict. */
 NEVER_NULL cJSON *preview_view(struct arena *arena, const struct preview *preview);

@@ -42,7 +42,7 @@ static void judge_again(struct arena *arena, const struct contract *draft,
                  json_share(arena, pointer_get(arena, notice, "/next/failures")));
         return;
     }
-    struct evaluation evaluation = evaluate(arena, draft, situation);
+    struct evaluation evaluation = evaluate(arena, draft, situation, NULL);
     json_set(
         arena, item, "now",
         result_view(arena, verdict_name(evaluation.verdict), outcome_name(evaluation.outcome)));

@@ -17,7 +17,7 @@ static struct evaluation evaluate_for(const struct call *call, const struct hand
                                       const cJSON *evidence, int64_t attempt)
 {
     struct situation situation = handoff_situation(handoff, evidence, attempt, call->now);
-    return evaluate(call->arena, handoff->contract, &situation);
+    return evaluate(call->arena, handoff->contract, &situation, NULL);
 }
 
 static bool refuse_if_admitted(struct call *call, const struct handoff *handoff,

@@ -70,6 +70,6 @@ Test(starter, any_sample_passes_its_starter_and_its_keys_stay_data)
         cr_assert_str_eq(contract->name, "1.10");
         const struct situation situation = {sample, json_string(arena, "s"), json_object(arena),
                                             .attempt = 1};
-        cr_assert_eq(evaluate(arena, contract, &situation).outcome, OUTCOME_COMPATIBLE);
+        cr_assert_eq(evaluate(arena, contract, &situation, NULL).outcome, OUTCOME_COMPATIBLE);
     }
 }

@@ -19,7 +19,7 @@ struct page {
 static struct evaluation evaluation_of(const struct page *page)
 {
     struct situation situation = situation_of(page->evidence);
-    return evaluate(test_arena(), page->contract, &situation);
+    return evaluate(test_arena(), page->contract, &situation, NULL);
 }
 
 static void expect_text(const char *found, const char *block)

@@ -34,7 +34,7 @@ static struct evaluation run(const struct contract *contract, const cJSON *evide
                                         .subject = json_string(test_arena(), "s"),
                                         .params = json_object(test_arena()),
                                         .attempt = 1};
-    return evaluate(test_arena(), contract, &situation);
+    return evaluate(test_arena(), contract, &situation, NULL);
 }
 
 static bool all_pass(const struct judgement *judgement)
