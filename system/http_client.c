@@ -89,17 +89,24 @@ static bool is_token(const char *name)
     return *name;
 }
 
+bool http_client_check_header(const struct http_client_header *header, struct error *err)
+{
+    if (!is_token(header->name))
+        return FAIL(err, ERR_INVALID_REQUEST, "a header's name is not valid");
+    for (const char *at = header->value; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return FAIL(err, ERR_INVALID_REQUEST, "the header %s cannot hold a control character",
+                        header->name);
+    return true;
+}
+
 static bool add_header(struct http_client *client, struct arena *arena,
                        const struct http_client_header *header, struct error *err)
 {
     const char *value = header->value;
 
-    if (!is_token(header->name))
-        return FAIL(err, ERR_INVALID_REQUEST, "a header's name is not valid");
-    for (const char *at = value; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            return FAIL(err, ERR_INVALID_REQUEST, "the header %s cannot hold a control character",
-                        header->name);
+    if (!http_client_check_header(header, err))
+        return false;
 
     /* To libcurl "Name:" means "leave it out", and "Name;" an empty value. */
     const char *line = value[strspn(value, " ")]

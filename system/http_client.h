@@ -29,6 +29,11 @@ struct http_client_response {
     struct bytes body;        /* a NUL follows */
 };
 
+/* Whether a header, whose value is not NULL, can be sent. The message does not quote the value.
+ *
+ * ERR_INVALID_REQUEST */
+MUST_USE bool http_client_check_header(const struct http_client_header *header, struct error *err);
+
 /* The client lasts as long as `arena`.
  *
  * ERR_SYSTEM  libcurl could not start */

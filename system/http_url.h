@@ -1,0 +1,12 @@
+/* Which URLs lie under a prefix, as libcurl reads both. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Why `prefix` cannot be one, or NULL if it can. It does not quote the prefix. */
+const char *http_url_prefix_fault(const char *prefix);
+
+/* Whether `url` has the prefix's scheme, host and port and no user, and its path starts with the
+ * prefix's whole segments. The rest of the path must mean the same to every server: it has no dot
+ * segment, no backslash, and no encoded dot, slash, backslash or control character. */
+bool http_url_is_under(const char *prefix, const char *url);
