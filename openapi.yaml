@@ -771,7 +771,7 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Fault:
-      description: Any other problem.
+      description: Any other problem, such as 431 `headers_too_large` past 24 KiB.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -819,7 +819,7 @@ components:
                  token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
                  token_spent, token_void, stale, reason_required, contract_retired, last_admin_key, too_large,
-                 unsupported_encoding, idempotency_mismatch, could_not_check, store_unavailable, overloaded,
+                 unsupported_encoding, headers_too_large, idempotency_mismatch, could_not_check, store_unavailable, overloaded,
                  shutting_down, system_error]
         detail: {type: string, minLength: 1}
         at: {type: string, format: json-pointer, description: The place in the request's body.}
@@ -857,13 +857,14 @@ components:
           message: {type: string}
     Publication:
       type: object
-      required: [name, version, digest, weakens, warnings]
+      required: [name, version, digest, weakens, warnings, retired_at]
       properties:
         name: {type: string}
         version: {type: integer, minimum: 1}
         digest: {$ref: "#/components/schemas/Digest"}
         weakens: {$ref: "#/components/schemas/Weakenings"}
         warnings: {type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
+        retired_at: {$ref: "#/components/schemas/OptionalTime"}
     Version:
       type: object
       required: [name, version, digest, from, to, weakens, reason, published_by, published_at, retired_at]

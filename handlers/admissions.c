@@ -9,8 +9,8 @@ struct reply handle_admission_redeem(struct request *req)
     struct redemption redemption = {0};
     const struct field fields[] = {
         field_text("token", &redemption.token),
-        field_optional(field_text("contract", &redemption.contract)),
-        field_optional(field_value("subject", &redemption.subject)),
+        field_guard(field_text("contract", &redemption.contract)),
+        field_guard(field_value("subject", &redemption.subject)),
     };
     struct redeemed redeemed;
     struct error err;

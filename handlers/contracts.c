@@ -33,6 +33,7 @@ struct reply handle_contract_publish(struct request *req)
     json_set_string(arena, view, "digest", publication.contract->digest);
     json_set(arena, view, "weakens", published.weakens);
     json_set(arena, view, "warnings", warnings);
+    json_set(arena, view, "retired_at", time_view(arena, published.retired_at));
     return reply_json(req, published.is_new ? HTTP_CREATED : HTTP_OK, view);
 }
 

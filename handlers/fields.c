@@ -52,6 +52,12 @@ struct field field_optional(struct field field)
     return field;
 }
 
+struct field field_guard(struct field field)
+{
+    field.refuses_null = true;
+    return field_optional(field);
+}
+
 struct field field_cursor(struct page *page)
 {
     page->cursor = NULL;
@@ -165,6 +171,9 @@ static bool check_known(struct arena *arena, const char *name, const struct fiel
 static bool read_field(struct arena *arena, const struct field *field, const cJSON *value,
                        struct error *err)
 {
+    if (field->refuses_null && json_is_null(value))
+        return refuse(arena, field->name, "is null; give what you expect, or leave the field out",
+                      err);
     if (field->is_optional && (!value || json_is_null(value)))
         return true;
     if (!value)

@@ -17,6 +17,7 @@ struct field {
     enum field_type type;
     void *value; /* left as it is if the field is optional and absent or null */
     bool is_optional;
+    bool refuses_null;
     const char *const *choices; /* ends in NULL */
     int64_t most;
     const char *advice;
@@ -29,6 +30,9 @@ struct field field_choice(const char *name, const char *const *choices, int *ind
 struct field field_count(const char *name, int64_t most, int64_t *value);
 struct field field_not_built(const char *name, const char *advice);
 struct field field_optional(struct field field);
+
+/* Optional, but never null: a script whose lookup gave nothing must not switch a guard off. */
+struct field field_guard(struct field field);
 
 /* A list's two parameters. field_limit() sets the default too. */
 struct field field_cursor(struct page *page);

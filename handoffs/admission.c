@@ -172,12 +172,19 @@ static void record_admission(struct call *call, struct handoff *handoff,
     change_insert(&call->change, &admissions_table, admission);
 }
 
+/* A token that was spent stays so after its time: whoever lost the reply must learn that. */
 static bool verify_unexpired(const struct call *call, const char *token, struct claims *claims,
                              struct error *err)
 {
+    struct admission_row *admission;
+
     if (!token_verify(call->arena, call->gate->keyring, token, claims, err))
         return false;
-    return !token_has_expired(claims->expires_at, call->now) ||
+    if (!token_has_expired(claims->expires_at, call->now))
+        return true;
+    if (!read_admission_of_token(call_reading(call, err), claims->id, &admission))
+        return false;
+    return admission ||
            FAIL(err, ERR_TOKEN_EXPIRED,
                 "the token expired at %s; submitting the evidence again gives a new one",
                 instant_format(call->arena, claims->expires_at));

@@ -116,7 +116,8 @@ cJSON *api_keys_list(const struct call *call, struct page page, struct error *er
     struct key_row *rows;
     size_t count, shown = 0;
 
-    if (!read_keys(call_reading(call, err), page.cursor, page.limit + 1, &rows, &count))
+    if (!page_check_id(page.cursor, err) ||
+        !read_keys(call_reading(call, err), page.cursor, page.limit + 1, &rows, &count))
         return NULL;
     cJSON *items = json_array(call->arena);
     for (; page_takes(call->arena, page, shown, count); shown++) {

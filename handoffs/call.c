@@ -1,6 +1,7 @@
 #include "handoffs/call.h"
 
 #include "base/json_read.h"
+#include "system/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,10 +57,22 @@ cJSON *page_view(struct arena *arena, cJSON *items, const char *next)
     return page;
 }
 
+static bool refuse_cursor(struct error *err)
+{
+    return FAIL(err, ERR_INVALID_REQUEST, "\"cursor\" must be the \"next\" of an earlier page");
+}
+
+bool page_check_id(const char *cursor, struct error *err)
+{
+    return !cursor ||
+           (strlen(cursor) == ID_SIZE && strspn(cursor, "0123456789abcdef-") == ID_SIZE) ||
+           refuse_cursor(err);
+}
+
 bool page_number(const char *cursor, int64_t *number, struct error *err)
 {
     if (cursor && (!*cursor || cursor[strspn(cursor, "0123456789")]))
-        return FAIL(err, ERR_INVALID_REQUEST, "\"cursor\" must be the \"next\" of an earlier page");
+        return refuse_cursor(err);
     *number = cursor ? strtoll(cursor, NULL, 10) : 0;
     return true;
 }

@@ -56,3 +56,6 @@ NEVER_NULL cJSON *page_view(struct arena *arena, cJSON *items, const char *next)
  *
  * ERR_INVALID_REQUEST */
 MUST_USE bool page_number(const char *cursor, int64_t *number, struct error *err);
+
+/* The same check for lists whose cursor is an id. */
+MUST_USE bool page_check_id(const char *cursor, struct error *err);

@@ -47,7 +47,7 @@ cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, s
     struct handoff_row *rows;
     size_t count, shown = 0;
 
-    if (!require_state(arena, inquiry->state, err) ||
+    if (!require_state(arena, inquiry->state, err) || !page_check_id(page.cursor, err) ||
         !read_handoffs(call_reading(call, err), &filter, page.cursor, page.limit + 1, &rows,
                        &count))
         return NULL;
@@ -62,28 +62,37 @@ cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, s
     return page_view(arena, items, shown < count ? rows[shown - 1].id : NULL);
 }
 
+/* A receipt's cursor is its event's sequence times this, plus its place in that event. */
+enum {
+    RECEIPTS_PER_EVENT = 10
+};
+
 cJSON *inspection_receipts(const struct call *call, const char *id, struct page page,
                            struct error *err)
 {
     struct arena *arena = call->arena;
     struct event_row *rows;
-    size_t count, shown = 0;
-    int64_t after;
+    size_t count;
+    int64_t start;
 
-    if (!handoff_load_visible(call, id, err) || !page_number(page.cursor, &after, err) ||
-        !read_events(call_reading(call, err), id, after, page.limit + 1, &rows, &count))
+    if (!handoff_load_visible(call, id, err) || !page_number(page.cursor, &start, err) ||
+        !read_events(call_reading(call, err), id, start / RECEIPTS_PER_EVENT - 1, page.limit + 1,
+                     &rows, &count))
         return NULL;
     cJSON *items = json_array(arena);
-    for (; page_takes(arena, page, shown, count); shown++) {
-        const cJSON *receipts = stored_json(arena, rows[shown].receipts, err);
+    for (size_t i = 0; i < count; i++) {
+        const cJSON *receipts = stored_json(arena, rows[i].receipts, err);
+        int64_t position = rows[i].sequence * RECEIPTS_PER_EVENT;
         if (!receipts)
             return NULL;
-        JSON_EACH (receipt, receipts)
-            json_append(arena, items, json_share(arena, receipt));
+        JSON_EACH (receipt, receipts) {
+            if (json_count(items) == (size_t)page.limit)
+                return page_view(arena, items, arena_printf(arena, "%" PRId64, position));
+            if (position++ >= start)
+                json_append(arena, items, json_share(arena, receipt));
+        }
     }
-    return page_view(arena, items,
-                     shown < count ? arena_printf(arena, "%" PRId64, rows[shown - 1].sequence)
-                                   : NULL);
+    return page_view(arena, items, NULL);
 }
 
 static cJSON *evidence_view(struct arena *arena, const struct event_row *event, struct error *err)

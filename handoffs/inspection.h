@@ -12,9 +12,7 @@ struct inquiry {
 MUST_USE cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry,
                                 struct page page, struct error *err);
 
-/* The limit counts events, each of which has one to four receipts.
- *
- * ERR_NOT_FOUND, ERR_FORBIDDEN */
+/* ERR_NOT_FOUND, ERR_FORBIDDEN */
 MUST_USE cJSON *inspection_receipts(const struct call *call, const char *id, struct page page,
                                     struct error *err);
 

@@ -27,11 +27,27 @@ const struct contract *publication_read(struct call *call, struct bytes text, cJ
     return contract;
 }
 
+/* The same text would then name other work, and so get past a pinned round or an admitted state. */
+static bool require_same_kind_of_subject(const struct call *call, const struct contract *before,
+                                         const struct contract *after, struct error *err)
+{
+    struct handoff_row *any;
+
+    if ((before->subject_part_count == 0) == (after->subject_part_count == 0))
+        return true;
+    if (!read_any_handoff(call_reading(call, err), before->name, &any))
+        return false;
+    return !any || FAIL(err, ERR_INVALID_CONTRACT,
+                        "\"%s\" has handoffs, so its subject cannot change between one string and "
+                        "parts; publish this under another name",
+                        before->name);
+}
+
 static bool list_weakenings(struct call *call, const struct publication *publication,
                             const struct contract_row *row, cJSON **weakens, struct error *err)
 {
     const struct contract *before = catalog_current(call, row, err);
-    if (!before)
+    if (!before || !require_same_kind_of_subject(call, before, publication->contract, err))
         return false;
 
     *weakens = weakening_list(call->arena, before, publication->contract);
@@ -76,8 +92,11 @@ bool publication_publish(struct call *call, const struct publication *publicatio
 
     if (!read_contract(call_reading(call, err), contract->name, &row))
         return false;
-    *published =
-        (struct published){.version = row ? row->version : 0, .weakens = json_array(call->arena)};
+    *published = (struct published){.weakens = json_array(call->arena)};
+    if (row) {
+        published->version = row->version;
+        published->retired_at = row->retired_at;
+    }
     /* A restart must not undo what was published through the API since the file last changed. */
     if (row &&
         text_equal(contract->digest, publication->from_folder ? row->folder_digest : row->digest))
@@ -98,7 +117,7 @@ bool publication_publish(struct call *call, const struct publication *publicatio
     row->name = contract->name;
     row->version = ++published->version;
     row->digest = contract->digest;
-    row->retired_at = (struct instant){0};
+    row->retired_at = published->retired_at = (struct instant){0};
     return add_version(call, publication, row->version, published->weakens, err);
 }
 

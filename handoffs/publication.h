@@ -20,6 +20,7 @@ struct published {
     int64_t version;
     bool is_new;
     cJSON *weakens;
+    struct instant retired_at; /* the same content again does not bring a retired contract back */
 };
 
 /* ERR_REASON_REQUIRED  `weakens` is in the call's details */

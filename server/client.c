@@ -1,12 +1,18 @@
 #include "server/client.h"
 
 #include "server/listener.h"
-#include "server/upload.h"
+
 #include "system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
+
+/* What the library keeps for each header, cookie and query parameter. */
+enum {
+    HEADER_OVERHEAD = 64
+};
 
 enum phase {
     PHASE_IDLE,
@@ -42,6 +48,8 @@ void clients_init(struct clients *clients, const struct gate *gate, const struct
     *clients = (struct clients){
         .service = {gate, settings, pool, suspend, resume},
         .deadlines.lock = PTHREAD_MUTEX_INITIALIZER,
+        .uploads = {(size_t)settings->max_body,
+                    (size_t)MAX(settings->max_bodies, settings->max_body), 0},
     };
 }
 
@@ -176,12 +184,34 @@ static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+static bool check_headers(struct MHD_Connection *connection, struct error *err)
+{
+    int framings = 0;
+    size_t size =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+
+    /* Headers share the library's buffer with those of the reply. If they filled it, the request
+     * would take effect and its answer could not be sent. */
+    int count = MHD_get_connection_values(
+        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    const char *cookies = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Cookie");
+    if (size + (cookies ? strlen(cookies) : 0) + (size_t)count * HEADER_OVERHEAD >
+        CLIENT_MAX_HEADERS)
+        return FAIL(err, ERR_HEADERS_TOO_LARGE,
+                    "the URL and the headers are over the limit of %d bytes", CLIENT_MAX_HEADERS);
+
+    /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing, &framings);
+    return framings <= 1 ||
+           FAIL(err, ERR_INVALID_REQUEST,
+                "send one Content-Length, or Transfer-Encoding: chunked, and not both");
+}
+
 /* True if the request must be answered now, with its body unread. */
 static bool begin_request(struct clients *clients, struct client *client,
                           struct MHD_Connection *connection, const char *method)
 {
     struct exchange *exchange = &client->exchange;
-    int framings = 0;
     struct error err;
 
     *exchange = (struct exchange){
@@ -193,17 +223,13 @@ static bool begin_request(struct clients *clients, struct client *client,
                     .transport = connection},
     };
     enter(clients, client, PHASE_BODY);
-    /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing, &framings);
-    client->must_close = framings > 1;
+    client->must_close = !check_headers(connection, &err);
     if (client->must_close) {
-        error_set(&err, ERR_INVALID_REQUEST,
-                  "send one Content-Length, or Transfer-Encoding: chunked, and not both");
         exchange_refuse(exchange, &err);
         return true;
     }
     upload_begin(&client->upload, request_header(&exchange->request, "Content-Length"),
-                 (size_t)clients->service.settings->max_body);
+                 &clients->uploads);
     /* A client that is already sending would see a broken pipe, not the reason, so its body is
      * read and dropped first. */
     if (!request_header(&exchange->request, "Expect") || upload_check(&client->upload, &err))

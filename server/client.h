@@ -3,13 +3,20 @@
 
 #include "server/deadlines.h"
 #include "server/exchange.h"
+#include "server/upload.h"
 
 #include <microhttpd.h>
+
+enum {
+    CLIENT_MAX_HEADERS = 24 * 1024,
+    CLIENT_BUFFER = 32 * 1024, /* the library's, for each connection */
+};
 
 /* What all connections share. Each callback takes it as its first argument. */
 struct clients {
     struct exchange_service service;
     struct deadlines deadlines;
+    struct upload_limits uploads;
     atomic_size_t at_work;  /* requests that are read, and whose reply is not yet sent */
     atomic_size_t reading;  /* requests that are still arriving */
     atomic_bool is_closing; /* replies close their connection */

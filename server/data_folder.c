@@ -49,6 +49,23 @@ static void close_folder(void *descriptor)
     file_close(descriptor);
 }
 
+/* Making a folder private that has other uses, such as /tmp or a project's, would lock others out.
+ */
+static bool require_own_folder(struct arena *arena, const char *path, mode_t mode,
+                               struct error *err)
+{
+    struct file_names files;
+
+    if (!(mode & OTHERS) || file_exists(arena_printf(arena, "%s/handgate.db", path)))
+        return true;
+    if (!file_list(arena, path, &files, err))
+        return false;
+    return files.count == 0 || FAIL(err, ERR_SYSTEM,
+                                    "%s holds other files and is not private; give --data a folder "
+                                    "of its own, such as %s/handgate-data",
+                                    path, path);
+}
+
 static bool claim(struct arena *arena, const char *path, struct error *err)
 {
     int *folder = arena_alloc(arena, sizeof *folder);
@@ -63,12 +80,8 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
                    ? FAIL(err, ERR_SYSTEM,
                           "another Handgate is already serving from the data folder %s", path)
                    : fail(err, "lock", path);
-    /* Taking a folder such as /tmp away from everyone else would break the machine. */
-    if (status.st_mode & S_ISVTX && status.st_mode & S_IWOTH && status.st_uid == geteuid())
-        return FAIL(
-            err, ERR_SYSTEM,
-            "%s is shared by all users; give --data a folder of its own, such as %s/handgate", path,
-            path);
+    if (!require_own_folder(arena, path, status.st_mode, err))
+        return false;
     /* A mounted volume may belong to someone else. Its files are private all the same. */
     if (status.st_mode & OTHERS && fchmod(*folder, PRIVATE) != 0)
         log_line("cannot make the data folder %s private (%s); only the files in it are", path,
@@ -149,10 +162,15 @@ const struct gate *data_folder_open(struct arena *arena, const struct settings *
         return NULL;
     *gate = (struct gate){.issuer = settings->issuer, .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);
-    gate->store = store_open_sqlite(in_folder(arena, settings, "handgate.db"), err);
+    const char *database = in_folder(arena, settings, "handgate.db");
+    const char *signing_keys = in_folder(arena, settings, "signing-keys.json");
+    if (file_exists(database) && !file_exists(signing_keys))
+        log_line("%s is missing, so a new signing key is made: tokens that are out will not verify",
+                 signing_keys);
+    gate->store = store_open_sqlite(database, err);
     if (!gate->store)
         return NULL;
-    gate->keyring = keyring_open(arena, in_folder(arena, settings, "signing-keys.json"), err);
+    gate->keyring = keyring_open(arena, signing_keys, err);
     if (!gate->keyring)
         return NULL;
     gate->catalog = catalog_new();

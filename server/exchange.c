@@ -4,9 +4,12 @@
 #include "handlers/routes.h"
 #include "system/clock.h"
 
+#include <malloc.h>
+
 enum {
     LARGE_BODY = 64 * 1024, /* from here on, reading a body is work for the pool */
     MOST_CONFLICTS = 200,
+    LARGE_ARENA = 32 << 20,
     REFUSAL_MEMORY = 1 << 20,
 };
 
@@ -146,6 +149,10 @@ bool exchange_advance(struct exchange *exchange)
 
 void exchange_release(struct exchange *exchange)
 {
+    bool was_large = exchange->arena && arena_size(exchange->arena) >= LARGE_ARENA;
+
     arena_free(exchange->arena);
     exchange->arena = NULL;
+    if (was_large) /* the C library would keep those many small blocks */
+        malloc_trim(0);
 }

@@ -12,7 +12,6 @@
 enum {
     MOST_THREADS = 16,
     ACCEPTS_AT_ONCE = 64,
-    CONNECTION_MEMORY = 32 * 1024, /* the library's buffer, and so the limit on headers */
     ARRIVAL_GRACE_MS = 5000,
     STOP_POLL_US = 5000,
 };
@@ -48,7 +47,7 @@ static struct MHD_Daemon *start_daemon(struct clients *clients)
         MHD_OPTION_URI_LOG_CALLBACK, client_on_target, clients,
         MHD_OPTION_NOTIFY_COMPLETED, client_on_end, clients,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + ACCEPTS_AT_ONCE,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BUFFER,
         MHD_OPTION_CONNECTION_TIMEOUT, timeout,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         MHD_OPTION_END);

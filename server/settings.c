@@ -32,6 +32,7 @@ static const struct setting table[] = {
     {SETTING(require_keys, switch), "false", "turn keyless mode off"},
     {SETTING(issuer, text), "handgate", "the `iss` of tokens"},
     {SETTING(max_body, size), "32MiB", "the largest request body"},
+    {SETTING(max_bodies, size), "512MiB", "the memory for all bodies in flight"},
     {SETTING(max_request_memory, size), "512MiB", "the memory that one request may take"},
     {SETTING(max_connections, count), "10000", "how many connections may be open"},
     {SETTING(request_timeout, duration), "60s",

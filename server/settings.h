@@ -14,7 +14,7 @@ struct settings {
     const char *config;    /* may be NULL */
     const char *issuer;
     bool require_keys;
-    int64_t max_body, max_request_memory; /* bytes */
+    int64_t max_body, max_bodies, max_request_memory; /* bytes */
     int64_t max_connections;
     int64_t request_timeout, idle_timeout; /* milliseconds */
 };

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-void upload_begin(struct upload *upload, const char *content_length, size_t limit)
+void upload_begin(struct upload *upload, const char *content_length, struct upload_limits *limits)
 {
     size_t announced = content_length ? strtoull(content_length, NULL, 10) : 0;
 
     *upload = (struct upload){
         .announced = announced,
-        .limit = limit,
-        .state = announced > limit ? UPLOAD_TOO_LARGE : UPLOAD_GOOD,
+        .limits = limits,
+        .state = announced > limits->each ? UPLOAD_TOO_LARGE : UPLOAD_GOOD,
     };
 }
 
@@ -21,11 +21,15 @@ static bool make_room(struct upload *upload, size_t size)
     if (size <= upload->capacity)
         return true;
 
-    size_t capacity =
-        MAX(size, MIN(2 * upload->capacity, upload->announced ? upload->announced : upload->limit));
-    char *data = realloc(upload->data, capacity);
-    if (!data)
+    size_t capacity = MAX(size, MIN(2 * upload->capacity,
+                                    upload->announced ? upload->announced : upload->limits->each));
+    size_t more = capacity - upload->capacity;
+    bool fits = (upload->limits->held += more) <= upload->limits->all;
+    char *data = fits ? realloc(upload->data, capacity) : NULL;
+    if (!data) {
+        upload->limits->held -= more;
         return false;
+    }
     upload->data = data;
     upload->capacity = capacity;
     return true;
@@ -33,7 +37,7 @@ static bool make_room(struct upload *upload, size_t size)
 
 void upload_add(struct upload *upload, const char *bytes, size_t size)
 {
-    if (upload->state == UPLOAD_GOOD && size > upload->limit - upload->size)
+    if (upload->state == UPLOAD_GOOD && size > upload->limits->each - upload->size)
         upload->state = UPLOAD_TOO_LARGE;
     if (upload->state == UPLOAD_GOOD && !make_room(upload, upload->size + size))
         upload->state = UPLOAD_NO_MEMORY;
@@ -50,9 +54,9 @@ bool upload_check(const struct upload *upload, struct error *err)
     if (upload->state == UPLOAD_TOO_LARGE)
         return FAIL(err, ERR_TOO_LARGE,
                     "the body is over the limit of %zu bytes, which --max-body sets",
-                    upload->limit);
+                    upload->limits->each);
     return upload->state == UPLOAD_GOOD ||
-           FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+           FAIL(err, ERR_OVERLOADED, "too many large bodies are arriving at once; try again");
 }
 
 struct bytes upload_bytes(const struct upload *upload)
@@ -62,6 +66,8 @@ struct bytes upload_bytes(const struct upload *upload)
 
 void upload_release(struct upload *upload)
 {
+    if (upload->data)
+        upload->limits->held -= upload->capacity;
     free(upload->data);
     upload->data = NULL;
     upload->size = upload->capacity = 0;

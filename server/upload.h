@@ -3,10 +3,19 @@
 
 #include "base/text.h"
 
+#include <stdatomic.h>
+
+/* Threads share them. */
+struct upload_limits {
+    size_t each, all; /* bytes */
+    atomic_size_t held;
+};
+
 struct upload {
+    struct upload_limits *limits;
     char *data;
     size_t size, capacity;
-    size_t announced, limit;
+    size_t announced;
     enum {
         UPLOAD_GOOD,
         UPLOAD_TOO_LARGE,
@@ -15,7 +24,7 @@ struct upload {
 };
 
 /* `content_length` is that header, or NULL. */
-void upload_begin(struct upload *upload, const char *content_length, size_t limit);
+void upload_begin(struct upload *upload, const char *content_length, struct upload_limits *limits);
 void upload_add(struct upload *upload, const char *bytes, size_t size);
 
 /* Whether the body is good so far.

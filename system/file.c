@@ -64,7 +64,7 @@ bool file_read(struct arena *arena, const char *path, size_t most, struct bytes 
 static bool write_and_sync(const char *path, struct bytes bytes)
 {
     CLEANUP(file_close)
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     while (descriptor >= 0 && bytes.size > 0) {
         ssize_t size = write(descriptor, bytes.data, bytes.size);
@@ -87,6 +87,7 @@ bool file_write_secret(struct arena *arena, const char *path, struct bytes bytes
 {
     const char *draft = arena_printf(arena, "%s.new", path);
 
+    unlink(draft); /* one that was left behind may have another mode */
     if (!write_and_sync(draft, bytes) || rename(draft, path) != 0)
         return fail(err, "write", path);
     return file_sync_parent(arena, path, err);

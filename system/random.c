@@ -4,7 +4,6 @@
 
 enum {
     UUID_SIZE = 16,
-    UUID_TEXT_SIZE = 36,
     TIME_SIZE = 6
 };
 
@@ -17,7 +16,7 @@ const char *random_id(struct arena *arena, struct instant now)
 {
     static const char digits[] = "0123456789abcdef";
     unsigned char bytes[UUID_SIZE];
-    char *id = arena_alloc(arena, UUID_TEXT_SIZE + 1), *out = id;
+    char *id = arena_alloc(arena, ID_SIZE + 1), *out = id;
 
     random_fill(bytes + TIME_SIZE, UUID_SIZE - TIME_SIZE);
     for (int i = 0; i < TIME_SIZE; i++)

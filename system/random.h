@@ -3,6 +3,10 @@
 
 #include "base/instant.h"
 
+enum {
+    ID_SIZE = 36
+};
+
 void random_fill(void *bytes, size_t size);
 
 /* A UUID of version 7 (RFC 9562), so that ids sort by the time when they were made. */

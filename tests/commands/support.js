@@ -73,6 +73,6 @@ export async function connectedWorkplace(t, files) {
 export async function startStranger(t, answer) {
   const server = http.createServer(answer).listen(0, "127.0.0.1");
   await once(server, "listening");
-  atEnd(t, () => once(server.close(), "close"));
+  atEnd(t, () => new Promise((done) => server.close(done)));
   return `http://127.0.0.1:${server.address().port}`;
 }

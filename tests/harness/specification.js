@@ -51,10 +51,10 @@ function fits(template, path) {
   return wanted.length === given.length && wanted.every((step, i) => step === given[i] || (step[0] === "{" && given[i]));
 }
 
-/** `default` is never used: each status that a test can bring about must be listed. */
+/** `default` serves only for 431, which comes before any route: every other status must be listed. */
 function documentedResponse(method, path, status) {
   const operation = operations.find((candidate) => candidate.method === method && fits(candidate.path, path));
-  if (operation) return resolve(operation.responses[status]);
+  if (operation) return resolve(operation.responses[status === 431 ? "default" : status]);
   return { 404: specification.components.responses.NotFound, 405: specification.components.responses.MethodNotAllowed }[status];
 }
 
