@@ -14,6 +14,7 @@ struct cel_name {
     bool closed; /* it has the listed fields and no others, as `params` has */
     const char *const *fields;
     size_t field_count;
+    bool is_text; /* it is a string, or each of its fields is, as with `subject` */
 };
 
 struct cel_scope {
@@ -29,7 +30,8 @@ struct cel_program;
  * ERR_INVALID_CONTRACT  bad syntax, a bad literal pattern, a source over 64 KiB or nested over 100
  *                       deep; with a scope also an unknown name, field or function (with a "did
  *                       you mean") and a bad literal duration, timestamp or map. The place is
- *                       within `source` */
+ *                       within `source`. Slips that would switch a rule off count as bad syntax:
+ *                       code in a comment that ends a line, "${params.x}", "\b" in a pattern */
 MUST_USE const struct cel_program *cel_compile(struct arena *arena, const char *source,
                                                const struct cel_scope *scope, struct error *err);
 

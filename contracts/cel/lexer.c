@@ -45,13 +45,37 @@ size_t cel_name_span(const char *text)
     return size;
 }
 
-static void skip_blanks(struct cel_lexer *lexer)
+/* Why a comment at the end of a line of code may be code itself, or NULL. Either slip leaves an
+ * expression that still runs, with a part of its rule gone. */
+static const char *doubt_comment(const char *words)
 {
-    for (;;) {
-        lexer->at += strspn(lexer->at, " \t\n\r\f");
-        if (lexer->at[0] != '/' || lexer->at[1] != '/')
-            return;
-        lexer->at += strcspn(lexer->at, "\n");
+    static const char *const code[] = {"&&", "||", "==", "!=", "<=", ">=", "evidence.", "params."};
+    const char *after_number = words + strspn(words, "0123456789. \t");
+
+    if (is_digit(words[strspn(words, " \t")]) && !cel_name_span(after_number))
+        return "// starts a comment, and does not divide; write /, or start a comment with a word";
+    for (size_t i = 0; i < COUNT(code); i++)
+        if (strstr(words, code[i]))
+            return "this comment seems to hide code: // runs to the end of the line, and YAML "
+                   "joins lines unless they are in a | block. Give it a line of its own in one";
+    return NULL;
+}
+
+static bool skip_blanks(struct cel_lexer *lexer)
+{
+    for (bool follows_code = lexer->at > lexer->source;; follows_code = false) {
+        size_t blanks = strspn(lexer->at, " \t\n\r\f");
+        follows_code = follows_code && !memchr(lexer->at, '\n', blanks);
+        lexer->at += blanks;
+        if (!text_starts_with(lexer->at, "//"))
+            return true;
+        size_t size = strcspn(lexer->at, "\n");
+        const char *doubt =
+            follows_code ? doubt_comment(arena_strndup(lexer->arena, lexer->at + 2, size - 2))
+                         : NULL;
+        if (doubt)
+            return REFUSE(lexer, lexer->at, "%s", doubt);
+        lexer->at += size;
     }
 }
 
@@ -156,6 +180,13 @@ static int string_prefix(const char *at)
     return at[size] == '"' || at[size] == '\'' ? size : -1;
 }
 
+/* As in a hint. In a string it would be plain text, which `!=` always finds different. */
+static bool is_placeholder(const char *at)
+{
+    return text_starts_with(at, "${params.") || text_starts_with(at, "${subject") ||
+           text_starts_with(at, "${evidence");
+}
+
 static bool lex_string(struct cel_lexer *lexer)
 {
     const char *start = lexer->at, *quote = start + string_prefix(start);
@@ -168,6 +199,10 @@ static bool lex_string(struct cel_lexer *lexer)
         char byte = *lexer->at;
         if (byte == '\0' || (quote_size == 1 && (byte == '\n' || byte == '\r')))
             return REFUSE(lexer, start, "this string has no closing %.*s", (int)quote_size, quote);
+        if (!is_raw && is_placeholder(lexer->at))
+            return REFUSE(lexer, lexer->at,
+                          "${…} is not filled in within a string; join the parts with +, or "
+                          "write r\"…\" to mean this very text");
         if (byte == '\\' && !is_raw) {
             if (!lex_escape(lexer, &out, is_bytes))
                 return false;
@@ -280,7 +315,8 @@ static bool lex_token(struct cel_lexer *lexer)
 
 bool cel_lex(struct cel_lexer *lexer)
 {
-    skip_blanks(lexer);
+    if (!skip_blanks(lexer))
+        return false;
     const char *start = lexer->at;
     if (!lex_token(lexer))
         return false;

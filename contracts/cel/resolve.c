@@ -6,6 +6,8 @@
 #include "contracts/cel/advice.h"
 #include "contracts/cel/lexer.h"
 
+#include <string.h>
+
 enum {
     MOST_LISTED = 12
 };
@@ -177,12 +179,52 @@ static bool is_ordering(const struct cel_node *node)
     return node->kind == NODE_CALL && (node->name[0] == '<' || node->name[0] == '>');
 }
 
+static bool is_known_text(const struct resolver *resolver, const struct cel_node *node)
+{
+    if (node->kind == NODE_SELECT || cel_is_call(node, "[]"))
+        node = node->children[0];
+    if (node->kind != NODE_NAME || is_local(resolver, node->name))
+        return false;
+    const struct cel_name *variable = find_variable(resolver->scope, node->name);
+    return variable && variable->is_text;
+}
+
+static bool is_literal_number(const struct cel_node *node)
+{
+    return node->kind == NODE_LITERAL && cel_is_number(node->value);
+}
+
+/* Text equals no number, so `when: subject.pr == 482` would skip its condition for good. */
+static bool equates_text_and_number(const struct resolver *resolver, const struct cel_node *node)
+{
+    bool is_in = cel_is_call(node, "in");
+
+    if (!is_in && !cel_is_call(node, "==") && !cel_is_call(node, "!="))
+        return false;
+    const struct cel_node *left = node->children[0], *right = node->children[1];
+    if (!is_in)
+        return (is_known_text(resolver, left) && is_literal_number(right)) ||
+               (is_known_text(resolver, right) && is_literal_number(left));
+    if (!is_known_text(resolver, left) || right->kind != NODE_LITERAL ||
+        right->value.kind != KIND_LIST)
+        return false;
+    for (size_t i = 0; i < right->value.count; i++)
+        if (cel_is_number(right->value.items[i]))
+            return true;
+    return false;
+}
+
 static bool resolve_pattern(struct resolver *resolver, struct cel_node *node)
 {
     const struct cel_node *source = node->children[1];
 
     if (source->kind != NODE_LITERAL || source->value.kind != KIND_STRING)
         return true;
+    /* Such a pattern matches no ordinary text, so its negation would always pass. */
+    if (resolver->scope && strchr(source->value.text.data, '\b'))
+        return REFUSE(resolver, source->mark,
+                      "\\b in a string is a backspace; for a word boundary use a raw string such "
+                      "as r\"\\bword\\b\", and no double quotes of YAML around it");
     node->pattern =
         pattern_compile(resolver->arena, source->value.text.data, PATTERN_RE2, resolver->err);
     if (!node->pattern)
@@ -228,6 +270,10 @@ static bool resolve_call(struct resolver *resolver, struct cel_node *node)
     if (resolver->scope && is_ordering(node) && is_ordering(node->children[0]) &&
         !node->children[0]->grouped)
         return REFUSE(resolver, node->mark, "comparisons do not chain; write a < b && b < c");
+    if (equates_text_and_number(resolver, node))
+        return REFUSE(resolver, node->mark,
+                      "this compares text with a number, which it never equals; put the number in "
+                      "quotes");
     if (cel_is_call(node, "matches"))
         return resolve_pattern(resolver, node);
     bool is_constant = cel_is_call(node, "duration") || cel_is_call(node, "timestamp") ||

@@ -70,6 +70,41 @@ Test(compile, habits_from_other_languages_get_advice)
     expect_refusal("${evidence.ok}", 1, "leave out the ${");
 }
 
+Test(compile, slips_that_would_switch_a_rule_off_are_refused)
+{
+    expect_refusal("evidence.a // why && evidence.b", 12, "seems to hide code");
+    expect_refusal("evidence.a // why != false", 12, "seems to hide code");
+    expect_refusal("evidence.a <= evidence.b // params.limit", 26, "seems to hide code");
+    expect_refusal("evidence.a <= evidence.b // 10", 26, "does not divide");
+    expect_refusal("evidence.a <= evidence.b//2 + 1", 25, "does not divide");
+    expect_refusal("evidence.a != 'v${params.base}'", 17, "not filled in");
+    expect_refusal("!evidence.matches('\\bDROP\\b')", 19, "word boundary");
+
+    fixture_compile("evidence.a <= 10 // 10 is what the queue takes");
+    fixture_compile("// a == b\nevidence.a // why\n  // && evidence.b\n  && evidence.c");
+    fixture_compile("evidence.a != 'https://a?b&&c' && evidence.b != r'${params.base}'");
+    fixture_compile("!evidence.contains('${') && !evidence.matches(r'\\bDROP\\b')");
+}
+
+Test(compile, what_is_known_to_be_text_is_not_compared_with_a_number)
+{
+    static const struct cel_name name = {.name = "subject", .is_text = true};
+    static const struct cel_scope scope = {&name, 1};
+    static const char *const refused[] = {"subject == 1", "-1 != subject.pr",
+                                          "subject['pr'] == 1.5", "subject.pr in ['1', 2]"};
+    static const char *const taken[] = {"subject.pr == '1'", "int(subject.pr) == 1",
+                                        "subject in ['1']", "subject in []",
+                                        "[1].all(subject, subject == 1)"};
+    struct error err;
+
+    for (size_t i = 0; i < COUNT(refused); i++) {
+        cr_assert_null(cel_compile(test_arena(), refused[i], &scope, &err), "%s", refused[i]);
+        test_expect_contains(err.message, "put the number in quotes");
+    }
+    for (size_t i = 0; i < COUNT(taken); i++)
+        cr_expect_not_null(cel_compile(test_arena(), taken[i], &scope, &err), "%s", taken[i]);
+}
+
 Test(compile, bad_syntax_and_bad_literals_have_a_place)
 {
     expect_refusal("", 1, "expected a value, but the expression ends");

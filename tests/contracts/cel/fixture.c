@@ -4,7 +4,7 @@ static const char *const params[] = {"base", "limit"};
 
 static const struct cel_name names[] = {
     {.name = "evidence"},
-    {"params", true, params, COUNT(params)},
+    {.name = "params", .closed = true, .fields = params, .field_count = COUNT(params)},
     {.name = "now"},
 };
 
