@@ -130,6 +130,10 @@ static const struct pattern *compile_pattern(struct keyword_use *use, const char
 
     if (!pattern)
         compiler_error(use->compiler, place, "%s", err.message);
+    else if (strchr(source, '\b'))
+        compiler_warn(use->compiler, place,
+                      "this pattern holds a backspace, which is what \\b means between double "
+                      "quotes; for a word boundary write \\\\b there");
     return pattern;
 }
 
@@ -350,5 +354,6 @@ void read_file_marker(struct keyword_use *use)
 {
     compiler_error(
         use->compiler, place_of_key(use->value),
-        "only the command line and --contracts inline $file; put the schema itself here");
+        "$file stands only for a whole schema, and only the command line and --contracts inline "
+        "it; put the schema itself here, or list it under `schemas` and use $ref");
 }

@@ -72,6 +72,7 @@ Test(compile, malformed_keywords_are_errors)
         {"anyOf: {type: string}", "a list of schemas"},
         {"dependentRequired: {a: b}", "a list of field names"},
         {"$defs: {unused: {minimum: x}}", "1:27: minimum"},
+        {"items: {$file: a.json}", "only for a whole schema"},
         {"$file: a.json", "only the command line and --contracts"},
         {"[]", "expected a schema"},
     };
@@ -121,6 +122,7 @@ Test(compile, what_does_nothing_is_warned_of)
         {"nullable: true", "add \"null\" to type"},
         {"format: datetime", "did you mean \"date-time\"?"},
         {"format: idn-email", "not checked"},
+        {"not: {pattern: \"\\bDROP\\b\"}", "for a word boundary"},
         {"then: false", "does nothing without if"},
         {"minContains: 2", "does nothing without contains"},
         {"type: array\nminLength: 1", "2:1: minLength does nothing here"},
