@@ -5,6 +5,7 @@
 #include "base/yaml.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static size_t skip_space(struct bytes text, size_t at)
 {
@@ -24,6 +25,20 @@ static bool is_meant_as_json(struct bytes text)
     return at < text.size && ((at > start && text.data[at] == '"') || text.data[at] == '/');
 }
 
+/* A document that was copied from a chat with its fence fails as YAML, for an obscure reason. */
+static void blame_fence(struct bytes text, struct error *err)
+{
+    for (size_t at = 0; at + 3 <= text.size; at++) {
+        if ((at > 0 && text.data[at - 1] != '\n') ||
+            (memcmp(text.data + at, "```", 3) != 0 && memcmp(text.data + at, "~~~", 3) != 0))
+            continue;
+        error_set(err, ERR_INVALID_YAML,
+                  "this line is a Markdown code fence; keep only what stands inside the fence");
+        err->place = place_after(PLACE_START, (struct bytes){text.data, at});
+        return;
+    }
+}
+
 cJSON *document_read(struct arena *arena, struct bytes raw, struct error *err)
 {
     struct bytes text;
@@ -33,7 +48,10 @@ cJSON *document_read(struct arena *arena, struct bytes raw, struct error *err)
     cJSON *value = json_read_with(arena, text, (struct json_options){.places = true}, err);
     if (value || err->code == ERR_TOO_DEEP || is_meant_as_json(text))
         return value;
-    return yaml_read(arena, text, err);
+    value = yaml_read(arena, text, err);
+    if (!value && err->code == ERR_INVALID_YAML)
+        blame_fence(text, err);
+    return value;
 }
 
 const char *document_string(const cJSON *value)

@@ -74,10 +74,29 @@ static const char *describe_next(const struct reader *in)
     return arena_printf(in->arena, "the character U+%04X", utf8_next(&character));
 }
 
+/* What the writer is likely to have done, if the next character is out of place. */
+static const char *likely_cause(const struct reader *in)
+{
+    const char *before = in->at;
+    int next = peek(in);
+
+    if (next == '#' ||
+        (next == '/' && in->at + 1 < in->end && (in->at[1] == '/' || in->at[1] == '*')))
+        return "; JSON has no comments";
+    if (next == 0xC2 && in->at + 1 < in->end && in->at[1] == '\xA0')
+        return "; this is a no-break space, so write an ordinary one";
+    while (before > in->start && isspace((unsigned char)before[-1]))
+        before--;
+    if ((next == '}' || next == ']') && before > in->start && before[-1] == ',')
+        return "; JSON allows no trailing comma, so remove the one before it";
+    return "";
+}
+
 static void *expected(struct reader *in, const struct path *path, const char *what)
 {
     return fail(in, path,
-                arena_printf(in->arena, "expected %s, found %s", what, describe_next(in)));
+                arena_printf(in->arena, "expected %s, found %s%s", what, describe_next(in),
+                             likely_cause(in)));
 }
 
 static bool read_code_unit(struct reader *in, uint32_t *unit)

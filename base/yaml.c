@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json_print.h"
 #include "base/json_read.h"
+#include "base/utf8.h"
 #include "base/yaml_scalar.h"
 
 #include <string.h>
@@ -62,9 +63,65 @@ static const char *likely_cause(const char *problem)
     return "";
 }
 
+/* Pasted from a web page or a chat, these look like a space or like nothing. To YAML they are text.
+ */
+static bool is_unseen(uint32_t character)
+{
+    return character == 0xA0 || (character >= 0x2000 && character <= 0x200B) ||
+           character == 0x202F || character == 0x2060 || character == 0x3000 || character == 0xFEFF;
+}
+
+/* An unseen character where a space would have been syntax: at either end of unquoted text, or
+ * after a colon or a leading dash. 0 if there is none. */
+static uint32_t misplaced_unseen(const char *text)
+{
+    for (const char *at = text; *at;) {
+        bool parts = at == text || at[-1] == ':' || (at == text + 1 && *text == '-');
+        uint32_t character = utf8_next(&at);
+        if (is_unseen(character) && (parts || !*at))
+            return character;
+    }
+    return 0;
+}
+
+static bool refuse_unseen(struct reader *in, struct place place, const char *text)
+{
+    uint32_t character = misplaced_unseen(text);
+
+    if (character)
+        fail_at(in, place,
+                arena_printf(in->arena,
+                             "%s has %s (U+%04X), which YAML reads as text; type it again with "
+                             "ordinary spaces, or put it in quotes",
+                             json_quote(in->arena, text),
+                             character == 0xA0 ? "a no-break space" : "an invisible character",
+                             character));
+    return character;
+}
+
+/* `key:` and a no-break space start no mapping, and libyaml stumbles only on a later line. */
+static bool blame_unseen(struct reader *in, int first, int last)
+{
+    const char *line = encoding_to_string(in->arena, in->text);
+
+    for (int number = 1; number <= last && *line; number++) {
+        size_t start = strspn(line, " ");
+        start += text_starts_with(line + start, "- ") ? 2 : 0;
+        /* Only the first word: what follows may be a quoted value or a comment. */
+        size_t size = strcspn(line + start, " #'\"\r\n");
+        if (number >= first && refuse_unseen(in, (struct place){number, (int)start + 1},
+                                             arena_strndup(in->arena, line + start, size)))
+            return true;
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+    return false;
+}
+
 static bool advance(struct reader *in)
 {
     const yaml_parser_t *parser = &in->parser;
+    const yaml_mark_t previous = in->event.start_mark;
 
     yaml_event_delete(&in->event);
     if (yaml_parser_parse(&in->parser, &in->event))
@@ -75,6 +132,9 @@ static bool advance(struct reader *in)
     struct place place = place_of(parser->problem_mark);
     if (parser->error == YAML_READER_ERROR)
         place = place_after(PLACE_START, (struct bytes){in->text.data, parser->problem_offset});
+    else if (blame_unseen(in, place_of(parser->context ? parser->context_mark : previous).line,
+                          place.line))
+        return false;
     const char *context = !parser->context
                               ? ""
                               : arena_printf(in->arena, " (%s, from line %zu)", parser->context,
@@ -110,6 +170,8 @@ static cJSON *read_scalar(struct reader *in, struct json_origin *origin)
     if (tag || in->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
         return json_string(in->arena, text);
 
+    if (refuse_unseen(in, origin->value, text))
+        return NULL;
     origin->plain = text;
     cJSON *value = yaml_type_scalar(in->arena, text);
     return value ? value
@@ -191,7 +253,10 @@ static bool read_member(struct reader *in, cJSON *object, cJSON **merged)
 
     struct place place = place_of(in->event.start_mark);
     const char *key = scalar_text(in);
-    bool merges = in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && text_equal(key, "<<");
+    bool is_plain = in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    bool merges = is_plain && text_equal(key, "<<");
+    if (is_plain && refuse_unseen(in, place, key))
+        return false;
     if (merges ? *merged : json_get(object, key))
         return fail(
             in, arena_printf(in->arena, "the key %s is given twice", json_quote(in->arena, key)));

@@ -8,6 +8,7 @@
  * resolved, and each node has its json_origin(). Errors have a place.
  *
  * ERR_INVALID_YAML  bad syntax, a duplicate key, an unknown tag, a second document, .inf or .nan,
- *                   or aliases that multiply the document past a limit
+ *                   a no-break space or its kin in place of a space, or aliases that
+ *                   multiply the document past a limit
  * ERR_TOO_DEEP      more than JSON_MAX_DEPTH levels */
 MUST_USE cJSON *yaml_read(struct arena *arena, struct bytes text, struct error *err);

@@ -47,6 +47,11 @@ Test(json_read, names_the_cause_and_the_place)
     } cases[] = {
         {"", "the end of the text", "", 1, 1},
         {"[1,]", "found `]`", "/1", 1, 4},
+        {"[1, ]", "no trailing comma", "/1", 1, 5},
+        {"{\"a\":1,\n}", "no trailing comma", "", 2, 1},
+        {"{\"a\":1 // why\n}", "no comments", "", 1, 8},
+        {"/* why */ 1", "no comments", "", 1, 1},
+        {"{\"a\":\u00A01}", "no-break space", "/a", 1, 6},
         {"[,1]", "found `,`", "/0", 1, 2},
         {"[1 2]", "`,` or `]`", "", 1, 4},
         {"{\"a\":1,}", "a key in double quotes", "", 1, 8},
