@@ -23,8 +23,7 @@ struct loader {
     struct arena *arena;
     const char *path;
     struct diagnostics *found;
-    bool numbers_through; /* otherwise a named file's nodes get the place of its name */
-    int size;             /* of the files so far, plus one for each */
+    int size; /* of the files so far, plus one for each */
     struct inclusion *inclusions;
     size_t count;
 };
@@ -64,7 +63,7 @@ static struct place moved(const struct loader *loader, struct place place)
 {
     const struct inclusion *inclusion = &loader->inclusions[loader->count - 1];
 
-    if (!loader->numbers_through || !place.line)
+    if (!place.line)
         return inclusion->named_at;
     return (struct place){place.line + inclusion->line_offset, place.column};
 }
@@ -163,11 +162,6 @@ static cJSON *load(struct loader *loader)
     return loader->found->errors == errors ? document : NULL;
 }
 
-cJSON *contract_file_load(struct arena *arena, const char *path, struct diagnostics *found)
-{
-    return load(&(struct loader){.arena = arena, .path = path, .found = found});
-}
-
 static void move_back(const struct loader *loader, struct diagnostic *item)
 {
     for (size_t i = loader->count; i-- > 0;) {
@@ -184,7 +178,7 @@ static void move_back(const struct loader *loader, struct diagnostic *item)
 const struct contract *contract_file_read(struct arena *arena, const char *path,
                                           struct diagnostics *found)
 {
-    struct loader loader = {.arena = arena, .path = path, .found = found, .numbers_through = true};
+    struct loader loader = {.arena = arena, .path = path, .found = found};
     cJSON *document = load(&loader);
     size_t first = found->count;
 

@@ -3,14 +3,10 @@
 
 #include "contracts/contract.h"
 
-/* Reads the document at `path` and puts the named file, found beside it, in place of each schema
- * that is written {$file: NAME}. Such a file's nodes all have the place of its NAME. Returns NULL
- * after adding at least one error to `found`. */
-MUST_USE cJSON *contract_file_load(struct arena *arena, const char *path,
-                                   struct diagnostics *found);
-
-/* Loads the file as above and compiles it. Every place in `found` is one in `path`: a fault within
- * a named file stands at its NAME, and its message starts "in FILE:LINE:COLUMN: ". */
+/* Reads the document at `path`, puts the named file, found beside it, in place of each schema that
+ * is written {$file: NAME}, and compiles the whole. Returns NULL after adding at least one error to
+ * `found`. Every place there is one in `path`: a fault within a named file stands at its NAME, and
+ * its message starts "in FILE:LINE:COLUMN: ". */
 MUST_USE const struct contract *contract_file_read(struct arena *arena, const char *path,
                                                    struct diagnostics *found);
 

@@ -52,24 +52,26 @@ static void expect_fault(int line, int column, const char *part)
 Test(contract_file, inlines_a_file_only_where_a_schema_stands)
 {
     put("s.json", "{\"type\": \"string\"}");
-    put("c.yaml", "params: {p: {$file: s.json}}\n"
-                  "schemas: {'urn:s': {$file: s.json}}\n"
-                  "completion: [{schema: {$file: s.json}}]\n"
-                  "entry: [{schema: {const: {$file: s.json}}}, {schema: {$file: s.json}}]\n"
-                  "repairs: [{values: {$file: s.json}}]\n");
+    put("c.yaml", HEAD "params: {p: {$file: s.json}}\n"
+                       "schemas: {'urn:s': {$file: s.json}}\n"
+                       "completion: [{id: a, schema: {$file: s.json}}]\n"
+                       "entry: [{id: b, schema: {const: {$file: s.json}}},\n"
+                       "        {id: c, schema: {$file: s.json}}]\n"
+                       "repairs: [{id: r, for: c, kind: map, at: /a, values: {$file: s.json}}]\n");
     cr_assert_eq(chdir("/"), 0);
-    const cJSON *document =
-        contract_file_load(test_arena(), arena_printf(test_arena(), "%s/c.yaml", folder), &found);
+    const struct contract *contract =
+        contract_file_read(test_arena(), arena_printf(test_arena(), "%s/c.yaml", folder), &found);
     cr_assert_eq(chdir(folder), 0);
 
-    cr_expect(json_equal(document,
-                         test_document("params: {p: &s {type: string}}\n"
-                                       "schemas: {'urn:s': *s}\n"
-                                       "completion: [{schema: *s}]\n"
-                                       "entry: [{schema: {const: {$file: s.json}}}, {schema: *s}]\n"
-                                       "repairs: [{values: {$file: s.json}}]\n")));
-    struct place place = place_of_value(pointer_get(test_arena(), document, "/params/p/type"));
-    cr_expect(place.line == 1 && place.column == 21);
+    cr_assert_not_null(contract);
+    cr_expect(json_equal(
+        contract->document,
+        test_document(HEAD
+                      "params: {p: &s {type: string}}\n"
+                      "schemas: {'urn:s': *s}\n"
+                      "completion: [{id: a, schema: *s}]\n"
+                      "entry: [{id: b, schema: {const: {$file: s.json}}}, {id: c, schema: *s}]\n"
+                      "repairs: [{id: r, for: c, kind: map, at: /a, values: {$file: s.json}}]\n")));
 }
 
 Test(contract_file, a_fault_in_a_named_file_has_both_places)
@@ -101,7 +103,7 @@ Test(contract_file, refuses_a_reference_that_gives_no_one_schema)
     put("again.json", "{\"$file\": \"again.json\"}");
     put("fine.json", "true");
     for (size_t i = 0; i < COUNT(cases); i++) {
-        cr_assert_null(contract_file_load(test_arena(), put("c.yaml", cases[i][0]), &found));
+        cr_assert_null(contract_file_read(test_arena(), put("c.yaml", cases[i][0]), &found));
         expect_fault(6, 21, cases[i][1]);
     }
 }
@@ -117,7 +119,7 @@ Test(contract_file, refuses_what_is_too_deep_only_once_inlined)
         text_add(&deep, "}");
     put("deep.json", text_string(&deep));
     cr_assert_null(
-        contract_file_load(test_arena(), put("c.yaml", SHAPE("{$file: deep.json}")), &found));
+        contract_file_read(test_arena(), put("c.yaml", SHAPE("{$file: deep.json}")), &found));
     expect_fault(1, 1, "levels deep");
 }
 
