@@ -1,6 +1,7 @@
 /* A base commit with a patch applied, in a throwaway repository of ours. */
 #pragma once
 
+#include "contracts/patch/normalize.h"
 #include "probes/repository.h"
 
 struct patched;
@@ -20,13 +21,6 @@ MUST_USE enum look patched_read_file(struct patched *patched, const char *path,
 /* Writes every file into `folder`, which is empty. There is no .git there. */
 MUST_USE enum look patched_check_out(struct patched *patched, const char *folder,
                                      struct error *err);
-
-struct normalized_patch {
-    struct bytes content; /* the patch's own bytes if there was nothing to mend, or no safe way */
-    const char **changes; /* what was mended, one short line each */
-    size_t change_count;
-    const char *refusal; /* why a broken patch was left alone, or NULL */
-};
 
 /* The repair normalize_patch, for the order's patch. With no workspace in the order it mends only
  * what needs no base. False with ERR_COULD_NOT_CHECK if the base cannot be looked at. */

@@ -1,0 +1,151 @@
+#include "probes/patch_trial.h"
+
+#include "contracts/patch/lines.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool patch_trial_text(const struct probing *probing, struct bytes *text, struct error *err)
+{
+    const struct artifact *artifact = artifacts_find(probing->artifacts, probing->order->patch);
+    if (!artifact)
+        return FAIL(err, ERR_INVALID_REQUEST, "no artifact named %s was submitted",
+                    line_show(probing->arena, bytes_of(probing->order->patch)));
+    *text = artifact->content;
+    int64_t most = probing->surroundings->max_fact_size;
+    return text->size <= (size_t)most ||
+           FAIL(err, ERR_TOO_LARGE, "the patch has %zu bytes, and the limit is %" PRId64,
+                text->size, most);
+}
+
+enum look patch_trial_open(const struct probing *probing, struct patched **patched,
+                           struct error *err)
+{
+    const struct fact_order *order = probing->order;
+    struct patched *trial = *patched = arena_alloc(probing->arena, sizeof *trial);
+    trial->arena = probing->arena;
+    trial->surroundings = probing->surroundings;
+    enum look look = repository_open(trial->arena, trial->surroundings, order->workspace,
+                                     order->dir, &trial->repository, err);
+    if (look != LOOK_FOUND)
+        return look;
+    return repository_resolve(trial->arena, trial->repository, order->base ? order->base : "HEAD",
+                              &trial->base, err);
+}
+
+enum look patch_trial_start_git(struct patched *patched, struct error *err)
+{
+    if (patched->git.folder)
+        return LOOK_FOUND;
+    struct patch_git git;
+    enum look look = patch_git_start(&git, patched->arena, patched->surroundings,
+                                     repository_objects(patched->repository), patched->base, err);
+    if (look == LOOK_FOUND)
+        patched->git = git;
+    return look;
+}
+
+static enum patch_presence read_base(void *context, const char *path, struct bytes *content)
+{
+    struct patched *patched = context;
+    struct stored_file file;
+    if (patched->is_blind)
+        return PATCH_UNKNOWN;
+    enum look look = repository_read_file(patched->arena, patched->repository, patched->base, path,
+                                          (size_t)patched->surroundings->max_fact_size, &file,
+                                          &patched->blindness);
+    patched->is_blind = look == LOOK_BLIND;
+    if (look != LOOK_FOUND)
+        return PATCH_UNKNOWN;
+    *content = file.content;
+    return file.exists ? PATCH_PRESENT : PATCH_ABSENT;
+}
+
+struct patch_base patch_trial_base(struct patched *patched)
+{
+    return (struct patch_base){read_base, patched};
+}
+
+/* What git apply --numstat -z prints if it reads the patch as we do. */
+static struct bytes expected_counts(struct arena *arena, const struct patch *patch)
+{
+    struct text out = {.arena = arena};
+    for (size_t i = 0; i < patch->file_count; i++) {
+        const struct patch_file *file = &patch->files[i];
+        if (file->is_binary)
+            text_add(&out, "-\t-\t");
+        else
+            text_printf(&out, "%zu\t%zu\t", file->added, file->removed);
+        text_add(&out, patch_file_path(file));
+        text_add_char(&out, '\0');
+    }
+    return (struct bytes){out.data, out.size};
+}
+
+/* Both lists are sorted by their bytes; each name in `changed` ends in a NUL. */
+static bool are_all_listed(struct bytes changed, const cJSON *paths)
+{
+    const cJSON *path = json_first(paths);
+    for (; changed.size; changed = line_from(changed, strlen(changed.data) + 1)) {
+        while (path && !text_equal(json_text(path), changed.data))
+            path = path->next;
+        if (!path)
+            return false;
+    }
+    return true;
+}
+
+/* Contracts forbid paths by our reading, so git must have done nothing else. */
+static enum look cross_check(struct patched *patched, const struct patch *patch,
+                             struct bytes counts, struct error *err)
+{
+    const struct patch_git_call call = {.arguments = {"diff-index", "--cached", "--name-only", "-z",
+                                                      "--no-renames", "--ignore-submodules=none",
+                                                      patched->base, "--"}};
+    struct bytes changed;
+    if (patch_git_run(&patched->git, &call, &changed, err) != LOOK_FOUND) {
+        error_set(err, ERR_COULD_NOT_CHECK, "cannot list what the patch changed: %s", err->message);
+        return LOOK_BLIND;
+    }
+    if (line_equal(counts, expected_counts(patched->arena, patch)) &&
+        are_all_listed(changed, patch_paths(patched->arena, patch)))
+        return LOOK_FOUND;
+    patched->is_misread = true;
+    error_set(
+        err, ERR_INVALID_REQUEST,
+        "git changes other files or lines than the patch seems to name; write it with git diff");
+    return LOOK_FAULTY;
+}
+
+static enum look explain(struct patched *patched, const struct patch *patch, struct error *err)
+{
+    struct patch_base base = patch_trial_base(patched);
+    const char *cause = patch_explain(patched->arena, patch, &base);
+    if (patched->is_blind) {
+        *err = patched->blindness;
+        return LOOK_BLIND;
+    }
+    error_set(err, ERR_INVALID_REQUEST, "the patch does not apply to %.12s: %s", patched->base,
+              cause ? cause : err->message);
+    return LOOK_FAULTY;
+}
+
+enum look patch_trial_apply(struct patched *patched, struct bytes text, const struct patch *patch,
+                            struct error *err)
+{
+    enum look look = patch_trial_start_git(patched, err);
+    if (look != LOOK_FOUND)
+        return look;
+    const struct patch_git_call call = {
+        .arguments = {"apply", "--cached", "--whitespace=nowarn", "--numstat", "-z", "--apply"},
+        .input = text,
+    };
+    struct bytes counts;
+    look = patch_git_run(&patched->git, &call, &counts, err);
+    if (look == LOOK_BLIND) {
+        error_set(err, ERR_COULD_NOT_CHECK, "cannot try the patch: %s", err->message);
+        return look;
+    }
+    return look == LOOK_FOUND ? cross_check(patched, patch, counts, err)
+                              : explain(patched, patch, err);
+}
