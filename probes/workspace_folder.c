@@ -1,5 +1,6 @@
 #include "probes/workspace_folder.h"
 
+#include "base/instant.h"
 #include "base/utf8.h"
 
 #include <string.h>
@@ -14,20 +15,11 @@ enum look workspace_look(enum confined_result result, struct error *err)
     return LOOK_BLIND;
 }
 
-static const struct workspace *find_workspace(const struct surroundings *surroundings,
-                                              const char *name)
-{
-    for (size_t i = 0; i < surroundings->workspace_count; i++)
-        if (text_equal(surroundings->workspaces[i].name, name))
-            return &surroundings->workspaces[i];
-    return NULL;
-}
-
 enum look workspace_folder_open(struct arena *arena, const struct surroundings *surroundings,
                                 const char *workspace, const char *dir, struct confined **folder,
                                 struct error *err)
 {
-    const struct workspace *found = find_workspace(surroundings, workspace);
+    const struct workspace *found = surroundings_workspace(surroundings, workspace);
     struct confined *top;
 
     if (!found) {
@@ -63,4 +55,13 @@ cJSON *workspace_path_list(struct arena *arena, const struct file_names *paths)
     for (size_t i = 0; i < paths->count; i++)
         json_append(arena, list, json_string(arena, workspace_path_text(arena, paths->items[i])));
     return list;
+}
+
+const char *workspace_time_text(struct arena *arena, struct timespec time)
+{
+    const int64_t last_second = 253402300799;
+    int64_t seconds = time.tv_sec < 0 ? 0 : time.tv_sec;
+
+    seconds = seconds > last_second ? last_second : seconds;
+    return instant_format(arena, (struct instant){seconds * 1000 + time.tv_nsec / 1000000});
 }

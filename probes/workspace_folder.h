@@ -24,3 +24,6 @@ NEVER_NULL const char *workspace_path_text(struct arena *arena, const char *path
 
 /* A JSON list of such strings. */
 NEVER_NULL cJSON *workspace_path_list(struct arena *arena, const struct file_names *paths);
+
+/* A file's or a commit's time in RFC 3339. One outside the years 1970 to 9999 gives the nearest. */
+NEVER_NULL const char *workspace_time_text(struct arena *arena, struct timespec time);
