@@ -33,3 +33,18 @@ bool base64url_decode(struct arena *arena, struct bytes text, struct bytes *deco
                              &decoded->size, NULL, VARIANT) == 0 &&
            strncmp(base64url_encode(arena, bytes, decoded->size), text.data, text.size) == 0;
 }
+
+bool base64_decode(struct arena *arena, const char *text, struct bytes *decoded)
+{
+    size_t size = strlen(text), room = size / 4 * 3 + 3;
+    char *bytes = arena_alloc(arena, room);
+    int variant = strchr(text, '=') ? sodium_base64_VARIANT_ORIGINAL
+                                    : sodium_base64_VARIANT_ORIGINAL_NO_PADDING;
+
+    decoded->data = bytes;
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)text[i] > 127)
+            return false;
+    return sodium_base642bin((unsigned char *)bytes, room, text, size, " \t\r\n", &decoded->size,
+                             NULL, variant) == 0;
+}

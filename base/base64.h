@@ -1,4 +1,4 @@
-/* Base64 with the URL alphabet and no padding, as JWTs use it. */
+/* Base64. The base64url functions use the URL alphabet and no padding, as JWTs do. */
 #pragma once
 
 #include "base/text.h"
@@ -8,3 +8,6 @@ NEVER_NULL const char *base64url_encode(struct arena *arena, const void *bytes, 
 
 /* False unless `text` is exactly what base64url_encode() gives for some bytes. */
 MUST_USE bool base64url_decode(struct arena *arena, struct bytes text, struct bytes *decoded);
+
+/* The standard alphabet, in lines or not, with or without its padding. */
+MUST_USE bool base64_decode(struct arena *arena, const char *text, struct bytes *decoded);

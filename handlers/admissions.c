@@ -1,6 +1,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/admission.h"
+#include "handoffs/delivered.h"
 #include "handoffs/finish.h"
 #include "handoffs/view.h"
 
@@ -30,7 +31,17 @@ struct reply handle_admission_redeem(struct request *req)
 struct reply handle_admission_show(struct request *req)
 {
     struct error err;
-    return reply_result(req, admission_show(&req->call, req->path[0], &err), &err);
+    return reply_result(req, delivered_show(&req->call, req->path[0], &err), &err);
+}
+
+struct reply handle_admission_artifact(struct request *req)
+{
+    struct bytes content;
+    struct error err;
+
+    if (!delivered_artifact(&req->call, req->path[0], req->path[1], &content, &err))
+        return reply_problem(req, &err);
+    return reply_file(content);
 }
 
 struct reply handle_admission_finish(struct request *req)

@@ -47,7 +47,7 @@ static cJSON *read_part(struct arena *arena, const struct form_part *part, struc
 
 static bool is_artifact(const struct form_part *part)
 {
-    static const char *const fields[] = {"contract", "subject", "evidence", "token"};
+    static const char *const fields[] = {"contract", "subject", "evidence"};
 
     for (size_t i = 0; i < COUNT(fields); i++)
         if (text_equal(part->name, fields[i]))
@@ -60,11 +60,6 @@ static bool add_part(struct arena *arena, cJSON *object, const struct form_part 
 {
     const char *dot = strchr(part->name, '.'), *name = dot ? dot + 1 : part->name;
 
-    if (is_artifact(part))
-        return FAIL(err, ERR_INVALID_REQUEST,
-                    "the file %s would be an artifact, which this version does not support; the "
-                    "evidence goes in \"evidence\"",
-                    json_quote(arena, part->name));
     if (dot) {
         const char *group = arena_strndup(arena, part->name, (size_t)(dot - part->name));
         object = json_get(object, group) ? json_get(object, group)
@@ -81,7 +76,8 @@ static bool add_part(struct arena *arena, cJSON *object, const struct form_part 
     return false;
 }
 
-const cJSON *body_read_object(const struct request *req, struct error *err)
+const cJSON *body_read_object(const struct request *req, struct artifacts *artifacts,
+                              struct error *err)
 {
     struct form form;
 
@@ -90,9 +86,13 @@ const cJSON *body_read_object(const struct request *req, struct error *err)
     if (!form_read(req->arena, content_type(req), req->body, &form, err))
         return NULL;
     cJSON *object = json_object(req->arena);
-    for (size_t i = 0; i < form.count; i++)
-        if (!add_part(req->arena, object, &form.parts[i], err))
+    for (size_t i = 0; i < form.count; i++) {
+        const struct form_part *part = &form.parts[i];
+        if (artifacts && is_artifact(part)
+                ? !artifacts_add(req->arena, artifacts, part->name, part->content, err)
+                : !add_part(req->arena, object, part, err))
             return NULL;
+    }
     return object;
 }
 

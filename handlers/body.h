@@ -1,12 +1,15 @@
 /* A request's body as a JSON object, whether it came as JSON or as a form. */
 #pragma once
 
+#include "contracts/artifacts.h"
 #include "handlers/request.h"
 
-/* In a form, `subject.repo` is a member of `subject`, and `evidence` is read as a file.
+/* In a form, `subject.repo` is a member of `subject`, and `evidence` is read as a file. Every
+ * other file is added to `artifacts`, or refused if that is NULL.
  *
  * ERR_INVALID_JSON, ERR_INVALID_ENCODING, ERR_TOO_DEEP, ERR_INVALID_REQUEST */
-MUST_USE const cJSON *body_read_object(const struct request *req, struct error *err);
+MUST_USE const cJSON *body_read_object(const struct request *req, struct artifacts *artifacts,
+                                       struct error *err);
 
 /* The body as one file: itself, or the only part of a multipart form. */
 MUST_USE bool body_read_file(const struct request *req, struct bytes *file, struct error *err);

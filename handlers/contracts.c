@@ -4,11 +4,11 @@
 #include "handoffs/publication.h"
 #include "handoffs/replay.h"
 
-static const struct contract *read_contract_body(struct request *req, cJSON **warnings,
-                                                 struct error *err)
+static const struct contract *read_contract_body(struct request *req, enum contract_use use,
+                                                 cJSON **warnings, struct error *err)
 {
     struct bytes file;
-    return body_read_file(req, &file, err) ? publication_read(&req->call, file, warnings, err)
+    return body_read_file(req, &file, err) ? publication_read(&req->call, file, use, warnings, err)
                                            : NULL;
 }
 
@@ -23,7 +23,7 @@ struct reply handle_contract_publish(struct request *req)
 
     if (!fields_read_query(req, fields, COUNT(fields), &err))
         return reply_problem(req, &err);
-    publication.contract = read_contract_body(req, &warnings, &err);
+    publication.contract = read_contract_body(req, CONTRACT_TO_PUBLISH, &warnings, &err);
     if (!publication.contract || !publication_publish(&req->call, &publication, &published, &err))
         return reply_problem(req, &err);
 
@@ -82,7 +82,9 @@ struct reply handle_contract_replay(struct request *req)
     struct error err;
 
     const struct contract *draft =
-        fields_read_page(req, &page, &err) ? read_contract_body(req, &warnings, &err) : NULL;
+        fields_read_page(req, &page, &err)
+            ? read_contract_body(req, CONTRACT_TO_REPLAY, &warnings, &err)
+            : NULL;
     return reply_result(
         req, draft ? replay_page(&req->call, req->path[0], draft, page, &err) : NULL, &err);
 }
@@ -91,7 +93,7 @@ struct reply handle_contract_retire(struct request *req)
 {
     struct error err;
 
-    if (req->body.size > 0 && !fields_read_body(req, NULL, 0, &err))
+    if (!fields_read_nothing(req, &err))
         return reply_problem(req, &err);
     return reply_result(req, publication_retire(&req->call, req->path[0], &err), &err);
 }

@@ -200,7 +200,7 @@ bool fields_read(struct arena *arena, const cJSON *object, const struct field *f
 bool fields_read_body(const struct request *req, const struct field *fields, size_t count,
                       struct error *err)
 {
-    const cJSON *object = body_read_object(req, err);
+    const cJSON *object = body_read_object(req, NULL, err);
     return object && fields_read(req->arena, object, fields, count, err);
 }
 
@@ -215,4 +215,9 @@ bool fields_read_page(const struct request *req, struct page *page, struct error
 {
     const struct field fields[] = {field_cursor(page), field_limit(page)};
     return fields_read_query(req, fields, COUNT(fields), err);
+}
+
+bool fields_read_nothing(const struct request *req, struct error *err)
+{
+    return req->body.size == 0 || fields_read_body(req, NULL, 0, err);
 }

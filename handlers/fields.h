@@ -14,8 +14,8 @@ enum field_type {
 
 struct field {
     const char *name;
-    enum field_type type;
     void *value; /* left as it is if the field is optional and absent or null */
+    enum field_type type;
     bool is_optional;
     bool refuses_null;
     const char *const *choices; /* ends in NULL */
@@ -50,3 +50,6 @@ MUST_USE bool fields_read_query(const struct request *req, const struct field *f
 
 /* For a list that has no parameters of its own. */
 MUST_USE bool fields_read_page(const struct request *req, struct page *page, struct error *err);
+
+/* For a route that takes no body, or an empty object. */
+MUST_USE bool fields_read_nothing(const struct request *req, struct error *err);

@@ -1,7 +1,10 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
+#include "handlers/submission_fields.h"
+#include "handoffs/attempt.h"
 #include "handoffs/inspection.h"
 #include "handoffs/opening.h"
+#include "handoffs/recheck.h"
 #include "handoffs/submission.h"
 #include "handoffs/view.h"
 
@@ -42,20 +45,11 @@ struct reply handle_handoff_open(struct request *req)
     return reply_handoff(req, handoff->is_new ? HTTP_CREATED : HTTP_OK, handoff, NULL);
 }
 
-static bool read_submission(const struct request *req, struct submission *submission,
-                            struct error *err)
+static int status_of(enum state state, int when_cleared)
 {
-    const struct field fields[] = {
-        field_not_built(
-            "params",
-            "are set by whoever opens the handoff (POST /v1/handoffs/open), never by a submission"),
-        field_not_built("artifacts", "are not supported by this version"),
-        field_not_built("upstream", "is not supported by this version"),
-        field_text("contract", &submission->contract),
-        field_value("subject", &submission->subject),
-        field_value("evidence", &submission->evidence),
-    };
-    return fields_read_body(req, fields, COUNT(fields), err);
+    return state == STATE_CLEARED    ? when_cleared
+           : state == STATE_CHECKING ? HTTP_ACCEPTED
+                                     : HTTP_UNPROCESSABLE;
 }
 
 struct reply handle_handoff_submit(struct request *req)
@@ -64,11 +58,11 @@ struct reply handle_handoff_submit(struct request *req)
     struct submitted submitted;
     struct error err;
 
-    if (!read_submission(req, &submission, &err) ||
+    if (!submission_fields_read(req, &submission, &err) ||
         !submission_submit(&req->call, &submission, &submitted, &err))
         return reply_problem(req, &err);
-    return reply_handoff(req, submitted.token ? HTTP_CREATED : HTTP_UNPROCESSABLE,
-                         submitted.handoff, submitted.token);
+    return reply_handoff(req, status_of(submitted.handoff->state, HTTP_CREATED), submitted.handoff,
+                         submitted.token);
 }
 
 struct reply handle_handoff_preflight(struct request *req)
@@ -76,13 +70,14 @@ struct reply handle_handoff_preflight(struct request *req)
     struct submission submission;
     struct error err;
 
-    const cJSON *view = read_submission(req, &submission, &err)
+    const cJSON *view = submission_fields_read(req, &submission, &err)
                             ? submission_preflight(&req->call, &submission, &err)
                             : NULL;
     if (!view)
         return reply_problem(req, &err);
-    bool clears = text_equal(json_text(json_get(view, "state")), state_rule(STATE_CLEARED)->name);
-    return reply_json(req, clears ? HTTP_OK : HTTP_UNPROCESSABLE, view);
+    enum state state = STATE_REJECTED;
+    bool is_known = state_read(json_text(json_get(view, "state")), &state);
+    return reply_json(req, is_known ? status_of(state, HTTP_OK) : HTTP_UNPROCESSABLE, view);
 }
 
 struct reply handle_handoff_list(struct request *req)
@@ -131,4 +126,34 @@ struct reply handle_handoff_evidence(struct request *req)
     if (!fields_read_query(req, fields, COUNT(fields), &err))
         return reply_problem(req, &err);
     return reply_result(req, inspection_evidence(&req->call, req->path[0], attempt, &err), &err);
+}
+
+struct reply handle_handoff_artifact(struct request *req)
+{
+    int64_t attempt = 0;
+    const struct field fields[] = {field_optional(field_count("attempt", INT32_MAX, &attempt))};
+    struct bytes content;
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err) ||
+        !inspection_artifact(&req->call, req->path[0], attempt, req->path[1], &content, &err))
+        return reply_problem(req, &err);
+    return reply_file(content);
+}
+
+struct reply handle_handoff_token(struct request *req)
+{
+    struct error err;
+    return reply_result(req, attempt_show_token(&req->call, req->path[0], &err), &err);
+}
+
+struct reply handle_handoff_recheck(struct request *req)
+{
+    struct error err;
+
+    req->handoff = req->path[0];
+    return reply_result(
+        req,
+        fields_read_nothing(req, &err) ? recheck_for_caller(&req->call, req->path[0], &err) : NULL,
+        &err);
 }

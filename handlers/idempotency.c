@@ -21,8 +21,9 @@ static bool check_key(const char *key, struct error *err)
 /* Bad input stores nothing, so that the mended request may use the same key. */
 static bool is_kept(const struct reply *reply)
 {
-    return reply->status == HTTP_OK || reply->status == HTTP_CREATED ||
-           reply->status == HTTP_CONFLICT || reply->status == HTTP_UNPROCESSABLE;
+    bool is_bad_input = reply->status >= HTTP_BAD_REQUEST && reply->status != HTTP_CONFLICT &&
+                        reply->status != HTTP_UNPROCESSABLE;
+    return !is_bad_input && !reply->is_passing;
 }
 
 static struct reply replay(struct request *req, const struct answer_row *first,

@@ -7,6 +7,11 @@ struct reply reply_text(int status, const char *content_type, struct bytes body)
     return (struct reply){.status = status, .content_type = content_type, .body = body};
 }
 
+struct reply reply_file(struct bytes content)
+{
+    return reply_text(HTTP_OK, "application/octet-stream", content);
+}
+
 static struct bytes print_line(struct arena *arena, const cJSON *value)
 {
     struct text out = {.arena = arena};
@@ -43,7 +48,10 @@ struct reply reply_error(struct arena *arena, const struct error *err, const cJS
 
     struct reply reply =
         reply_text(kind->status, "application/problem+json", print_line(arena, problem));
-    if (kind->status >= HTTP_SERVER_ERROR && err->code != ERR_SHUTTING_DOWN)
+    reply.is_passing = kind->status == HTTP_UNAVAILABLE || err->code == ERR_NOT_READY;
+    /* Why a probe could not answer may quote the evidence, which the log must not. */
+    if (kind->status >= HTTP_SERVER_ERROR && err->code != ERR_SHUTTING_DOWN &&
+        err->code != ERR_COULD_NOT_CHECK)
         reply.complaint = arena_strdup(arena, err->message);
     return reply;
 }

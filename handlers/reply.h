@@ -6,6 +6,8 @@
 enum {
     HTTP_OK = 200,
     HTTP_CREATED = 201,
+    HTTP_ACCEPTED = 202,
+    HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_CONFLICT = 409,
     HTTP_UNPROCESSABLE = 422,
@@ -20,11 +22,15 @@ struct reply {
     struct bytes body;
     const char *location, *allow; /* headers; may be NULL */
     bool is_replayed;
+    bool is_passing;       /* it says "try again": it has Retry-After, and is never stored */
     const char *complaint; /* for the operator's log, when the fault is not the caller's */
 };
 
 struct reply reply_text(int status, const char *content_type, struct bytes body);
 struct reply reply_json(const struct request *req, int status, const cJSON *body);
+
+/* Someone's bytes, under a type that no browser shows or runs. */
+struct reply reply_file(struct bytes content);
 
 /* RFC 9457's form of `err`. `details` are more members, and may be NULL. */
 struct reply reply_error(struct arena *arena, const struct error *err, const cJSON *details);

@@ -12,10 +12,14 @@ struct reply handle_handoff_list(struct request *req);
 struct reply handle_handoff_show(struct request *req);
 struct reply handle_handoff_receipts(struct request *req);
 struct reply handle_handoff_evidence(struct request *req);
+struct reply handle_handoff_artifact(struct request *req);
+struct reply handle_handoff_token(struct request *req);
+struct reply handle_handoff_recheck(struct request *req);
 
 /* admissions.c */
 struct reply handle_admission_redeem(struct request *req);
 struct reply handle_admission_show(struct request *req);
+struct reply handle_admission_artifact(struct request *req);
 struct reply handle_admission_finish(struct request *req);
 
 /* tokens.c */

@@ -2,36 +2,11 @@
 
 #include "base/json_print.h"
 #include "contracts/delivery.h"
-#include "contracts/feedback.h"
+#include "handoffs/delivered.h"
 #include "handoffs/event.h"
-#include "handoffs/findings.h"
+#include "handoffs/second_look.h"
 #include "handoffs/token.h"
-#include "handoffs/view.h"
 #include "system/random.h"
-
-static cJSON *delivery_view(struct arena *arena, const struct handoff *handoff,
-                            const struct admission_row *admission, const cJSON *evidence)
-{
-    cJSON *view = json_object(arena);
-
-    json_set_string(arena, view, "id", admission->id);
-    json_set_string(arena, view, "handoff", handoff->row->id);
-    json_set_string(arena, view, "contract", handoff->row->contract);
-    json_set_int(arena, view, "version", handoff->row->version);
-    json_set(arena, view, "subject", json_share(arena, handoff->subject.value));
-    json_set(arena, view, "params", json_share(arena, handoff->params));
-    json_set(arena, view, "evidence",
-             json_share(arena, delivery_cut(arena, handoff->contract, evidence)));
-    json_set(arena, view, "artifacts", json_object(arena));
-    json_set(arena, view, "facts", json_object(arena));
-    json_set(arena, view, "fence", json_null(arena));
-    json_set(arena, view, "lease_expires_at", json_null(arena));
-    json_set_string(arena, view, "freshness", "fresh");
-    json_set(arena, view, "drift", json_array(arena));
-    json_set_string(arena, view, "state_digest", admission->state_digest);
-    view_add_admission(arena, view, admission);
-    return view;
-}
 
 static struct handoff *handoff_of_token(const struct call *call, const struct claims *claims,
                                         struct error *err)
@@ -49,7 +24,8 @@ static bool require_outstanding(const struct call *call, const struct handoff *h
 {
     struct admission_row *admission;
 
-    if (handoff->state == STATE_CLEARED && text_equal(handoff->row->token_id, claims->id))
+    if (handoff->state == STATE_CLEARED && text_equal(handoff->row->token_id, claims->id) &&
+        text_equal(handoff->row->state_digest, claims->state_digest))
         return true;
     if (!read_admission_of_token(call_reading(call, err), claims->id, &admission))
         return false;
@@ -81,51 +57,54 @@ static bool require_expected(const struct call *call, const struct handoff *hand
     return true;
 }
 
-/* The receipt of the look that redemption takes, whichever way it comes out. */
-static cJSON *second_look_receipt(const struct event *event, const char *kind, const char *token_id,
-                                  const struct evaluation *evaluation)
-{
-    struct arena *arena = event->call->arena;
-    cJSON *receipt = event_receipt(event, kind);
-    cJSON *conditions = json_set(arena, receipt, "conditions",
-                                 feedback_conditions(arena, &evaluation->last, STAGE_COMPLETION));
-
-    JSON_EACH (condition, feedback_conditions(arena, &evaluation->last, STAGE_ENTRY))
-        json_append(arena, conditions, json_share(arena, condition));
-    event_name_the_work(event, receipt);
-    json_set_string(arena, receipt, "token_id", token_id);
-    json_set_string(arena, receipt, "state_digest", evaluation->state_digest);
-    json_set_string(arena, receipt, "state", event->handoff->row->state);
-    return receipt;
-}
-
-static void record_stale(struct call *call, struct handoff *handoff,
-                         const struct evaluation *evaluation)
-{
-    const char *token_id = handoff->row->token_id;
-
-    handoff_set_state(handoff, STATE_REJECTED);
-    struct event event = event_begin(call, handoff, "stale");
-    event_seal(&event, second_look_receipt(&event, "stale", token_id, evaluation));
-    event_set_findings(&event, findings_of_second_look(call->arena, evaluation, NULL));
-    event_end(&event);
-}
-
 /* It names conditions and no values: the successor may not see what was not delivered. */
-static void explain_stale(struct call *call, const struct handoff *handoff,
-                          const struct evaluation *evaluation, struct error *err)
+static const char *name_failing(struct arena *arena, const struct judgement *judgement,
+                                bool of_ready, cJSON *ids)
 {
-    struct text cause = {.arena = call->arena};
+    struct text names = {.arena = arena};
 
-    for (size_t i = 0; i < evaluation->last.count; i++)
-        if (ruling_blocks(&evaluation->last.rulings[i]))
-            text_printf(&cause, "%s \"%s\"", cause.size ? "," : "these conditions fail now:",
-                        evaluation->last.rulings[i].condition->id);
-    call_add_detail(call, "handoff", json_string(call->arena, handoff->row->id));
-    call_add_detail(call, "drift", json_array(call->arena));
-    error_set(err, ERR_STALE, "the token is void and the handoff goes back to \"%s\", because %s",
+    for (size_t i = 0; i < judgement->count; i++) {
+        const struct condition *condition = judgement->rulings[i].condition;
+        if (!ruling_blocks(&judgement->rulings[i]) || (condition->stage == STAGE_READY) != of_ready)
+            continue;
+        text_printf(&names, "%s\"%s\"", names.size ? ", " : "", condition->id);
+        json_append(arena, ids, json_string(arena, condition->id));
+    }
+    return names.size ? text_string(&names) : NULL;
+}
+
+static void refuse_as_stale(struct call *call, struct handoff *handoff,
+                            const struct second_look *look, struct error *err)
+{
+    struct arena *arena = call->arena;
+    cJSON *ids = json_array(arena);
+    const char *failing = name_failing(arena, &look->evaluation.last, false, ids);
+
+    second_look_record(call, handoff, look, "stale");
+    call_add_detail(call, "handoff", json_string(arena, handoff->row->id));
+    call_add_detail(call, "conditions", ids);
+    call_add_detail(call, "drift",
+                    second_look_drift(arena, handoff, look->drift,
+                                      handoff_evidence_is_visible(&call->caller, handoff)));
+    error_set(err, ERR_STALE, "the token is void and the handoff goes back to \"%s\", because %s%s",
               handoff->row->from,
-              cause.size ? text_string(&cause) : "the state is not the one that was checked");
+              failing ? "these conditions fail now: " : "the state is not the one that was checked",
+              failing ? failing : "");
+}
+
+static bool require_ready(struct call *call, const struct judgement *judgement, struct error *err)
+{
+    cJSON *ids = json_array(call->arena);
+    const char *failing = name_failing(call->arena, judgement, true, ids);
+
+    if (judgement_passes(judgement, STAGE_READY))
+        return true;
+    if (!failing)
+        return FAIL(err, ERR_COULD_NOT_CHECK,
+                    "a `ready` condition could not be checked; the token is still good");
+    call_add_detail(call, "conditions", ids);
+    return FAIL(err, ERR_NOT_READY,
+                "the token is still good, but these `ready` conditions fail: %s", failing);
 }
 
 static struct admission_row *new_admission(const struct call *call, const struct handoff *handoff)
@@ -153,23 +132,47 @@ static struct admission_row *new_admission(const struct call *call, const struct
 }
 
 static void record_admission(struct call *call, struct handoff *handoff,
-                             const struct evaluation *evaluation)
+                             const struct second_look *look)
 {
     struct arena *arena = call->arena;
     struct admission_row *admission = new_admission(call, handoff);
 
+    admission->facts = json_print(
+        arena, delivery_facts(arena, handoff->contract, look->evaluation.facts), JSON_COMPACT);
+    admission->drift = json_print(arena, look->drift, JSON_COMPACT);
     handoff->admission = admission;
     handoff->row->admission = admission->id;
     handoff_set_state(handoff, STATE_ADMITTED);
 
     struct event event = event_begin(call, handoff, "admission");
-    cJSON *receipt = second_look_receipt(&event, "admission", admission->token_id, evaluation);
+    cJSON *receipt = second_look_receipt(&event, look, "admission");
+    json_set_string(arena, receipt, "token_id", admission->token_id);
     json_set_string(arena, receipt, "admission", admission->id);
     json_set_string(arena, receipt, "compatibility_receipt", admission->compatibility_receipt);
     json_set_string(arena, receipt, "repair_receipt", admission->repair_receipt);
     admission->receipt = event_seal(&event, receipt);
     event_end(&event);
     change_insert(&call->change, &admissions_table, admission);
+}
+
+static bool admit(struct call *call, struct handoff *handoff, struct redeemed *redeemed,
+                  struct error *err)
+{
+    struct second_look look;
+
+    *redeemed = (struct redeemed){.handoff = handoff};
+    if (!handoff_load_story(call, handoff, err) ||
+        !second_look_take(call, handoff, LOOK_TO_REDEEM, &look, err))
+        return false;
+    if (look.freshness == FRESHNESS_STALE) {
+        refuse_as_stale(call, handoff, &look, err);
+        return true;
+    }
+    if (!require_ready(call, &look.evaluation.last, err))
+        return false;
+    record_admission(call, handoff, &look);
+    redeemed->delivery = delivered_view(call, handoff, handoff->admission, &look.left, err);
+    return redeemed->delivery != NULL;
 }
 
 /* A token that was spent stays so after its time: whoever lost the reply must learn that. */
@@ -199,28 +202,8 @@ bool admission_redeem(struct call *call, const struct redemption *redemption,
         !caller_require_role(&call->caller, claims.audience, "redeeming this token", err))
         return false;
     struct handoff *handoff = handoff_of_token(call, &claims, err);
-    if (!handoff || !require_expected(call, handoff, redemption, err) ||
-        !require_outstanding(call, handoff, &claims, err) ||
-        !handoff_load_story(call, handoff, err))
-        return false;
-    const cJSON *evidence = handoff_load_evidence(call, handoff, handoff->row->check_event, err);
-    if (!evidence)
-        return false;
-
-    struct situation situation =
-        handoff_situation(handoff, evidence, handoff->row->attempt, call->now);
-    struct evaluation evaluation =
-        evaluate_as_it_stands(call->arena, handoff->contract, &situation, NULL);
-    *redeemed = (struct redeemed){.handoff = handoff};
-    if (evaluation.verdict == VERDICT_PASS &&
-        text_equal(evaluation.state_digest, claims.state_digest)) {
-        record_admission(call, handoff, &evaluation);
-        redeemed->delivery = delivery_view(call->arena, handoff, handoff->admission, evidence);
-    } else {
-        record_stale(call, handoff, &evaluation);
-        explain_stale(call, handoff, &evaluation, err);
-    }
-    return true;
+    return handoff && require_expected(call, handoff, redemption, err) &&
+           require_outstanding(call, handoff, &claims, err) && admit(call, handoff, redeemed, err);
 }
 
 /* NULL if the store could not say. */
@@ -267,16 +250,4 @@ struct handoff *admission_load(const struct call *call, const char *id,
         return handoff_load(call, (*admission)->handoff, err);
     error_set(err, ERR_NOT_FOUND, "no admission has the id %s", json_quote(call->arena, id));
     return NULL;
-}
-
-cJSON *admission_show(const struct call *call, const char *id, struct error *err)
-{
-    struct admission_row *admission;
-    const struct handoff *handoff = admission_load(call, id, &admission, err);
-
-    if (!handoff || (!caller_has_role(&call->caller, handoff->row->to) &&
-                     !caller_require_right(&call->caller, RIGHT_READ, err)))
-        return NULL;
-    const cJSON *evidence = handoff_load_evidence(call, handoff, admission->check_event, err);
-    return evidence ? delivery_view(call->arena, handoff, admission, evidence) : NULL;
 }

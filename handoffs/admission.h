@@ -15,7 +15,8 @@ struct redeemed {
 };
 
 /* ERR_INVALID_TOKEN, ERR_TOKEN_EXPIRED, ERR_WRONG_ROLE, ERR_TOKEN_MISMATCH, ERR_TOKEN_SPENT,
- * ERR_TOKEN_VOID. A stale handoff is a result: it also fills `err`, with ERR_STALE. */
+ * ERR_TOKEN_VOID, ERR_NOT_READY, ERR_COULD_NOT_CHECK. A stale handoff is a result: it also fills
+ * `err`, with ERR_STALE. */
 MUST_USE bool admission_redeem(struct call *call, const struct redemption *redemption,
                                struct redeemed *redeemed, struct error *err);
 
@@ -25,6 +26,3 @@ MUST_USE cJSON *admission_introspect(struct call *call, const char *token, struc
 /* An admission and its handoff, whoever asks. ERR_NOT_FOUND */
 MUST_USE struct handoff *admission_load(const struct call *call, const char *id,
                                         struct admission_row **admission, struct error *err);
-
-/* What the redemption delivered. ERR_NOT_FOUND, ERR_FORBIDDEN */
-MUST_USE cJSON *admission_show(const struct call *call, const char *id, struct error *err);

@@ -37,7 +37,8 @@ static bool is_good_name(const char *name)
     for (const char *at = name; *at;)
         if (utf8_is_control(utf8_next(&at)))
             return false;
-    return strlen(name) <= LONGEST_NAME && !text_equal(name, "keyless");
+    return strlen(name) <= LONGEST_NAME && !text_equal(name, "keyless") &&
+           !text_equal(name, caller_handgate.name);
 }
 
 static bool refuse(struct error *err, const char *pointer, const char *message)
@@ -51,7 +52,8 @@ static bool check_order(struct arena *arena, const struct key_order *order, stru
 {
     if (!is_good_name(order->name))
         return refuse(err, "/name",
-                      "a key's name is one line of at most 100 bytes, and is not \"keyless\"");
+                      "a key's name is one line of at most 100 bytes, and is neither \"keyless\" "
+                      "nor \"handgate\"");
     if (json_count(order->roles) > MOST_ROLES)
         return refuse(err, "/roles", "a key has at most 100 roles");
     for (size_t i = 0; i < json_count(order->roles); i++) {

@@ -2,8 +2,10 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
+#include "handoffs/blobs.h"
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
+#include "handoffs/recovery.h"
 #include "handoffs/token.h"
 #include "system/random.h"
 
@@ -30,6 +32,9 @@ static void write_completion(struct event *event, const struct evaluation *evalu
     cJSON *receipt = event_receipt(event, "completion");
 
     json_set_string(arena, receipt, "evidence_digest", evaluation->given_digest);
+    if (evaluation->situation.artifacts.count > 0)
+        json_set_string(arena, receipt, "artifacts_digest",
+                        digest_of_json(arena, json_get(part, "artifacts")));
     repeat(arena, receipt, part, "worker_success");
     repeat(arena, receipt, part, "conditions");
     seal_part(event, receipt, part);
@@ -45,23 +50,36 @@ static cJSON *compatibility_receipt(const struct event *event, const cJSON *part
     return receipt;
 }
 
+/* Adds the digest of one list of changes, if there is such a list, and the repairs that made them.
+ */
+static void cite_changes(struct arena *arena, cJSON *receipt, const cJSON *part, const char *list)
+{
+    const cJSON *changes = json_get(part, list);
+    cJSON *repairs = json_get(receipt, "repairs");
+
+    JSON_EACH (change, changes) {
+        const cJSON *id = json_get(change, "repair");
+        if (!json_equal(id, json_at(repairs, json_count(repairs) - 1)))
+            json_append(arena, repairs, json_share(arena, id));
+    }
+    if (changes)
+        json_set_string(arena, receipt, arena_printf(arena, "%s_digest", list),
+                        digest_of_json(arena, changes));
+}
+
 static void write_repair(struct event *event, const struct evaluation *evaluation, cJSON *part)
 {
     struct arena *arena = event->call->arena;
     cJSON *receipt = event_receipt(event, "repair");
-    cJSON *repairs = json_set(arena, receipt, "repairs", json_array(arena));
-    const char *last = NULL;
 
-    JSON_EACH (change, evaluation->repaired.changes) {
-        const char *id = json_text(json_get(change, "repair"));
-        if (!text_equal(id, last))
-            json_append(arena, repairs, json_string(arena, id));
-        last = id;
-    }
+    json_set(arena, receipt, "repairs", json_array(arena));
+    cite_changes(arena, receipt, part, "changes");
+    cite_changes(arena, receipt, part, "artifact_changes");
+    cite_changes(arena, receipt, part, "workspace_changes");
     repeat(arena, receipt, part, "before");
     repeat(arena, receipt, part, "after");
-    json_set_string(arena, receipt, "changes_digest",
-                    digest_of_json(arena, evaluation->repaired.changes));
+    if (evaluation->was_undone)
+        json_set_bool(arena, receipt, "undone", true);
     seal_part(event, receipt, part);
 }
 
@@ -105,6 +123,31 @@ static void issue_token(const struct call *call, struct handoff *handoff)
     row->token_expires_at.ms = ttl ? row->token_issued_at.ms + ttl : 0;
 }
 
+static void keep_what_was_checked(struct event *event, const struct evaluation *evaluation)
+{
+    struct arena *arena = event->call->arena;
+    const struct repair_outcome *repaired = &evaluation->repaired;
+
+    event_set_given(event, evaluation->situation.evidence, &evaluation->situation.artifacts);
+    if (json_count(repaired->changes) > 0)
+        event->row->repaired = json_print(arena, repaired->evidence, JSON_COMPACT);
+    if (json_count(repaired->artifact_changes) > 0)
+        event->row->repaired_artifacts = blobs_keep(event->call, &repaired->artifacts);
+    if (evaluation->record)
+        event->row->facts = json_print(arena, evaluation->record, JSON_COMPACT);
+}
+
+const char *attempt_given_digest(struct arena *arena, const char *evidence_digest,
+                                 const struct artifacts *artifacts)
+{
+    if (artifacts->count == 0)
+        return evidence_digest;
+    cJSON *given = json_object(arena);
+    json_set_string(arena, given, "evidence", evidence_digest);
+    json_set(arena, given, "artifacts", artifacts_view(arena, artifacts));
+    return digest_of_json(arena, given);
+}
+
 void attempt_record(struct call *call, struct handoff *handoff, const struct evaluation *evaluation)
 {
     struct arena *arena = call->arena;
@@ -113,6 +156,10 @@ void attempt_record(struct call *call, struct handoff *handoff, const struct eva
 
     row->attempt++;
     row->state_digest = evaluation->state_digest;
+    row->given_digest =
+        attempt_given_digest(arena, evaluation->given_digest, &evaluation->situation.artifacts);
+    row->submitter_id = call->caller.key_id;
+    row->submitter_name = call->caller.name;
     row->admission = NULL;
     handoff->admission = NULL;
     handoff->findings = findings_of_check(arena, evaluation, landing.limit);
@@ -126,10 +173,10 @@ void attempt_record(struct call *call, struct handoff *handoff, const struct eva
     row->check_event = event.row->sequence;
     write_receipts(&event, evaluation, handoff->findings);
     event_set_findings(&event, handoff->findings);
-    event.row->evidence = json_print(arena, evaluation->situation.evidence, JSON_COMPACT);
-    if (evaluation_was_repaired(evaluation))
-        event.row->repaired = json_print(arena, evaluation->repaired.evidence, JSON_COMPACT);
+    keep_what_was_checked(&event, evaluation);
     event_end(&event);
+    if (landing.state == STATE_CLEARED)
+        recovery_commit_with(call);
 }
 
 const char *attempt_token(const struct call *call, const struct handoff *handoff)
@@ -152,4 +199,35 @@ const char *attempt_token(const struct call *call, const struct handoff *handoff
 
     assert(handoff->state == STATE_CLEARED);
     return key ? token_sign(call->arena, key, &claims) : NULL;
+}
+
+static bool may_hold_token(const struct caller *caller, const struct handoff_row *row)
+{
+    return caller_has_role(caller, row->to) ||
+           (caller_has_role(caller, row->from) && text_equal(caller->key_id, row->submitter_id));
+}
+
+cJSON *attempt_show_token(const struct call *call, const char *id, struct error *err)
+{
+    const struct handoff *handoff = handoff_load_visible(call, id, err);
+
+    if (!handoff)
+        return NULL;
+    if (!may_hold_token(&call->caller, handoff->row)) {
+        error_set(err, ERR_FORBIDDEN,
+                  "a token goes only to the key that submitted, and to the role \"%s\"",
+                  handoff->row->to);
+        return NULL;
+    }
+    const char *token = handoff->state == STATE_CLEARED ? attempt_token(call, handoff) : NULL;
+    if (!token) {
+        error_set(err, ERR_NOT_CLEARED, "this handoff is %s, and has no token to give",
+                  state_rule(handoff->state)->name);
+        return NULL;
+    }
+    cJSON *view = json_object(call->arena);
+    json_set_string(call->arena, view, "token", token);
+    json_set(call->arena, view, "expires_at",
+             time_view(call->arena, handoff->row->token_expires_at));
+    return view;
 }

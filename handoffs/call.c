@@ -6,9 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct call call_begin(const struct gate *gate, struct arena *arena, struct instant now)
+struct call call_begin(const struct gate *gate, struct arena *arena, enum lane lane,
+                       struct instant now)
 {
-    return (struct call){.gate = gate, .arena = arena, .now = now, .change.arena = arena};
+    return (struct call){
+        .gate = gate, .arena = arena, .now = now, .change.arena = arena, .lane = lane};
+}
+
+bool call_require_lane(struct call *call, enum lane lane, struct error *err)
+{
+    if (call->lane >= lane)
+        return true;
+    call->wanted_lane = lane;
+    return FAIL(err, ERR_OVERLOADED, "this must run on another thread");
 }
 
 struct reading call_reading(const struct call *call, struct error *err)

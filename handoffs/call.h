@@ -14,8 +14,30 @@ struct gate {
     struct store *store;
     struct catalog *catalog;
     const struct keyring *keyring;
+    const struct surroundings *surroundings;
     const char *issuer;
     bool require_keys;
+};
+
+/* Where work runs. A thread of one lane may do the work of those before it. */
+enum lane {
+    LANE_QUICK, /* a connection's thread: it must not block */
+    LANE_WORK,  /* may compute for long, or wait for the store */
+    LANE_PROBE, /* may wait for files, git and URLs */
+    LANE_RUN,   /* may wait for a sandbox */
+    LANE_COUNT,
+};
+
+/* Who should hear of a change once it is durable. */
+enum news {
+    NEWS_FOR_DUTIES = 1 << 0,
+};
+
+/* Workspace repairs that stand or fall with a call's change: see recovery.h. */
+struct held_repairs {
+    struct journal *journal; /* NULL if there are none */
+    struct journal_row row;
+    bool is_in_change;
 };
 
 struct call {
@@ -25,9 +47,18 @@ struct call {
     struct instant now;
     struct change change;
     cJSON *details; /* more fields for the caller, beside an error; may be NULL */
+    enum lane lane;
+    enum lane wanted_lane; /* if it is later than `lane`, the call failed and must be run there */
+    unsigned news;
+    struct held_repairs repairs;
 };
 
-struct call call_begin(const struct gate *gate, struct arena *arena, struct instant now);
+struct call call_begin(const struct gate *gate, struct arena *arena, enum lane lane,
+                       struct instant now);
+
+/* False, with `wanted_lane` set, on a thread that may not do such work. */
+MUST_USE bool call_require_lane(struct call *call, enum lane lane, struct error *err);
+
 struct reading call_reading(const struct call *call, struct error *err);
 void call_add_detail(struct call *call, const char *name, cJSON *value);
 

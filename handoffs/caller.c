@@ -2,6 +2,8 @@
 
 const char *const right_names[] = {"open", "approve", "read", "admin", NULL};
 
+const struct caller caller_handgate = {.name = "handgate", .rights = RIGHT_READ};
+
 bool caller_has_role(const struct caller *caller, const char *role)
 {
     JSON_EACH (held, caller->roles)

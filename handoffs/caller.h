@@ -21,6 +21,9 @@ struct caller {
     unsigned rights;
 };
 
+/* Handgate itself, in what it does unasked. */
+extern const struct caller caller_handgate;
+
 bool caller_has_role(const struct caller *caller, const char *role);
 bool caller_has_right(const struct caller *caller, enum right right);
 

@@ -2,6 +2,8 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
+#include "handoffs/blobs.h"
+#include "handoffs/findings.h"
 
 struct event event_begin(struct call *call, struct handoff *handoff, const char *kind)
 {
@@ -71,6 +73,26 @@ void event_set_findings(struct event *event, cJSON *findings)
     event->row->findings = json_print(event->call->arena, findings, JSON_COMPACT);
     event->handoff->notice = findings;
     event->handoff->row->notice_event = event->row->sequence;
+}
+
+void event_set_given(struct event *event, const cJSON *evidence, const struct artifacts *artifacts)
+{
+    event->row->evidence = json_print(event->call->arena, evidence, JSON_COMPACT);
+    event->row->artifacts = blobs_keep(event->call, artifacts);
+}
+
+void event_record_move(struct call *call, struct handoff *handoff, const char *kind,
+                       enum state state, const char *notice)
+{
+    if (state != handoff->state)
+        handoff_set_state(handoff, state);
+
+    struct event event = event_begin(call, handoff, kind);
+    cJSON *receipt = event_receipt(&event, kind);
+    json_set_string(call->arena, receipt, "state", handoff->row->state);
+    event_seal(&event, receipt);
+    event_set_findings(&event, findings_of_notice(call->arena, notice, NULL));
+    event_end(&event);
 }
 
 void event_end(struct event *event)

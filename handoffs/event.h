@@ -33,5 +33,13 @@ const char *event_seal(struct event *event, cJSON *receipt);
 /* Stores `findings` beside the receipts, as what is wrong from now on. */
 void event_set_findings(struct event *event, cJSON *findings);
 
+/* Stores what was submitted beside the receipts. */
+void event_set_given(struct event *event, const cJSON *evidence, const struct artifacts *artifacts);
+
+/* A whole event that moves the handoff for a cause of Handgate's own. Its one receipt is of that
+ * `kind`, and `notice` is what the handoff then says is wrong. */
+void event_record_move(struct call *call, struct handoff *handoff, const char *kind,
+                       enum state state, const char *notice);
+
 /* Adds the event, and the handoff as it stands when the change is committed, to that change. */
 void event_end(struct event *event);

@@ -1,6 +1,8 @@
 #include "handoffs/handoff.h"
 
 #include "base/json_print.h"
+#include "contracts/facts/fact.h"
+#include "handoffs/blobs.h"
 #include "handoffs/catalog.h"
 #include "handoffs/token.h"
 
@@ -94,22 +96,41 @@ bool handoff_load_story(const struct call *call, struct handoff *handoff, struct
             read_admission(call_reading(call, err), row->admission, &handoff->admission));
 }
 
-const cJSON *handoff_load_evidence(const struct call *call, const struct handoff *handoff,
-                                   int64_t sequence, struct error *err)
+static bool load_inheritance(const struct call *call, const struct handoff *handoff,
+                             int64_t sequence, bool as_repaired, struct inheritance *out,
+                             struct error *err)
 {
     struct event_row *event;
 
     if (!read_event(call_reading(call, err), handoff->row->id, sequence, &event))
-        return NULL;
+        return false;
     if (!event)
         return damaged(handoff->row, err);
-    return stored_json(call->arena, event->repaired ? event->repaired : event->evidence, err);
+    out->evidence = stored_json(
+        call->arena, as_repaired && event->repaired ? event->repaired : event->evidence, err);
+    out->record = event->facts ? stored_json(call->arena, event->facts, err) : NULL;
+    return out->evidence && (out->record || !event->facts) &&
+           blobs_list(call->arena, event, as_repaired, &out->artifacts, err) &&
+           blobs_load_all(call, &out->artifacts, err);
 }
 
-struct situation handoff_situation(const struct handoff *handoff, const cJSON *evidence,
+bool handoff_load_given(const struct call *call, const struct handoff *handoff, int64_t sequence,
+                        struct inheritance *given, struct error *err)
+{
+    return load_inheritance(call, handoff, sequence, false, given, err);
+}
+
+bool handoff_load_repaired(const struct call *call, const struct handoff *handoff, int64_t sequence,
+                           struct inheritance *repaired, struct error *err)
+{
+    return load_inheritance(call, handoff, sequence, true, repaired, err);
+}
+
+struct situation handoff_situation(const struct handoff *handoff, const struct inheritance *left,
                                    int64_t attempt, struct instant now)
 {
-    return (struct situation){.evidence = evidence,
+    return (struct situation){.evidence = left->evidence,
+                              .artifacts = left->artifacts,
                               .subject = handoff->subject.value,
                               .params = handoff->params,
                               .attempt = attempt,
@@ -124,5 +145,23 @@ void handoff_set_state(struct handoff *handoff, enum state state)
     handoff->state = state;
     row->state = state_rule(state)->name;
     row->token_id = row->token_key = NULL;
+    row->pending_event = 0;
     row->token_issued_at = row->token_expires_at = (struct instant){0};
+}
+
+enum lane handoff_lane(const struct handoff *handoff)
+{
+    const struct contract *contract = handoff->contract;
+    enum lane lane = LANE_QUICK;
+
+    for (size_t i = 0; i < contract->fact_count; i++) {
+        if (contract->facts[i].kind == FACT_RUN)
+            return LANE_RUN;
+        if (fact_is_live(&contract->facts[i]))
+            lane = LANE_PROBE;
+    }
+    for (size_t i = 0; i < contract->repair_count; i++)
+        if (repair_workspace(&contract->repairs[i]))
+            lane = LANE_PROBE;
+    return lane;
 }

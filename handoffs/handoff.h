@@ -35,16 +35,29 @@ MUST_USE struct handoff *handoff_load_visible(const struct call *call, const cha
 MUST_USE bool handoff_load_story(const struct call *call, struct handoff *handoff,
                                  struct error *err);
 
-/* The evidence that event `sequence` left, after its repairs. */
-MUST_USE const cJSON *handoff_load_evidence(const struct call *call, const struct handoff *handoff,
-                                            int64_t sequence, struct error *err);
+/* What one event of a handoff holds. */
+struct inheritance {
+    const cJSON *evidence;
+    struct artifacts artifacts;
+    const cJSON *record; /* of the facts; NULL if there were none */
+};
+
+/* As event `sequence` was given it, and as its repairs left it; both with the artifacts' bytes. */
+MUST_USE bool handoff_load_given(const struct call *call, const struct handoff *handoff,
+                                 int64_t sequence, struct inheritance *given, struct error *err);
+MUST_USE bool handoff_load_repaired(const struct call *call, const struct handoff *handoff,
+                                    int64_t sequence, struct inheritance *repaired,
+                                    struct error *err);
 
 /* Whether the caller sees every handoff, and whether it may see this one's raw evidence. */
 bool handoff_all_are_visible(const struct caller *caller);
 bool handoff_evidence_is_visible(const struct caller *caller, const struct handoff *handoff);
 
-struct situation handoff_situation(const struct handoff *handoff, const cJSON *evidence,
+struct situation handoff_situation(const struct handoff *handoff, const struct inheritance *left,
                                    int64_t attempt, struct instant now);
 
-/* Every state but a new `cleared` voids the token that is out. */
+/* It voids the token that is out, and drops what waits to be checked. */
 void handoff_set_state(struct handoff *handoff, enum state state);
+
+/* The lane that checking this handoff takes. */
+enum lane handoff_lane(const struct handoff *handoff);

@@ -1,6 +1,7 @@
 #include "handoffs/inspection.h"
 
 #include "base/json_print.h"
+#include "handoffs/blobs.h"
 #include "handoffs/rounds.h"
 #include "handoffs/view.h"
 
@@ -95,23 +96,8 @@ cJSON *inspection_receipts(const struct call *call, const char *id, struct page 
     return page_view(arena, items, NULL);
 }
 
-static cJSON *evidence_view(struct arena *arena, const struct event_row *event, struct error *err)
-{
-    cJSON *given = stored_json(arena, event->evidence, err);
-    cJSON *repaired = event->repaired ? stored_json(arena, event->repaired, err) : json_null(arena);
-    if (!given || !repaired)
-        return NULL;
-
-    cJSON *view = json_object(arena);
-    json_set_string(arena, view, "handoff", event->handoff);
-    json_set_int(arena, view, "attempt", event->attempt);
-    json_set(arena, view, "evidence", given);
-    json_set(arena, view, "repaired", repaired);
-    return view;
-}
-
-cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
-                           struct error *err)
+static const struct event_row *find_attempt(const struct call *call, const char *id,
+                                            int64_t attempt, struct error *err)
 {
     const struct handoff *handoff = handoff_load_visible(call, id, err);
     struct event_row *event;
@@ -128,9 +114,47 @@ cJSON *inspection_evidence(const struct call *call, const char *id, int64_t atte
     if (!read_attempt(call_reading(call, err), id, attempt ? attempt : handoff->row->attempt,
                       &event))
         return NULL;
-    if (event)
-        return evidence_view(call->arena, event, err);
-    error_set(err, ERR_NOT_FOUND, "there is no such attempt: this handoff has had %" PRId64,
-              handoff->row->attempt);
-    return NULL;
+    if (!event)
+        error_set(err, ERR_NOT_FOUND, "there is no such attempt: this handoff has had %" PRId64,
+                  handoff->row->attempt);
+    return event;
+}
+
+cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
+                           struct error *err)
+{
+    struct arena *arena = call->arena;
+    const struct event_row *event = find_attempt(call, id, attempt, err);
+    if (!event)
+        return NULL;
+
+    const char *const columns[][3] = {
+        /* name, stored text, what stands for none */
+        {"evidence", event->evidence, NULL},
+        {"repaired", event->repaired, "null"},
+        {"artifacts", event->artifacts, "{}"},
+        {"repaired_artifacts", event->repaired_artifacts, "null"},
+        {"facts", event->facts, "{\"facts\":{}}"},
+    };
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "handoff", event->handoff);
+    json_set_int(arena, view, "attempt", event->attempt);
+    for (size_t i = 0; i < COUNT(columns); i++) {
+        cJSON *value = stored_json(arena, columns[i][1] ? columns[i][1] : columns[i][2], err);
+        if (!value)
+            return NULL;
+        json_set(arena, view, columns[i][0], value);
+    }
+    json_set(arena, view, "facts", json_share(arena, pointer_get(arena, view, "/facts/facts")));
+    return view;
+}
+
+bool inspection_artifact(const struct call *call, const char *id, int64_t attempt, const char *name,
+                         struct bytes *content, struct error *err)
+{
+    const struct event_row *event = find_attempt(call, id, attempt, err);
+    struct artifacts artifacts;
+
+    return event && blobs_list(call->arena, event, false, &artifacts, err) &&
+           blobs_load_named(call, &artifacts, name, content, err);
 }

@@ -21,3 +21,7 @@ MUST_USE cJSON *inspection_receipts(const struct call *call, const char *id, str
  * ERR_NOT_FOUND, ERR_FORBIDDEN */
 MUST_USE cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
                                     struct error *err);
+
+/* One of its artifacts, as given. */
+MUST_USE bool inspection_artifact(const struct call *call, const char *id, int64_t attempt,
+                                  const char *name, struct bytes *content, struct error *err);

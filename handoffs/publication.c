@@ -4,11 +4,12 @@
 #include "base/json_print.h"
 #include "contracts/weakening.h"
 #include "handoffs/catalog.h"
+#include "handoffs/permits.h"
 
 #include <inttypes.h>
 
-const struct contract *publication_read(struct call *call, struct bytes text, cJSON **warnings,
-                                        struct error *err)
+const struct contract *publication_read(struct call *call, struct bytes text, enum contract_use use,
+                                        cJSON **warnings, struct error *err)
 {
     struct arena *arena = call->arena;
     struct diagnostics found = {.arena = arena};
@@ -20,6 +21,9 @@ const struct contract *publication_read(struct call *call, struct bytes text, cJ
         diagnostics_error(&found, err->place, "%s", err->message);
     const struct contract *contract = document ? contract_read(arena, document, &found) : NULL;
     *warnings = diagnostics_view(arena, &found, SEVERITY_WARNING);
+    if (contract && use == CONTRACT_TO_PUBLISH &&
+        !permits_check(contract, call->gate->surroundings, true, &found))
+        contract = NULL;
     if (!contract) {
         call_add_detail(call, "errors", diagnostics_view(arena, &found, SEVERITY_ERROR));
         diagnostics_first_error(&found, err);

@@ -4,11 +4,18 @@
 #include "contracts/contract.h"
 #include "handoffs/call.h"
 
+/* What is to be published must ask for nothing that the operator has not allowed. */
+enum contract_use {
+    CONTRACT_TO_PUBLISH,
+    CONTRACT_TO_REPLAY
+};
+
 /* Compiles a document in the call's arena. `*warnings` is a list for the author.
  *
  * ERR_INVALID_CONTRACT  the first error; all of them are in the call's details */
 MUST_USE const struct contract *publication_read(struct call *call, struct bytes text,
-                                                 cJSON **warnings, struct error *err);
+                                                 enum contract_use use, cJSON **warnings,
+                                                 struct error *err);
 
 struct publication {
     const struct contract *contract;

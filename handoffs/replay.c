@@ -55,18 +55,15 @@ static cJSON *replay_attempt(const struct call *call, const struct contract *dra
 {
     struct arena *arena = call->arena;
     const struct handoff *handoff = handoff_load(call, attempt->handoff, err);
-    struct event_row *event;
+    struct inheritance given;
 
-    if (!handoff ||
-        !read_event(call_reading(call, err), attempt->handoff, attempt->sequence, &event))
+    if (!handoff || !handoff_load_given(call, handoff, attempt->sequence, &given, err))
         return NULL;
-    const cJSON *evidence = stored_json(arena, event ? event->evidence : NULL, err);
     const cJSON *receipts = stored_json(arena, attempt->receipts, err);
-    if (!evidence || !receipts)
+    if (!receipts)
         return NULL;
 
-    struct situation situation =
-        handoff_situation(handoff, evidence, attempt->attempt, attempt->at);
+    struct situation situation = handoff_situation(handoff, &given, attempt->attempt, attempt->at);
     cJSON *item = json_object(arena);
     json_set_string(arena, item, "handoff", attempt->handoff);
     json_set(arena, item, "subject", json_share(arena, handoff->subject.value));

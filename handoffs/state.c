@@ -5,12 +5,14 @@
 // clang-format off
 static const struct state_rule rules[STATE_COUNT] = {
     [STATE_OPEN]      = {"open",      EVIDENCE_IS_NEXT_ATTEMPT,   "wait",     PARTY_PREDECESSOR},
+    [STATE_CHECKING]  = {"checking",  EVIDENCE_IS_NEXT_ATTEMPT,   "wait",     PARTY_NOBODY},
     [STATE_REJECTED]  = {"rejected",  EVIDENCE_IS_NEXT_ATTEMPT,   "return",   PARTY_PREDECESSOR},
     [STATE_ESCALATED] = {"escalated", EVIDENCE_IS_REFUSED,        "escalate", PARTY_NOBODY},
     [STATE_CLEARED]   = {"cleared",   EVIDENCE_IS_NEXT_ATTEMPT,   "admit",    PARTY_SUCCESSOR},
     [STATE_EXPIRED]   = {"expired",   EVIDENCE_IS_NEXT_ATTEMPT,   "return",   PARTY_PREDECESSOR},
     [STATE_ADMITTED]  = {"admitted",  EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_SUCCESSOR},
     [STATE_FINISHED]  = {"finished",  EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_NOBODY},
+    [STATE_CANCELLED] = {"cancelled", EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_NOBODY},
 };
 // clang-format on
 

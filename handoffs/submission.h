@@ -6,18 +6,24 @@
 struct submission {
     const char *contract;
     const cJSON *subject;
-    const cJSON *evidence;
+    struct inheritance given;
+    bool may_defer; /* a check that needs probes may go on after the answer */
 };
 
 struct submitted {
-    struct handoff *handoff; /* cleared, rejected or escalated */
+    struct handoff *handoff; /* cleared, rejected, escalated or checking */
     const char *token;       /* NULL unless it is cleared */
 };
 
-/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, and those of rounds.h */
+/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_COULD_NOT_CHECK, and
+ * those of rounds.h */
 MUST_USE bool submission_submit(struct call *call, const struct submission *submission,
                                 struct submitted *submitted, struct error *err);
 
 /* The preview_view() of the same; it fails where that would, and changes nothing. */
 MUST_USE cJSON *submission_preflight(struct call *call, const struct submission *submission,
                                      struct error *err);
+
+/* Checks what a handoff in the state `checking` was sent, in its submitter's name. With no verdict
+ * it stays as it is, and says why. */
+MUST_USE bool submission_resume(struct call *call, const char *id, struct error *err);

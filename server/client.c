@@ -42,11 +42,12 @@ static void resume(void *connection)
     MHD_resume_connection(connection);
 }
 
-void clients_init(struct clients *clients, const struct gate *gate, const struct settings *settings,
-                  struct pool *pool)
+void clients_init(struct clients *clients, const struct workplace *workplace)
 {
+    const struct settings *settings = workplace->settings;
+
     *clients = (struct clients){
-        .service = {gate, settings, pool, suspend, resume},
+        .service = {workplace, suspend, resume},
         .deadlines.lock = PTHREAD_MUTEX_INITIALIZER,
         .uploads = {(size_t)settings->max_body,
                     (size_t)MAX(settings->max_bodies, settings->max_body), 0},
@@ -66,7 +67,7 @@ static struct client *client_of(struct MHD_Connection *connection)
 /* Keeps the counts that a graceful stop waits on, and the client's deadline. */
 static void enter(struct clients *clients, struct client *client, enum phase phase)
 {
-    const struct settings *settings = clients->service.settings;
+    const struct settings *settings = clients->service.workplace->settings;
     atomic_size_t *const counts[] = {NULL, &clients->reading, &clients->reading, &clients->at_work};
 
     if (counts[phase])
@@ -143,7 +144,7 @@ static bool add_headers(struct MHD_Response *response, const struct reply *reply
         {"Location", reply->location},
         {"Allow", reply->allow},
         {"WWW-Authenticate", reply->status == HTTP_UNAUTHORIZED ? "Bearer" : NULL},
-        {"Retry-After", reply->status == HTTP_UNAVAILABLE ? "1" : NULL},
+        {"Retry-After", reply->is_passing || reply->status == HTTP_UNAVAILABLE ? "1" : NULL},
         {"Idempotency-Replayed", reply->is_replayed ? "true" : NULL},
         {"Connection", must_close ? "close" : NULL},
     };
@@ -166,7 +167,7 @@ static enum MHD_Result send_reply(struct clients *clients, struct client *client
                  client->target, reply->complaint);
     if (!response)
         return MHD_NO;
-    deadline_set(&client->deadline, clients->service.settings->request_timeout);
+    deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout);
     bool queued = add_headers(response, reply, client->must_close || clients->is_closing) &&
                   MHD_queue_response(connection, (unsigned)reply->status, response);
     MHD_destroy_response(response);

@@ -23,8 +23,7 @@ struct clients {
     atomic_bool is_closed;  /* no more requests are handled */
 };
 
-void clients_init(struct clients *clients, const struct gate *gate, const struct settings *settings,
-                  struct pool *pool);
+void clients_init(struct clients *clients, const struct workplace *workplace);
 
 void client_on_connection(void *shared, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode event);

@@ -1,6 +1,7 @@
 #include "server/contracts_folder.h"
 
 #include "handoffs/contract_file.h"
+#include "handoffs/permits.h"
 #include "handoffs/publication.h"
 #include "system/clock.h"
 #include "system/file.h"
@@ -25,6 +26,8 @@ static const struct contract *load(struct folder *folder, const char *path)
     struct arena *arena = folder->arena;
     struct diagnostics found = {.arena = arena};
     const struct contract *contract = contract_file_read(arena, path, &found);
+    bool is_permitted =
+        contract && permits_check(contract, folder->gate->surroundings, true, &found);
     const char *twin = contract ? json_text(json_get(folder->files_by_name, contract->name)) : NULL;
 
     if (twin)
@@ -37,7 +40,7 @@ static const struct contract *load(struct folder *folder, const char *path)
         log_line("%s:%d:%d: %s: %s", path, item->place.line, item->place.column,
                  item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
     }
-    return twin ? NULL : contract;
+    return is_permitted && !twin ? contract : NULL;
 }
 
 /* Whoever may write the folder has an admin's say, so the file is its own reason. */
@@ -52,7 +55,7 @@ static bool publish(const struct folder *folder, const struct contract *contract
     enum commit_result result;
 
     do {
-        struct call call = call_begin(folder->gate, arena, clock_now());
+        struct call call = call_begin(folder->gate, arena, LANE_WORK, clock_now());
         call.caller.name = "contracts-folder";
         if (!publication_publish(&call, &publication, &published, err))
             return false;

@@ -131,7 +131,7 @@ static bool add_first_key(struct call *call, const char *path, struct error *err
 static bool prepare_keys(struct arena *arena, const struct gate *gate,
                          const struct settings *settings, struct error *err)
 {
-    struct call call = call_begin(gate, arena, clock_now());
+    struct call call = call_begin(gate, arena, LANE_WORK, clock_now());
     size_t count;
 
     if (!api_keys_count_first_two(&call, &count, err) ||
@@ -153,14 +153,16 @@ static void close_gate(void *context)
 }
 
 const struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
-                                    struct error *err)
+                                    const struct surroundings *surroundings, struct error *err)
 {
     struct gate *gate = arena_alloc(arena, sizeof *gate);
 
     umask(OTHERS);
     if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err))
         return NULL;
-    *gate = (struct gate){.issuer = settings->issuer, .require_keys = settings->require_keys};
+    *gate = (struct gate){.surroundings = surroundings,
+                          .issuer = settings->issuer,
+                          .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);
     const char *database = in_folder(arena, settings, "handgate.db");
     const char *signing_keys = in_folder(arena, settings, "signing-keys.json");

@@ -8,4 +8,5 @@
  * server. Then opens what is in it. The gate is closed, and the lock released, with `arena`; by
  * then no other thread may be using it. */
 MUST_USE const struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
+                                             const struct surroundings *surroundings,
                                              struct error *err);

@@ -2,6 +2,7 @@
 
 #include "handlers/dispatch.h"
 #include "handlers/routes.h"
+#include "handoffs/recovery.h"
 #include "system/clock.h"
 
 #include <malloc.h>
@@ -54,52 +55,86 @@ void exchange_refuse(struct exchange *exchange, const struct error *err)
 static bool run_dispatch(void *context, struct error *err)
 {
     struct exchange *exchange = context;
+    const struct gate *gate = exchange->service->workplace->gate;
 
     (void)err;
     exchange->reply = dispatch(&exchange->request,
-                               call_begin(exchange->service->gate, exchange->arena, clock_now()));
+                               call_begin(gate, exchange->arena, exchange->lane, clock_now()));
     return true;
 }
 
-/* True if the reply now waits for its change. */
-static bool handle(struct exchange *exchange)
+enum next_step {
+    SEND_REPLY,
+    COMMIT_CHANGE,
+    CHANGE_LANE
+};
+
+static enum next_step handle(struct exchange *exchange)
 {
+    struct call *call = &exchange->request.call;
     struct error err;
 
-    if (!renew_arena(exchange, (size_t)exchange->service->settings->max_request_memory, &err) ||
+    if (!renew_arena(exchange, (size_t)exchange->service->workplace->settings->max_request_memory,
+                     &err) ||
         !arena_run(exchange->arena, run_dispatch, exchange, &err)) {
         exchange_refuse(exchange, &err);
-        return false;
+        return SEND_REPLY;
     }
-    bool has_change = exchange->request.call.change.count > 0;
-    if (!has_change)
-        exchange->stage = EXCHANGE_ANSWERED;
-    return has_change;
+    if (call->wanted_lane > exchange->lane) {
+        exchange->lane = call->wanted_lane;
+        return CHANGE_LANE;
+    }
+    if (call->change.count > 0)
+        return COMMIT_CHANGE;
+    recovery_settle(call, false);
+    exchange->stage = EXCHANGE_ANSWERED;
+    return SEND_REPLY;
 }
 
 static void committed(struct commit *commit)
 {
     struct exchange *exchange = commit->context;
 
+    if (commit->result == COMMIT_DURABLE)
+        workplace_tell(exchange->service->workplace, &exchange->request.call);
     exchange->stage = EXCHANGE_COMMITTED;
     exchange->service->resume(exchange->request.transport);
 }
 
 static void begin_commit(struct exchange *exchange)
 {
-    exchange->commit = (struct commit){
-        .change = &exchange->request.call.change, .done = committed, .context = exchange};
-    store_commit(exchange->service->gate->store, &exchange->commit);
+    struct call *call = &exchange->request.call;
+    struct commit *commit = &exchange->commit;
+
+    *commit = (struct commit){.change = &call->change, .done = committed, .context = exchange};
+    if (!call->repairs.journal) {
+        store_commit(call->gate->store, commit);
+        return;
+    }
+    /* Workspace repairs are settled before the answer, and by a thread that may block. */
+    commit->result = store_commit_and_wait(call->gate->store, &call->change, &commit->err);
+    recovery_settle(call, commit->result == COMMIT_DURABLE);
+    committed(commit);
 }
 
-static void handle_in_pool(void *context)
-{
-    struct exchange *exchange = context;
+static void handle_in_lane(void *context);
 
-    if (handle(exchange))
+/* The exchange is suspended. */
+static void take_step(struct exchange *exchange, enum next_step step)
+{
+    if (step == COMMIT_CHANGE) {
         begin_commit(exchange);
-    else
+    } else if (step == CHANGE_LANE) {
+        exchange->job = (struct job){.run = handle_in_lane, .context = exchange};
+        pool_add(exchange->service->workplace->lanes[exchange->lane], &exchange->job);
+    } else {
         exchange->service->resume(exchange->request.transport);
+    }
+}
+
+static void handle_in_lane(void *context)
+{
+    take_step(context, handle(context));
 }
 
 static void settle(struct exchange *exchange)
@@ -128,22 +163,18 @@ static bool is_slow(const struct request *req)
 
 bool exchange_advance(struct exchange *exchange)
 {
-    const struct exchange_service *service = exchange->service;
-
     if (exchange->stage == EXCHANGE_COMMITTED)
         settle(exchange);
     if (exchange->stage == EXCHANGE_ANSWERED)
         return true;
-    if (is_slow(&exchange->request)) {
-        exchange->job = (struct job){.run = handle_in_pool, .context = exchange};
-        service->suspend(exchange->request.transport);
-        pool_add(service->pool, &exchange->job);
-        return false;
-    }
-    if (!handle(exchange))
+    if (exchange->lane == LANE_QUICK && is_slow(&exchange->request))
+        exchange->lane = LANE_WORK;
+
+    enum next_step step = exchange->lane == LANE_QUICK ? handle(exchange) : CHANGE_LANE;
+    if (step == SEND_REPLY)
         return true;
-    service->suspend(exchange->request.transport);
-    begin_commit(exchange);
+    exchange->service->suspend(exchange->request.transport);
+    take_step(exchange, step);
     return false;
 }
 

@@ -8,14 +8,11 @@
 #pragma once
 
 #include "handlers/reply.h"
-#include "server/pool.h"
-#include "server/settings.h"
+#include "server/workplace.h"
 
 /* What all exchanges share. */
 struct exchange_service {
-    const struct gate *gate;
-    const struct settings *settings;
-    struct pool *pool;
+    const struct workplace *workplace;
     /* Called on the connection's thread, before another thread takes the exchange over. */
     void (*suspend)(void *transport);
     /* Called by that thread when it is done; the connection's thread then advances again. */
@@ -33,6 +30,7 @@ struct exchange {
     struct request request;
     struct reply reply;
     enum exchange_stage stage;
+    enum lane lane;
     int conflicts;
     struct arena *arena; /* of the latest run */
     struct commit commit;

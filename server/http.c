@@ -4,7 +4,6 @@
 #include "system/clock.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -12,7 +11,7 @@
 enum {
     MOST_THREADS = 16,
     ACCEPTS_AT_ONCE = 64,
-    ARRIVAL_GRACE_MS = 5000,
+    GRACE_MS = 5000,
     STOP_POLL_US = 5000,
 };
 
@@ -24,17 +23,9 @@ struct http {
     size_t count, next;
 };
 
-size_t http_core_count(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0
-               ? (size_t)MIN(CPU_COUNT(&cores), MOST_THREADS)
-               : 1;
-}
-
 static struct MHD_Daemon *start_daemon(struct clients *clients)
 {
-    const struct settings *settings = clients->service.settings;
+    const struct settings *settings = clients->service.workplace->settings;
     /* Deadlines come first. The library's timeout only collects what they might leave. */
     unsigned timeout =
         (unsigned)(MAX(settings->idle_timeout, settings->request_timeout) / 1000 + 2);
@@ -54,14 +45,13 @@ static struct MHD_Daemon *start_daemon(struct clients *clients)
     // clang-format on
 }
 
-struct http *http_start(const struct gate *gate, const struct settings *settings, struct pool *pool,
-                        struct error *err)
+struct http *http_start(const struct workplace *workplace, struct error *err)
 {
     struct http *http = calloc(1, sizeof *http);
-    size_t threads = http_core_count();
+    size_t threads = MIN(workplace_core_count(), MOST_THREADS);
 
     if (http) {
-        clients_init(&http->clients, gate, settings, pool);
+        clients_init(&http->clients, workplace);
         while (http->count < threads && (http->daemons[http->count] = start_daemon(&http->clients)))
             http->count++;
         if (http->count == threads)
@@ -79,7 +69,7 @@ bool http_accept(struct http *http, int listening)
     for (size_t taken = 0; taken < ACCEPTS_AT_ONCE; taken++) {
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
-        if (open + taken >= (size_t)http->clients.service.settings->max_connections)
+        if (open + taken >= (size_t)http->clients.service.workplace->settings->max_connections)
             return false;
         int socket =
             accept4(listening, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -104,20 +94,26 @@ static void pause_briefly(struct http *http)
     http_enforce_deadlines(http);
 }
 
-void http_stop(struct http *http)
+void http_close(struct http *http)
 {
     if (!http)
         return;
 
     struct clients *clients = &http->clients;
-    int64_t patience_ends = clock_steady_ms() + ARRIVAL_GRACE_MS;
+    int64_t patience_ends = clock_steady_ms() + GRACE_MS;
     clients->is_closing = true;
     do
         pause_briefly(http);
-    while (clients->reading > 0 && clock_steady_ms() < patience_ends);
+    while ((clients->reading > 0 || clients->at_work > 0) && clock_steady_ms() < patience_ends);
     /* From here on nothing new is suspended, which the library could not stop with. */
     clients->is_closed = true;
-    while (clients->at_work > 0)
+}
+
+void http_stop(struct http *http)
+{
+    if (!http)
+        return;
+    while (http->clients.at_work > 0)
         pause_briefly(http);
     for (size_t i = 0; i < http->count; i++)
         MHD_stop_daemon(http->daemons[i]);

@@ -8,7 +8,8 @@ struct pool {
     pthread_cond_t work;
     struct job *first, **last;
     bool stopping;
-    size_t count;
+    size_t waiting;           /* jobs */
+    size_t idle, count, most; /* threads */
     pthread_t threads[];
 };
 
@@ -16,11 +17,15 @@ struct pool {
 static struct job *take_job(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
+    pool->idle++;
     while (!pool->first && !pool->stopping)
         pthread_cond_wait(&pool->work, &pool->lock);
+    pool->idle--;
     struct job *job = pool->first;
-    if (job)
+    if (job) {
         pool->first = job->next;
+        pool->waiting--;
+    }
     if (!pool->first)
         pool->last = &pool->first;
     pthread_mutex_unlock(&pool->lock);
@@ -34,22 +39,27 @@ static void *run_jobs(void *pool)
     return NULL;
 }
 
-struct pool *pool_start(size_t threads, struct error *err)
+static void add_thread(struct pool *pool)
 {
-    struct pool *pool = malloc(sizeof *pool + threads * sizeof(pthread_t));
+    pool->count += pthread_create(&pool->threads[pool->count], NULL, run_jobs, pool) == 0;
+}
+
+/* One thread is there from the start, so that every job is run even if no more can be had. */
+struct pool *pool_start(size_t most_threads, struct error *err)
+{
+    struct pool *pool = malloc(sizeof *pool + most_threads * sizeof(pthread_t));
 
     if (pool) {
         *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                               .work = PTHREAD_COND_INITIALIZER,
-                              .last = &pool->first};
-        while (pool->count < threads &&
-               pthread_create(&pool->threads[pool->count], NULL, run_jobs, pool) == 0)
-            pool->count++;
-        if (pool->count == threads)
+                              .last = &pool->first,
+                              .most = most_threads};
+        add_thread(pool);
+        if (pool->count == 1)
             return pool;
     }
-    pool_stop(pool);
-    error_set(err, ERR_SYSTEM, "cannot start %zu worker threads", threads);
+    free(pool);
+    error_set(err, ERR_SYSTEM, "cannot start a worker thread");
     return NULL;
 }
 
@@ -59,6 +69,8 @@ void pool_add(struct pool *pool, struct job *job)
     pthread_mutex_lock(&pool->lock);
     *pool->last = job;
     pool->last = &job->next;
+    if (++pool->waiting > pool->idle && pool->count < pool->most && !pool->stopping)
+        add_thread(pool);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->work);
 }

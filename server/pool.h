@@ -1,4 +1,4 @@
-/* A fixed number of threads for work that would hold up the connections' threads. */
+/* Threads for work that would hold up the connections' threads. They start as they are needed. */
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +14,7 @@ struct job {
 struct pool;
 
 /* ERR_SYSTEM */
-MUST_USE struct pool *pool_start(size_t threads, struct error *err);
+MUST_USE struct pool *pool_start(size_t most_threads, struct error *err);
 
 /* Jobs start in order. `job` must live until it does. */
 void pool_add(struct pool *pool, struct job *job);

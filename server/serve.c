@@ -1,10 +1,12 @@
 /* The service's main thread: it starts the others, accepts connections, and takes signals. */
 #include "server/serve.h"
 
+#include "handoffs/recovery.h"
 #include "server/contracts_folder.h"
 #include "server/data_folder.h"
 #include "server/http.h"
 #include "server/listener.h"
+#include "server/permissions.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -22,7 +24,7 @@ enum {
     EXIT_BAD_INPUT = 2,
     EXIT_CANNOT_SERVE = 3,
     SERVICE_MEMORY = 64 << 20,
-    WORKERS_PER_CORE = 2,
+
     TICK_MS = 250,
     RETRY_ACCEPT_MS = 20,
     THREAD_STACK = 8 << 20, /* what the limits on nesting assume, whatever `ulimit -s` says */
@@ -32,10 +34,12 @@ struct service {
     struct settings_input input;
     struct arena *arena;
     struct settings settings;
-    const struct gate *gate;
+    struct surroundings surroundings;
+    atomic_bool is_stopping;
+    struct workplace workplace;
     struct listener listener;
     int signals;
-    struct pool *pool;
+
     struct http *http;
 };
 
@@ -74,12 +78,17 @@ static bool start(void *context, struct error *err)
     if (!settings_read(service->arena, &service->input, &service->settings, err) ||
         !prepare_process(service, err))
         return false;
-    service->gate = data_folder_open(service->arena, settings, err);
-    if (!service->gate || !listener_open(settings->listen, &service->listener, err) ||
-        (settings->contracts && !contracts_folder_publish(service->gate, settings->contracts, err)))
+    const struct gate *gate =
+        data_folder_open(service->arena, settings, &service->surroundings, err);
+    if (!gate || !permissions_read(service->arena, settings, &service->surroundings, err) ||
+        !listener_open(settings->listen, &service->listener, err) ||
+        (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
-    service->pool = pool_start(WORKERS_PER_CORE * http_core_count(), err);
-    service->http = service->pool ? http_start(service->gate, settings, service->pool, err) : NULL;
+    service->surroundings.is_stopping = &service->is_stopping;
+    recovery_run(gate);
+    if (!workplace_start(&service->workplace, gate, settings, err))
+        return false;
+    service->http = http_start(&service->workplace, err);
     return service->http != NULL;
 }
 
@@ -91,7 +100,7 @@ static void reload(const struct service *service)
         log_line("SIGHUP changes nothing, since no --contracts folder is set");
         return;
     }
-    if (!contracts_folder_publish(service->gate, service->settings.contracts, &err))
+    if (!contracts_folder_publish(service->workplace.gate, service->settings.contracts, &err))
         log_line("%s; the versions before stay in force", err.message);
     log_line("read the contracts folder again");
 }
@@ -131,8 +140,11 @@ static void run(const struct service *service)
 static void stop(struct service *service)
 {
     file_close(&service->listener.socket);
+    http_close(service->http);
+    /* Probes that are still out give up, so that their callers get a 503 and no long wait. */
+    service->is_stopping = true;
     http_stop(service->http);
-    pool_stop(service->pool);
+    workplace_stop(&service->workplace);
     arena_free(service->arena);
     file_close(&service->signals);
 }

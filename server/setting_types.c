@@ -85,13 +85,19 @@ static bool read_duration(const char *text, void *field)
     return duration_read(text, field) && *(int64_t *)field >= SHORTEST_DURATION;
 }
 
-const struct setting_type setting_text = {"TEXT", "text of 1 to 256 bytes", read_text};
-const struct setting_type setting_path = {"PATH", "a path", read_path};
+const struct setting_type setting_text = {"TEXT", "text of 1 to 256 bytes", read_text, false,
+                                          false};
+const struct setting_type setting_path = {"PATH", "a path", read_path, false, true};
 const struct setting_type setting_address = {
-    "HOST:PORT", "an address such as 127.0.0.1:7411 or [::1]:7411", read_address};
-const struct setting_type setting_switch = {"", "true or false", read_switch};
-const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count};
+    "HOST:PORT", "an address such as 127.0.0.1:7411 or [::1]:7411", read_address, false, false};
+const struct setting_type setting_switch = {"", "true or false", read_switch, false, false};
+const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count,
+                                           false, false};
 const struct setting_type setting_size = {"SIZE", "a size of at least 1KB, such as 500KiB or 32MiB",
-                                          read_size};
+                                          read_size, false, false};
 const struct setting_type setting_duration = {"TIME", "a time of at least 100ms, such as 30s or 2m",
-                                              read_duration};
+                                              read_duration, false, false};
+const struct setting_type setting_workspaces = {"NAME=DIR[:rw]...", "NAME=DIR or NAME=DIR:rw", NULL,
+                                                true, true};
+const struct setting_type setting_urls = {"URL...", "a URL", NULL, true, false};
+const struct setting_type setting_paths = {"PATH...", "a path", NULL, true, true};

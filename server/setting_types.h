@@ -7,6 +7,8 @@ struct setting_type {
     const char *placeholder; /* in --help */
     const char *wanted;      /* completes "must be …" */
     bool (*read)(const char *text, void *field);
+    bool is_list; /* its field is `struct texts`, and whoever uses them checks them */
+    bool holds_path;
 };
 
 /* Their fields are `const char *`, which borrows the text. */
@@ -17,3 +19,6 @@ extern const struct setting_type setting_switch;
 
 /* `int64_t`: a number, bytes and milliseconds. */
 extern const struct setting_type setting_count, setting_size, setting_duration;
+
+/* Lists. */
+extern const struct setting_type setting_workspaces, setting_urls, setting_paths;

@@ -3,6 +3,7 @@
 #include "base/document.h"
 #include "base/json_print.h"
 #include "base/suggest.h"
+#include "contracts/diagnostics.h"
 #include "server/setting_types.h"
 #include "system/file.h"
 
@@ -38,12 +39,29 @@ static const struct setting table[] = {
     {SETTING(request_timeout, duration), "60s",
      "the time to send a whole request, or to take a reply"},
     {SETTING(idle_timeout, duration), "60s", "how long an unused connection stays open"},
+    {SETTING(workspace, workspaces), NULL,
+     "a folder that contracts may look at; :rw lets them repair it"},
+    {SETTING(allow_http, urls), NULL, "a prefix of the URLs that contracts may fetch"},
+    {SETTING(allow_run, switch), "false", "let contracts run commands in a sandbox"},
+    {SETTING(run_folder, paths), NULL, "a folder of tools that the sandbox sees, read-only"},
+    {SETTING(max_runs, count), "2", "how many sandboxes may run at once"},
+    {SETTING(max_run_time, duration), "30m", "the longest that a sandbox may run"},
+    {SETTING(max_run_memory, size), "4GiB", "the memory of each process in a sandbox"},
+    {SETTING(max_fact_size, size), "32MiB", "the largest file, response or report that is read"},
+    {SETTING(probe_timeout, duration), "10s", "the time for one HTTP request or run of git"},
 };
 
-/* A setting's text, and where it came from. */
+/* A setting's texts, and where they came from. Unless it is a list, the last one counts. */
 struct given {
-    const char *text, *source;
+    struct texts texts;
+    const char *source;
 };
+
+static void give(struct arena *arena, struct given *given, const char *text, const char *source)
+{
+    *ARENA_PUSH(arena, given->texts.items, given->texts.count) = text;
+    given->source = source;
+}
 
 static const char *spell(struct arena *arena, const char *prefix, const char *key, bool as_variable)
 {
@@ -90,7 +108,7 @@ static bool gather_flags(struct arena *arena, const struct settings_input *input
         if (!text)
             return FAIL(err, ERR_INVALID_CONFIGURATION, "%s needs a value: %s", flag,
                         setting->type->wanted);
-        given[setting - table] = (struct given){text, flag};
+        give(arena, &given[setting - table], text, flag);
     }
     return true;
 }
@@ -101,8 +119,11 @@ static void gather_variables(struct arena *arena, const struct settings_input *i
     for (size_t i = 0; i < COUNT(table); i++) {
         const char *name = spell(arena, "HANDGATE_", table[i].key, true),
                    *text = input->variable(name);
-        if (!given[i].text && text && *text)
-            given[i] = (struct given){text, name};
+        if (given[i].source || !text || !*text)
+            continue;
+        char *rest = arena_strdup(arena, text);
+        for (const char *item; (item = strsep(&rest, table[i].type->is_list ? "," : ""));)
+            give(arena, &given[i], item, name);
     }
 }
 
@@ -111,35 +132,60 @@ static const char *place_in(struct arena *arena, const char *path, struct place 
     return arena_printf(arena, "%s:%d:%d: ", path, place.line, place.column);
 }
 
+/* The file means the same wherever the service is started from. */
+static const char *anchor(struct arena *arena, const char *file, const struct setting_type *type,
+                          const char *text)
+{
+    const char *equals = type == &setting_workspaces ? strchr(text, '=') : NULL,
+               *path = equals ? equals + 1 : text;
+
+    if (!type->holds_path || !*path || *path == '/')
+        return text;
+    return arena_printf(arena, "%.*s%s/%s", (int)(path - text), text,
+                        dirname(arena_strdup(arena, file)), path);
+}
+
+static bool gather_value(struct arena *arena, const char *path, const struct setting *setting,
+                         const cJSON *value, struct given *given, struct error *err)
+{
+    const char *place = place_in(arena, path, place_of_key(value)), *text = document_string(value);
+
+    if (!text && (json_is_number(value) || json_is_bool(value)))
+        text = json_print(arena, value, JSON_COMPACT);
+    if (!text)
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s%s must be %s; found %s", place,
+                    setting->key, setting->type->wanted, json_type_phrase(value));
+    give(arena, given, anchor(arena, path, setting->type, text),
+         arena_printf(arena, "%s%s", place, setting->key));
+    return true;
+}
+
 static bool gather_member(struct arena *arena, const char *path, const cJSON *member,
                           struct given *given, struct error *err)
 {
     const char *place = place_in(arena, path, json_origin(member).key);
     const struct setting *setting = find(arena, member->string, false, place, err);
+    struct given from_file = {0};
+
     if (!setting)
         return false;
-
-    const char *text = document_string(member);
-    if (!text && (json_is_number(member) || json_is_bool(member)))
-        text = json_print(arena, member, JSON_COMPACT);
-    if (!text)
-        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s%s must be %s; found %s", place,
-                    setting->key, setting->type->wanted, json_type_phrase(member));
     if (setting->offset == offsetof(struct settings, config))
         return FAIL(err, ERR_INVALID_CONFIGURATION, "%sone configuration file cannot name another",
                     place);
-    /* The file means the same wherever the service is started from. */
-    if (setting->type == &setting_path && *text && *text != '/')
-        text = arena_printf(arena, "%s/%s", dirname(arena_strdup(arena, path)), text);
-    if (!given[setting - table].text)
-        given[setting - table] =
-            (struct given){text, arena_printf(arena, "%s%s", place, setting->key)};
+    bool is_list = setting->type->is_list && json_is_array(member);
+    for (const cJSON *value = is_list ? member->child : member; value;
+         value = is_list ? value->next : NULL)
+        if (!gather_value(arena, path, setting, value, &from_file, err))
+            return false;
+    if (!given[setting - table].source)
+        given[setting - table] = from_file;
     return true;
 }
 
-static bool gather_file(struct arena *arena, const char *path, struct given *given,
+static bool gather_file(struct arena *arena, struct settings *settings, struct given *given,
                         struct error *err)
 {
+    const char *path = settings->config;
     struct bytes text;
 
     if (!file_read(arena, path, LARGEST_FILE, &text, err))
@@ -151,8 +197,9 @@ static bool gather_file(struct arena *arena, const char *path, struct given *giv
     if (!json_is_object(document) && !json_is_null(document))
         return FAIL(err, ERR_INVALID_CONFIGURATION, "%sexpected settings as \"key: value\" lines",
                     place_in(arena, path, json_origin(document).value));
+    settings->credentials = json_get(document, "credentials");
     JSON_EACH (member, document)
-        if (!gather_member(arena, path, member, given, err))
+        if (member != settings->credentials && !gather_member(arena, path, member, given, err))
             return false;
     return true;
 }
@@ -162,8 +209,12 @@ static bool apply(struct arena *arena, const struct given *given, struct setting
 {
     for (size_t i = 0; i < COUNT(table); i++) {
         const struct setting *setting = &table[i];
-        const char *text = given[i].text ? given[i].text : setting->preset;
-        if (text && !setting->type->read(text, (char *)settings + setting->offset))
+        const struct texts *texts = &given[i].texts;
+        const char *text = texts->count ? texts->items[texts->count - 1] : setting->preset;
+        void *field = (char *)settings + setting->offset;
+        if (setting->type->is_list)
+            *(struct texts *)field = *texts;
+        else if (text && !setting->type->read(text, field))
             return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s", given[i].source,
                         setting->type->wanted,
                         json_quote(arena, text_printable(arena, text, false)));
@@ -183,13 +234,13 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
     if (!apply(arena, given, settings, err))
         return false;
     return !settings->config ||
-           (gather_file(arena, settings->config, given, err) && apply(arena, given, settings, err));
+           (gather_file(arena, settings, given, err) && apply(arena, given, settings, err));
 }
 
 void settings_print_help(FILE *out)
 {
     enum {
-        FLAG_WIDTH = 30
+        FLAG_WIDTH = 32
     };
 
     fputs("Usage: handgate serve [OPTION]...\n\nRuns the service until SIGTERM or "
@@ -205,11 +256,12 @@ void settings_print_help(FILE *out)
             fprintf(out, " (%s)", setting->preset);
         fputc('\n', out);
     }
-    fputs(
-        "\nEach option is also a variable, such as HANDGATE_MAX_BODY, and a key of the "
-        "configuration\n"
-        "file, such as max_body. An option wins over a variable, and a variable over the file.\n\n"
-        "Example:\n  handgate serve --data /var/lib/handgate --contracts ./contracts "
-        "--require-keys\n",
-        out);
+    fputs("\nEach option is also a variable, such as HANDGATE_MAX_BODY, and a key of the "
+          "configuration\n"
+          "file, such as max_body. An option wins over a variable, and a variable over the file.\n"
+          "An option with ... may be repeated; its variable lists values with commas between "
+          "them.\n\n"
+          "Example:\n  handgate serve --data /var/lib/handgate --contracts ./contracts "
+          "--require-keys\n",
+          out);
 }

@@ -2,10 +2,15 @@
  * configuration file; a flag wins over a variable, and a variable over the file. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/json.h"
 
 #include <stdint.h>
 #include <stdio.h>
+
+struct texts {
+    const char **items;
+    size_t count;
+};
 
 struct settings {
     const char *listen;
@@ -17,6 +22,13 @@ struct settings {
     int64_t max_body, max_bodies, max_request_memory; /* bytes */
     int64_t max_connections;
     int64_t request_timeout, idle_timeout; /* milliseconds */
+
+    struct texts workspace, allow_http, run_folder;
+    bool allow_run;
+    int64_t max_runs;
+    int64_t max_fact_size, max_run_memory; /* bytes */
+    int64_t probe_timeout, max_run_time;   /* milliseconds */
+    const cJSON *credentials;              /* as the file has them; may be NULL */
 };
 
 struct settings_input {

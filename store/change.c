@@ -5,13 +5,18 @@
 static void add(struct change *change, enum step_kind kind, const struct table *table,
                 const void *row)
 {
-    assert(kind == STEP_INSERT || table->revised);
+    assert(kind == STEP_INSERT || kind == STEP_ENSURE || table->revised);
     *ARENA_PUSH(change->arena, change->steps, change->count) = (struct step){kind, table, row};
 }
 
 void change_insert(struct change *change, const struct table *table, const void *row)
 {
     add(change, STEP_INSERT, table, row);
+}
+
+void change_ensure(struct change *change, const struct table *table, const void *row)
+{
+    add(change, STEP_ENSURE, table, row);
 }
 
 void change_update(struct change *change, const struct table *table, const void *row)

@@ -9,6 +9,7 @@
 
 enum step_kind {
     STEP_INSERT,
+    STEP_ENSURE,
     STEP_UPDATE,
     STEP_GUARD
 };
@@ -27,6 +28,9 @@ struct change {
 
 void change_insert(struct change *change, const struct table *table, const void *row);
 void change_update(struct change *change, const struct table *table, const void *row);
+
+/* Inserts the row unless one with its key is there. It never conflicts. */
+void change_ensure(struct change *change, const struct table *table, const void *row);
 
 /* For a row that the decision relied on and does not change. */
 void change_guard(struct change *change, const struct table *table, const void *row);

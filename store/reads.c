@@ -141,6 +141,14 @@ bool read_handoffs(struct reading in, const struct handoff_filter *filter, const
     return select_all(in, draft.query, rows, count);
 }
 
+bool read_handoffs_in_check(struct reading in, const char *after, int64_t limit,
+                            struct handoff_row **rows, size_t *count)
+{
+    const char *clause = "WHERE state = 'checking' AND id > $1 ORDER BY id LIMIT $2";
+    return select_all(in, (struct query){&handoffs_table, clause, {text(after), integer(limit)}},
+                      rows, count);
+}
+
 static bool select_event(struct reading in, const struct table *table, const char *handoff,
                          int64_t sequence, struct event_row **row)
 {
@@ -200,6 +208,16 @@ bool read_attempts(struct reading in, const char *contract, const struct handoff
          integer(sequence), integer(limit)},
     };
     return select_all(in, query, rows, count);
+}
+
+bool read_blob(struct reading in, const char *digest, struct blob_row **row)
+{
+    return select_one(in, (struct query){&blobs_table, "WHERE digest = $1", {text(digest)}}, row);
+}
+
+bool read_journal(struct reading in, const char *id, struct journal_row **row)
+{
+    return select_one(in, (struct query){&journals_table, "WHERE id = $1", {text(id)}}, row);
 }
 
 bool read_admission(struct reading in, const char *id, struct admission_row **row)

@@ -43,6 +43,10 @@ MUST_USE bool read_handoffs(struct reading in, const struct handoff_filter *filt
                             const char *after, int64_t limit, struct handoff_row **rows,
                             size_t *count);
 
+/* Those that wait for a check, oldest first. */
+MUST_USE bool read_handoffs_in_check(struct reading in, const char *after, int64_t limit,
+                                     struct handoff_row **rows, size_t *count);
+
 MUST_USE bool read_event(struct reading in, const char *handoff, int64_t sequence,
                          struct event_row **row);
 MUST_USE bool read_event_without_evidence(struct reading in, const char *handoff, int64_t sequence,
@@ -52,7 +56,7 @@ MUST_USE bool read_event_without_evidence(struct reading in, const char *handoff
 MUST_USE bool read_events(struct reading in, const char *handoff, int64_t after, int64_t limit,
                           struct event_row **rows, size_t *count);
 
-/* An attempt is an event that holds evidence. */
+/* An attempt is an event of that kind. */
 MUST_USE bool read_attempt(struct reading in, const char *handoff, int64_t attempt,
                            struct event_row **row);
 MUST_USE bool read_attempt_count(struct reading in, const char *contract, int64_t *count);
@@ -62,6 +66,9 @@ MUST_USE bool read_attempt_count(struct reading in, const char *contract, int64_
 MUST_USE bool read_attempts(struct reading in, const char *contract,
                             const struct handoff_row *after, int64_t sequence, int64_t limit,
                             struct event_row **rows, size_t *count);
+
+MUST_USE bool read_blob(struct reading in, const char *digest, struct blob_row **row);
+MUST_USE bool read_journal(struct reading in, const char *id, struct journal_row **row);
 
 MUST_USE bool read_admission(struct reading in, const char *id, struct admission_row **row);
 MUST_USE bool read_admission_of_token(struct reading in, const char *token_id,

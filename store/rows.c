@@ -53,6 +53,9 @@ static const struct column handoff_columns[] = {
     COLUMN(TEXT, state),
     COLUMN(INTEGER, attempt),
     COLUMN(TEXT, state_digest),
+    COLUMN(TEXT, given_digest),
+    COLUMN(TEXT, submitter_id),
+    COLUMN(TEXT, submitter_name),
     COLUMN(TEXT, token_id),
     COLUMN(TEXT, token_key),
     COLUMN(TIME, token_issued_at),
@@ -61,6 +64,7 @@ static const struct column handoff_columns[] = {
     COLUMN(TEXT, admission),
     COLUMN(INTEGER, events),
     COLUMN(INTEGER, check_event),
+    COLUMN(INTEGER, pending_event),
     COLUMN(INTEGER, notice_event),
     COLUMN(TEXT, last_receipt),
     COLUMN(TIME, created_at),
@@ -74,10 +78,27 @@ const struct table handoffs_table = TABLE("handoffs", handoff_columns, 0, 1, tru
 static const struct column event_columns[] = {
     COLUMN(TEXT, handoff),    COLUMN(INTEGER, sequence), COLUMN(TEXT, kind),
     COLUMN(INTEGER, attempt), COLUMN(TIME, at),          COLUMN(TEXT, receipts),
-    COLUMN(TEXT, findings),   COLUMN(TEXT, evidence),    COLUMN(TEXT, repaired),
+    COLUMN(TEXT, findings),   COLUMN(TEXT, artifacts),   COLUMN(TEXT, repaired_artifacts),
+    COLUMN(TEXT, facts),      COLUMN(TEXT, evidence),    COLUMN(TEXT, repaired),
 };
 const struct table events_table = TABLE("events", event_columns, 0, 2, false);
-const struct table events_without_evidence = TABLE("events", event_columns, 2, 2, false);
+const struct table events_without_evidence = TABLE("events", event_columns, 3, 2, false);
+#undef ROW
+
+#define ROW struct blob_row
+static const struct column blob_columns[] = {
+    COLUMN(TEXT, digest),
+    COLUMN(BYTES, content),
+};
+const struct table blobs_table = TABLE("blobs", blob_columns, 0, 1, false);
+#undef ROW
+
+#define ROW struct journal_row
+static const struct column journal_columns[] = {
+    COLUMN(TEXT, id),
+    COLUMN(TEXT, handoff),
+};
+const struct table journals_table = TABLE("journals", journal_columns, 0, 1, false);
 #undef ROW
 
 #define ROW struct admission_row
@@ -96,6 +117,8 @@ static const struct column admission_columns[] = {
     COLUMN(TEXT, receipt),
     COLUMN(TEXT, compatibility_receipt),
     COLUMN(TEXT, repair_receipt),
+    COLUMN(TEXT, facts),
+    COLUMN(TEXT, drift),
     COLUMN(TEXT, outcome),
     COLUMN(TEXT, reason),
     COLUMN(TIME, finished_at),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/instant.h"
+#include "base/text.h"
 #include "store/table.h"
 
 /* A contract's name, and which version is current. */
@@ -42,31 +43,48 @@ struct handoff_row {
     const char *state;  /* never "expired": that is "cleared" past token_expires_at */
     int64_t attempt;
     const char *state_digest;
+    const char *given_digest; /* of the evidence and artifacts that were last submitted */
+    const char *submitter_id, *submitter_name; /* of the key that sent them */
     const char *token_id; /* NULL unless a token is out; signing these again gives that token */
     const char *token_key;
     struct instant token_issued_at, token_expires_at;
     const char *check_receipt;
     const char *admission;
-    int64_t events;       /* how many it has */
-    int64_t check_event;  /* the one that holds the last attempt, or 0 */
-    int64_t notice_event; /* the one whose findings say what is still wrong, or 0 */
+    int64_t events;        /* how many it has */
+    int64_t check_event;   /* the one that holds the last attempt, or 0 */
+    int64_t pending_event; /* the one that holds what waits to be checked, or 0 */
+    int64_t notice_event;  /* the one whose findings say what is still wrong, or 0 */
     const char *last_receipt;
     struct instant created_at, updated_at;
     int64_t revision;
 };
 
-/* One thing that happened to a handoff. The last three fields quote the evidence, and so stand
- * beside the receipts, not in them. */
+/* One thing that happened to a handoff. The fields after `receipts` quote the evidence, and so
+ * stand beside the receipts, not in them. */
 struct event_row {
     const char *handoff;
     int64_t sequence; /* from 1 */
     const char *kind;
     int64_t attempt;
     struct instant at;
-    const char *receipts; /* JSON */
-    const char *findings; /* JSON */
-    const char *evidence; /* JSON, as it was given */
-    const char *repaired; /* JSON; NULL if no repair changed it */
+    const char *receipts;                       /* JSON */
+    const char *findings;                       /* JSON */
+    const char *artifacts, *repaired_artifacts; /* JSON, by digest; NULL if none, or unchanged */
+    const char *facts;                          /* JSON: the evaluation's record */
+    const char *evidence;                       /* JSON, as it was given */
+    const char *repaired;                       /* JSON; NULL if no repair changed it */
+};
+
+/* An artifact's bytes, kept once however many attempts name them. */
+struct blob_row {
+    const char *digest;
+    struct bytes content;
+};
+
+/* A journal of workspace repairs whose handoff was committed, and that must so never be undone. */
+struct journal_row {
+    const char *id;
+    const char *handoff;
 };
 
 struct admission_row {
@@ -80,7 +98,8 @@ struct admission_row {
     const char *key_id, *key_name;
     struct instant at;
     const char *receipt, *compatibility_receipt, *repair_receipt;
-    const char *outcome; /* NULL until it is finished */
+    const char *facts, *drift; /* JSON: what was delivered, and what had drifted by then */
+    const char *outcome;       /* NULL until it is finished */
     const char *reason;
     struct instant finished_at;
     int64_t revision;
@@ -109,7 +128,7 @@ struct answer_row {
 };
 
 extern const struct table contracts_table, versions_table, handoffs_table, events_table,
-    admissions_table, keys_table, answers_table;
+    blobs_table, journals_table, admissions_table, keys_table, answers_table;
 
 /* The same rows without their large last columns, which stay NULL. */
 extern const struct table versions_without_documents, events_without_evidence;

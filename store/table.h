@@ -8,6 +8,7 @@ enum column_type {
     COLUMN_TEXT,    /* const char *, which may be NULL */
     COLUMN_INTEGER, /* int64_t */
     COLUMN_TIME,    /* struct instant; 0 is stored as NULL */
+    COLUMN_BYTES,   /* struct bytes */
 };
 
 struct column {

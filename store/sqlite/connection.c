@@ -84,11 +84,12 @@ static char *write_sql(sqlite3 *db, int purpose, const struct table *table, cons
 
     switch (purpose) {
     case STEP_INSERT:
+    case STEP_ENSURE:
         sqlite3_str_appendf(sql, "INSERT INTO %s (", table->name);
         add_columns(sql, table, 0, table->column_count, "%s", ", ");
         sqlite3_str_appendall(sql, ") VALUES (");
         add_columns(sql, table, 0, table->column_count, "?", ", ");
-        sqlite3_str_appendall(sql, ")");
+        sqlite3_str_appendall(sql, purpose == STEP_ENSURE ? ") ON CONFLICT DO NOTHING" : ")");
         break;
     case STEP_UPDATE:
         sqlite3_str_appendf(sql, "UPDATE %s SET revision = revision + 1, ", table->name);

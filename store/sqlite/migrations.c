@@ -30,19 +30,23 @@ static const char *const migrations[] = {
     "  version INTEGER NOT NULL, contract_digest TEXT NOT NULL,"
     "  from_role TEXT NOT NULL, to_role TEXT NOT NULL, params TEXT NOT NULL,"
     "  state TEXT NOT NULL, attempt INTEGER NOT NULL, state_digest TEXT,"
+    "  given_digest TEXT, submitter_id TEXT, submitter_name TEXT,"
     "  token_id TEXT, token_key TEXT, token_issued_at INTEGER, token_expires_at INTEGER,"
     "  check_receipt TEXT, admission TEXT, events INTEGER NOT NULL,"
-    "  check_event INTEGER NOT NULL, notice_event INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
+    "  check_event INTEGER NOT NULL, pending_event INTEGER NOT NULL,"
+    "  notice_event INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
     "  created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL, revision INTEGER NOT NULL,"
     "  UNIQUE (contract, subject, round),"
     "  FOREIGN KEY (contract, version) REFERENCES contract_versions"
     ") STRICT, WITHOUT ROWID;"
+    "CREATE INDEX handoffs_in_check ON handoffs (id) WHERE state = 'checking';"
 
     /* `position` keeps the order of all events, whatever their handoff. */
     "CREATE TABLE events ("
     "  position INTEGER PRIMARY KEY, handoff TEXT NOT NULL REFERENCES handoffs,"
     "  sequence INTEGER NOT NULL, kind TEXT NOT NULL, attempt INTEGER NOT NULL,"
-    "  at INTEGER NOT NULL, receipts TEXT NOT NULL, findings TEXT, evidence TEXT, repaired TEXT,"
+    "  at INTEGER NOT NULL, receipts TEXT NOT NULL, findings TEXT,"
+    "  artifacts TEXT, repaired_artifacts TEXT, facts TEXT, evidence TEXT, repaired TEXT,"
     "  UNIQUE (handoff, sequence)"
     ") STRICT;"
     "CREATE TRIGGER receipts_never_change"
@@ -51,6 +55,12 @@ static const char *const migrations[] = {
     "CREATE TRIGGER receipts_never_go BEFORE DELETE ON events"
     "  BEGIN SELECT RAISE(ABORT, 'receipts are only ever added'); END;"
 
+    "CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;"
+
+    "CREATE TABLE journals ("
+    "  id TEXT PRIMARY KEY, handoff TEXT NOT NULL REFERENCES handoffs"
+    ") STRICT, WITHOUT ROWID;"
+
     /* The unique token_id is the last guard of "a token admits once". */
     "CREATE TABLE admissions ("
     "  id TEXT PRIMARY KEY, token_id TEXT NOT NULL UNIQUE,"
@@ -58,6 +68,7 @@ static const char *const migrations[] = {
     "  round INTEGER NOT NULL, check_event INTEGER NOT NULL, state_digest TEXT NOT NULL,"
     "  key_id TEXT, key_name TEXT NOT NULL, at INTEGER NOT NULL,"
     "  receipt TEXT NOT NULL, compatibility_receipt TEXT NOT NULL, repair_receipt TEXT,"
+    "  facts TEXT NOT NULL, drift TEXT NOT NULL,"
     "  outcome TEXT, reason TEXT, finished_at INTEGER, revision INTEGER NOT NULL"
     ") STRICT;"
     "CREATE INDEX admissions_by_state ON admissions (contract, subject, state_digest);"

@@ -1,5 +1,7 @@
 #include "store/sqlite/select.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* All memory here comes from arena_try_alloc(): a jump out of the middle of a statement would
@@ -26,10 +28,13 @@ static bool copy_row(struct arena *arena, sqlite3_stmt *statement, const struct 
     memset(row, 0, table->row_size);
     for (size_t i = 0; i < table->column_count; i++) {
         void *field = row + table->columns[i].offset;
-        if (table->columns[i].type != COLUMN_TEXT)
+        enum column_type type = table->columns[i].type;
+        if (type == COLUMN_INTEGER || type == COLUMN_TIME)
             *(int64_t *)field = sqlite3_column_int64(statement, (int)i);
-        else if (!copy_text(arena, statement, (int)i, field))
+        else if (!copy_text(arena, statement, (int)i, field)) /* struct bytes starts with one */
             return false;
+        if (type == COLUMN_BYTES)
+            ((struct bytes *)field)->size = (size_t)sqlite3_column_bytes(statement, (int)i);
     }
     return true;
 }

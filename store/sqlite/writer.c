@@ -1,5 +1,6 @@
 #include "store/sqlite/writer.h"
 
+#include "base/text.h"
 #include "store/sqlite/migrations.h"
 
 #include <pthread.h>
@@ -31,6 +32,10 @@ static int bind_column(sqlite3_stmt *statement, int index, const struct column *
 
     if (column->type == COLUMN_TEXT)
         return sqlite3_bind_text(statement, index, *(const char *const *)field, -1, SQLITE_STATIC);
+    if (column->type == COLUMN_BYTES) {
+        const struct bytes *bytes = field;
+        return sqlite3_bind_blob64(statement, index, bytes->data, bytes->size, SQLITE_STATIC);
+    }
     int64_t value = *(const int64_t *)field;
     if (column->type == COLUMN_TIME && value == 0)
         return sqlite3_bind_null(statement, index);
@@ -57,7 +62,7 @@ static enum commit_result apply_step(struct connection *connection, const struct
 
     enum commit_result result = COMMIT_FAILED;
     int status = run_step(statement, step);
-    if (status == SQLITE_ROW)
+    if (status == SQLITE_ROW || (status == SQLITE_DONE && step->kind == STEP_ENSURE))
         result = COMMIT_DURABLE;
     else if (status == SQLITE_DONE)
         result = step->kind != STEP_GUARD && sqlite3_changes(connection->db) == 1 ? COMMIT_DURABLE

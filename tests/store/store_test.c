@@ -145,7 +145,8 @@ Test(store, racing_updates_lose_none)
 Test(store, receipts_cannot_be_changed_but_evidence_can_go)
 {
     cr_assert_eq(
-        run_sql("INSERT INTO events VALUES (1, 'h', 1, 'attempt', 1, 1, '[]', '{}', '1', NULL)"),
+        run_sql("INSERT INTO events (handoff, sequence, kind, attempt, at, receipts, evidence)"
+                " VALUES ('h', 1, 'attempt', 1, 1, '[]', '1')"),
         SQLITE_OK);
     cr_expect_eq(run_sql("UPDATE events SET receipts = '[1]'"), SQLITE_CONSTRAINT);
     cr_expect_eq(run_sql("DELETE FROM events"), SQLITE_CONSTRAINT);

@@ -1,0 +1,42 @@
+#include "handoffs/recheck.h"
+
+#include "handoffs/findings.h"
+#include "handoffs/second_look.h"
+
+static bool may_recheck(const struct caller *caller, const struct handoff *handoff,
+                        struct error *err)
+{
+    if (!handoff_evidence_is_visible(caller, handoff) && !caller_has_role(caller, handoff->row->to))
+        return FAIL(err, ERR_FORBIDDEN,
+                    "a recheck takes one of this handoff's roles, or the right \"read\"");
+    return handoff->row->check_event > 0 ||
+           FAIL(err, ERR_NO_EVIDENCE, "this handoff has had no attempt yet");
+}
+
+cJSON *recheck_for_caller(struct call *call, const char *id, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct handoff *handoff = handoff_load(call, id, err);
+    struct second_look look;
+
+    if (!handoff || !may_recheck(&call->caller, handoff, err) ||
+        !second_look_take(call, handoff, LOOK_TO_RECHECK, &look, err))
+        return NULL;
+    const char *receipt = second_look_record(call, handoff, &look, "recheck");
+    const cJSON *failures =
+        look.freshness == FRESHNESS_STALE
+            ? pointer_get(arena, findings_of_second_look(arena, &look.evaluation, look.drift),
+                          "/next/failures")
+            : json_array(arena);
+    bool sees_all = handoff_evidence_is_visible(&call->caller, handoff);
+
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "handoff", handoff->row->id);
+    json_set_string(arena, view, "state", state_rule(handoff->state)->name);
+    json_set_string(arena, view, "freshness", freshness_name(look.freshness));
+    json_set(arena, view, "drift", second_look_drift(arena, handoff, look.drift, sees_all));
+    json_set(arena, view, "failures", json_share(arena, sees_all ? failures : NULL));
+    json_set(arena, view, "checked_at", time_view(arena, call->now));
+    json_set_string(arena, view, "receipt", receipt);
+    return view;
+}

@@ -1,0 +1,117 @@
+#include "handoffs/recovery.h"
+
+#include "handoffs/event.h"
+#include "system/clock.h"
+#include "system/log.h"
+#include "system/random.h"
+
+#include <string.h>
+
+enum {
+    RECOVERY_MEMORY = 1 << 30
+};
+
+/* A label is the contract's name, a space, and the subject's identity. The handoff's id would not
+ * do: a first attempt that is never committed leaves no such handoff. */
+void recovery_label(const struct call *call, const struct handoff *handoff, struct world *world)
+{
+    world->journal_id = random_id(call->arena, call->now);
+    world->journal_label =
+        arena_printf(call->arena, "%s %s", handoff->row->contract, handoff->row->subject);
+}
+
+void recovery_hold(struct call *call, const struct handoff *handoff, struct journal *journal,
+                   const char *id)
+{
+    call->repairs = (struct held_repairs){.journal = journal, .row = {id, handoff->row->id}};
+}
+
+void recovery_commit_with(struct call *call)
+{
+    struct held_repairs *held = &call->repairs;
+
+    if (!held->journal)
+        return;
+    struct journal_row *row = arena_alloc(call->arena, sizeof *row);
+    *row = held->row;
+    change_insert(&call->change, &journals_table, row);
+    held->is_in_change = true;
+}
+
+void recovery_settle(struct call *call, bool is_durable)
+{
+    struct held_repairs held = call->repairs;
+
+    call->repairs = (struct held_repairs){0};
+    if (held.journal && is_durable && held.is_in_change) {
+        journal_keep(held.journal);
+    } else if (held.journal) {
+        journal_leave(held.journal);
+        recovery_run(call->gate);
+    }
+}
+
+struct recovery {
+    const struct gate *gate;
+    struct arena *arena;
+};
+
+static bool ask(void *context, const char *id, bool *was_committed, struct error *err)
+{
+    const struct recovery *recovery = context;
+    struct journal_row *row = NULL;
+    bool knows =
+        read_journal((struct reading){recovery->gate->store, recovery->arena, err}, id, &row);
+
+    *was_committed = row != NULL;
+    return knows;
+}
+
+static bool escalate(struct call *call, const char *label, const char *conflict, struct error *err)
+{
+    size_t size = strcspn(label, " ");
+    struct handoff_row *row;
+
+    if (!read_latest_round(call_reading(call, err), arena_strndup(call->arena, label, size),
+                           label + size + (label[size] != '\0'), &row))
+        return false;
+    struct handoff *handoff = row ? handoff_from_row(call, row, err) : NULL;
+    if (!handoff || !state_is_undecided(handoff->state))
+        return handoff || !row;
+    event_record_move(
+        call, handoff, "escalated", STATE_ESCALATED,
+        arena_printf(call->arena, "A workspace repair could not be undone: %s", conflict));
+    return store_commit_and_wait(call->gate->store, &call->change, err) == COMMIT_DURABLE;
+}
+
+static bool undone(void *context, const char *label, const char *conflict, struct error *err)
+{
+    const struct recovery *recovery = context;
+    struct call call = call_begin(recovery->gate, recovery->arena, LANE_WORK, clock_now());
+
+    call.caller = caller_handgate;
+    if (!conflict) {
+        log_line("undid the workspace repairs of %s, whose check was never committed", label);
+        return true;
+    }
+    log_line("could not undo all workspace repairs of %s: %s", label, conflict);
+    return escalate(&call, label, conflict, err);
+}
+
+static bool recover(void *context, struct error *err)
+{
+    struct recovery *recovery = context;
+    const struct journal_recovery steps = {ask, undone, recovery};
+
+    return journal_recover(recovery->arena, recovery->gate->surroundings, &steps, err);
+}
+
+void recovery_run(const struct gate *gate)
+{
+    struct recovery recovery = {gate, arena_new(RECOVERY_MEMORY)};
+    struct error err;
+
+    if (recovery.arena && !arena_run(recovery.arena, recover, &recovery, &err))
+        log_line("workspace repairs are still to be settled: %s", err.message);
+    arena_free(recovery.arena);
+}

@@ -1,0 +1,104 @@
+#include "handoffs/second_look.h"
+
+#include "base/json_print.h"
+#include "contracts/delivery.h"
+#include "contracts/feedback.h"
+#include "handoffs/drift.h"
+#include "handoffs/findings.h"
+#include "system/clock.h"
+
+const char *freshness_name(enum freshness freshness)
+{
+    static const char *const names[] = {
+        [FRESHNESS_FRESH] = "fresh", [FRESHNESS_DRIFTED] = "drifted", [FRESHNESS_STALE] = "stale"};
+    return names[freshness];
+}
+
+bool second_look_take(struct call *call, const struct handoff *handoff, enum look_purpose purpose,
+                      struct second_look *look, struct error *err)
+{
+    const struct handoff_row *row = handoff->row;
+    const struct world world = {.surroundings = call->gate->surroundings};
+    const struct evaluation *evaluation = &look->evaluation;
+
+    if (!call_require_lane(call, handoff_lane(handoff), err) ||
+        !handoff_load_repaired(call, handoff, row->check_event, &look->left, err))
+        return false;
+    struct situation situation = handoff_situation(handoff, &look->left, row->attempt, call->now);
+    situation.is_redemption = purpose == LOOK_TO_REDEEM;
+    look->evaluation = evaluate_as_it_stands(call->arena, handoff->contract, &situation, &world);
+    call->now = clock_now();
+    if (evaluation->verdict == VERDICT_UNKNOWN)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
+                    handoff_evidence_is_visible(&call->caller, handoff)
+                        ? evaluation->unknown
+                        : "a live fact could not be observed; nothing has changed, so try again");
+
+    look->drift = drift_list(call->arena, handoff->contract, json_get(look->left.record, "facts"),
+                             evaluation->facts);
+    if (evaluation->verdict != VERDICT_PASS ||
+        !text_equal(evaluation->state_digest, row->state_digest))
+        look->freshness = FRESHNESS_STALE;
+    else
+        look->freshness = json_count(look->drift) > 0 ? FRESHNESS_DRIFTED : FRESHNESS_FRESH;
+    return true;
+}
+
+cJSON *second_look_receipt(struct event *event, const struct second_look *look, const char *kind)
+{
+    struct arena *arena = event->call->arena;
+    const struct evaluation *evaluation = &look->evaluation;
+    enum stage last = evaluation->situation.is_redemption ? STAGE_READY : STAGE_ENTRY;
+    cJSON *receipt = event_receipt(event, kind),
+          *conditions = json_set(arena, receipt, "conditions", json_array(arena));
+
+    for (enum stage stage = STAGE_COMPLETION; stage <= last; stage++)
+        JSON_EACH (condition, feedback_conditions(arena, &evaluation->last, stage))
+            json_append(arena, conditions, json_share(arena, condition));
+    event_name_the_work(event, receipt);
+    json_set_string(arena, receipt, "state_digest", evaluation->state_digest);
+    json_set_string(arena, receipt, "freshness", freshness_name(look->freshness));
+    json_set_string(arena, receipt, "state", event->handoff->row->state);
+    if (evaluation->record &&
+        (look->freshness != FRESHNESS_FRESH || evaluation->situation.is_redemption))
+        event->row->facts = json_print(arena, evaluation->record, JSON_COMPACT);
+    return receipt;
+}
+
+const char *second_look_record(struct call *call, struct handoff *handoff,
+                               const struct second_look *look, const char *kind)
+{
+    const char *token_id = handoff->row->token_id;
+    bool returns = look->freshness == FRESHNESS_STALE &&
+                   (handoff->state == STATE_CLEARED || handoff->state == STATE_EXPIRED);
+
+    if (returns)
+        handoff_set_state(handoff, STATE_REJECTED);
+    struct event event = event_begin(call, handoff, kind);
+    cJSON *receipt = second_look_receipt(&event, look, kind);
+    json_set_string(call->arena, receipt, "token_id", token_id);
+    const char *digest = event_seal(&event, receipt);
+    if (returns)
+        event_set_findings(&event,
+                           findings_of_second_look(call->arena, &look->evaluation, look->drift));
+    event_end(&event);
+    return digest;
+}
+
+cJSON *second_look_drift(struct arena *arena, const struct handoff *handoff, const cJSON *drift,
+                         bool sees_all)
+{
+    cJSON *shown = json_array(arena);
+
+    JSON_EACH (item, drift) {
+        bool is_open =
+            sees_all || delivery_has_fact(handoff->contract, json_text(json_get(item, "fact")));
+        cJSON *view = json_append(arena, shown, json_object(arena));
+        JSON_EACH (member, item) {
+            bool is_value = text_equal(member->string, "was") || text_equal(member->string, "now");
+            json_set(arena, view, member->string,
+                     json_share(arena, is_value && !is_open ? NULL : member));
+        }
+    }
+    return shown;
+}

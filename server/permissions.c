@@ -1,0 +1,74 @@
+#include "server/permissions.h"
+
+#include "base/document.h"
+#include "base/json_print.h"
+#include "contracts/diagnostics.h"
+#include "server/secret.h"
+#include "system/scratch.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static bool add_each(struct arena *arena, struct surroundings *surroundings, struct texts texts,
+                     bool (*add)(struct arena *, struct surroundings *, const char *,
+                                 struct error *),
+                     struct error *err)
+{
+    for (size_t i = 0; i < texts.count; i++)
+        if (!add(arena, surroundings, texts.items[i], err))
+            return false;
+    return true;
+}
+
+static bool add_credential(struct arena *arena, const char *file, const cJSON *written,
+                           struct surroundings *surroundings, struct error *err)
+{
+    struct credential credential = {
+        .name = written->string,
+        .prefix = document_string(json_get(written, "prefix")),
+        .header = document_string(json_get(written, "header")),
+    };
+
+    if (!credential.prefix || !credential.header || !json_get(written, "value") ||
+        json_count(written) != 3)
+        return FAIL(err, ERR_INVALID_CONFIGURATION,
+                    "it must have the keys prefix, header and value, and no others");
+    credential.value = secret_read(arena, file, json_get(written, "value"), err);
+    return credential.value && surroundings_add_credential(arena, surroundings, credential, err);
+}
+
+static bool add_credentials(struct arena *arena, const struct settings *settings,
+                            struct surroundings *surroundings, struct error *err)
+{
+    const cJSON *all = settings->credentials;
+
+    if (all && !json_is_object(all))
+        return FAIL(err, ERR_INVALID_CONFIGURATION,
+                    "%s:%d:%d: credentials must map names to {prefix, header, value}",
+                    settings->config, place_of_key(all).line, place_of_key(all).column);
+    JSON_EACH (written, all)
+        if (!add_credential(arena, settings->config, written, surroundings, err))
+            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s:%d:%d: the credential %s: %s",
+                        settings->config, place_of_key(written).line, place_of_key(written).column,
+                        json_quote(arena, written->string), err->message);
+    return true;
+}
+
+bool permissions_read(struct arena *arena, const struct settings *settings,
+                      struct surroundings *surroundings, struct error *err)
+{
+    const char *data_folder = realpath(settings->data, arena_alloc(arena, PATH_MAX));
+
+    if (!data_folder)
+        return FAIL(err, ERR_SYSTEM, "cannot find the full path of %s", settings->data);
+    *surroundings = surroundings_default(data_folder);
+    surroundings->allows_run = settings->allow_run;
+    surroundings->max_fact_size = settings->max_fact_size;
+    surroundings->probe_timeout_ms = settings->probe_timeout;
+    surroundings->max_run_time_ms = settings->max_run_time;
+    surroundings->max_run_memory = settings->max_run_memory;
+    return add_each(arena, surroundings, settings->workspace, surroundings_add_workspace, err) &&
+           add_each(arena, surroundings, settings->allow_http, surroundings_allow_http, err) &&
+           add_each(arena, surroundings, settings->run_folder, surroundings_add_run_folder, err) &&
+           add_credentials(arena, settings, surroundings, err) && scratch_clear(data_folder, err);
+}
