@@ -1,0 +1,96 @@
+/* Cobertura XML. The lines of classes are counted; those of methods repeat them. */
+#include "contracts/formats/coverage.h"
+#include "contracts/formats/readers.h"
+#include "contracts/formats/scan.h"
+#include "contracts/formats/xml.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_SOURCE = 4096
+};
+
+struct cobertura {
+    struct arena *arena;
+    struct coverage *coverage;
+    struct text source; /* the first <source>: it tells one project's index.js from another's */
+    size_t source_depth, class_depth; /* of the one that is open, or 0 */
+    bool has_source, has_lines;
+    int root_line;
+};
+
+static bool open_class(struct cobertura *in, const struct xml_element *element, struct error *err)
+{
+    const char *filename = xml_attribute(element, "filename");
+    struct bytes source = {text_string(&in->source), in->source.size};
+
+    if (!filename || !*filename)
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "this <class> has no filename, which a Cobertura report gives it");
+    coverage_enter(in->coverage, scan_trim(source), bytes_of(filename));
+    in->class_depth = element->depth;
+    return true;
+}
+
+static bool open_line(struct cobertura *in, const struct xml_element *element, struct error *err)
+{
+    const char *number = xml_attribute(element, "number"), *hits = xml_attribute(element, "hits");
+
+    if (!number || !hits || !coverage_add(in->coverage, bytes_of(number), bytes_of(hits)))
+        return FAIL(err, ERR_INVALID_REQUEST, "this <line> needs numbers in `number` and `hits`");
+    in->has_lines = true;
+    return true;
+}
+
+static bool on_open(void *context, const struct xml_element *element, struct error *err)
+{
+    struct cobertura *in = context;
+
+    if (element->depth == 0) {
+        in->root_line = xml_line(element);
+        return strcmp(element->name, "coverage") == 0 ||
+               FAIL(err, ERR_INVALID_REQUEST,
+                    "this is not a Cobertura report: it starts with <%s>, not <coverage>",
+                    text_clip(in->arena, element->name, 60));
+    }
+    if (in->class_depth)
+        return element->depth != in->class_depth + 2 || strcmp(element->name, "line") != 0 ||
+               open_line(in, element, err);
+    if (strcmp(element->name, "source") == 0 && !in->has_source) {
+        in->source_depth = element->depth;
+        in->has_source = true;
+    }
+    return strcmp(element->name, "class") != 0 || open_class(in, element, err);
+}
+
+static void on_close(void *context, size_t depth)
+{
+    struct cobertura *in = context;
+
+    if (depth == in->class_depth)
+        in->class_depth = 0;
+    if (depth == in->source_depth)
+        in->source_depth = 0;
+}
+
+static void on_text(void *context, struct bytes text)
+{
+    struct cobertura *in = context;
+
+    if (in->source_depth && in->source.size + text.size <= LONGEST_SOURCE)
+        text_add_bytes(&in->source, text.data, text.size);
+}
+
+bool cobertura_read(struct arena *arena, const struct format_input *input, void *state,
+                    struct error *err)
+{
+    static const struct xml_handlers handlers = {on_open, on_close, on_text};
+    struct cobertura in = {.arena = arena, .coverage = state, .source = {.arena = arena}};
+
+    if (!xml_read(arena, input->content, &handlers, &in, err))
+        return false;
+    if (!in.has_lines)
+        return FAIL_ON_LINE(err, in.root_line,
+                            "the report measures no line: no <class> has a <line>");
+    return true;
+}

@@ -1,0 +1,313 @@
+/* TAP 12 to 14. A case is a test point of the top level; its subtests decide its status. */
+#include "base/encoding.h"
+#include "contracts/formats/readers.h"
+#include "contracts/formats/scan.h"
+#include "contracts/formats/test_report.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SUBTEST_INDENT = 4,
+    MOST_LEVELS = 64,
+};
+
+struct point {
+    int line; /* 0 for no point */
+    uint64_t number;
+    struct bytes description;
+    enum case_status status;
+};
+
+/* The top-level stream, or a subtest that is under way. */
+struct level {
+    int first_line, plan_line;
+    uint64_t planned, count, count_at_plan;
+    bool executed, failed;
+    struct point braced; /* `ok 1 - name {`, whose subtests follow it */
+};
+
+struct tap {
+    struct arena *arena;
+    struct error *err;
+    int line;
+    struct level levels[MOST_LEVELS + 1];
+    struct point *points; /* of the top level */
+    size_t point_count;
+    bool after_point;
+    int yaml_line; /* where the open YAML block began, or 0 */
+    size_t yaml_indent;
+};
+
+static bool misses_plan(struct tap *in, const struct level *level)
+{
+    return FAIL_ON_LINE(in->err, level->plan_line,
+                        "the plan is for %" PRIu64 " tests, but the report has %" PRIu64,
+                        level->planned, level->count);
+}
+
+/* Ends the subtests below `depth`, and lets them overrule an `ok`. */
+static bool close_subtests(struct tap *in, size_t depth, struct point *point)
+{
+    const struct level *inner = &in->levels[depth + 1];
+    bool failed = false;
+
+    for (size_t i = depth + 1; i < MOST_LEVELS; i++)
+        failed |= in->levels[i].failed;
+    if (point->status == CASE_PASSED) {
+        if (failed)
+            point->status = CASE_FAILED;
+        else if (inner->plan_line && inner->planned != inner->count)
+            return misses_plan(in, inner);
+        else if (inner->plan_line && !inner->executed)
+            point->status = CASE_SKIPPED;
+    }
+    for (size_t i = depth + 1; i < MOST_LEVELS; i++)
+        if (in->levels[i].first_line)
+            in->levels[i] = (struct level){0};
+    return true;
+}
+
+static bool add_point(struct tap *in, size_t depth, struct point point)
+{
+    struct level *level = &in->levels[depth];
+
+    if (!close_subtests(in, depth, &point))
+        return false;
+    level->count++;
+    level->failed |= point.status == CASE_FAILED;
+    level->executed |= point.status != CASE_SKIPPED;
+    if (depth == 0)
+        *ARENA_PUSH(in->arena, in->points, in->point_count) = point;
+    return true;
+}
+
+static bool close_brace(struct tap *in, size_t depth)
+{
+    struct point point = in->levels[depth].braced;
+
+    in->levels[depth].braced.line = 0;
+    return !point.line || add_point(in, depth, point);
+}
+
+static bool at_word_end(struct bytes rest)
+{
+    return rest.size == 0 || isspace((unsigned char)rest.data[0]);
+}
+
+/* Cuts SKIP, TODO or a time off `*text`. Only the first unescaped # after a space can start one. */
+static bool cut_directive(struct bytes *text)
+{
+    for (size_t i = 0; i < text->size; i++) {
+        if (text->data[i] != '#' || (i > 0 && !isspace((unsigned char)text->data[i - 1])))
+            continue;
+        struct bytes directive = scan_trim(scan_after(*text, i + 1));
+        bool skips =
+            scan_word_any_case(&directive, "skip") || scan_word_any_case(&directive, "todo");
+        if (skips || scan_word(&directive, "time="))
+            text->size = i;
+        return skips;
+    }
+    return false;
+}
+
+/* `rest` follows the `ok` or `not ok`. */
+static bool read_point(struct tap *in, size_t depth, struct bytes rest, enum case_status status)
+{
+    struct point point = {.line = in->line, .status = status};
+
+    if (!close_brace(in, depth))
+        return false;
+    rest = scan_trim(rest);
+    struct bytes after = rest;
+    if (scan_number(&after, &point.number) && at_word_end(after))
+        rest = scan_trim(after);
+    else
+        point.number = in->levels[depth].count + 1;
+
+    bool braced = rest.size && rest.data[rest.size - 1] == '{';
+    if (cut_directive(&rest))
+        point.status = CASE_SKIPPED;
+    after = rest;
+    if (scan_word(&after, "-") && at_word_end(after))
+        rest = after;
+    point.description = scan_trim(rest);
+    in->after_point = true;
+    if (braced)
+        in->levels[depth].braced = point;
+    return braced || add_point(in, depth, point);
+}
+
+static bool is_plan(struct bytes line, uint64_t *planned)
+{
+    if (!scan_word(&line, "1..") || !scan_number(&line, planned))
+        return false;
+    line = scan_trim(line);
+    return line.size == 0 || line.data[0] == '#';
+}
+
+static bool read_plan(struct tap *in, size_t depth, uint64_t planned)
+{
+    struct level *level = &in->levels[depth];
+
+    if (!close_brace(in, depth))
+        return false;
+    if (level->plan_line && depth == 0)
+        return FAIL_ON_LINE(in->err, in->line,
+                            "this is a second plan, after that on line %d; give each run a file "
+                            "of its own",
+                            level->plan_line);
+    if (!level->plan_line) {
+        level->plan_line = in->line;
+        level->planned = planned;
+        level->count_at_plan = level->count;
+    }
+    return true;
+}
+
+/* Any line but a test point, a plan or a closing brace is the tests' own output. */
+static bool read_statement(struct tap *in, size_t depth, struct bytes line)
+{
+    struct bytes rest = line;
+    uint64_t planned = 0;
+    bool negated = scan_word(&rest, "not ");
+    bool point = scan_word(&rest, "ok") && at_word_end(rest);
+
+    if (!point && !is_plan(line, &planned))
+        return depth >= MOST_LEVELS || !scan_equals(line, "}") || close_brace(in, depth);
+    if (depth >= MOST_LEVELS)
+        return FAIL_ON_LINE(in->err, in->line, "subtests are nested more than %d deep",
+                            MOST_LEVELS - 1);
+    if (!in->levels[depth].first_line)
+        in->levels[depth].first_line = in->line;
+    return point ? read_point(in, depth, rest, negated ? CASE_FAILED : CASE_PASSED)
+                 : read_plan(in, depth, planned);
+}
+
+/* A line that is indented less ends the block too, so that it can never swallow a failure. */
+static bool is_in_yaml(struct tap *in, size_t indent, struct bytes line)
+{
+    if (!in->yaml_line)
+        return false;
+    if (indent < in->yaml_indent || (indent == in->yaml_indent && scan_equals(line, "...")))
+        in->yaml_line = 0;
+    return indent >= in->yaml_indent;
+}
+
+static bool read_line(struct tap *in, struct bytes line)
+{
+    size_t indent = scan_span(&line, " ");
+    bool tabbed = line.size && line.data[0] == '\t';
+
+    line = scan_trim(line);
+    if (line.size == 0 || is_in_yaml(in, indent, line) || line.data[0] == '#')
+        return true;
+    if (in->after_point && indent > 0 && scan_equals(line, "---")) {
+        in->yaml_line = in->line;
+        in->yaml_indent = indent;
+    }
+    in->after_point = false;
+    if (scan_word_any_case(&line, "Bail out!"))
+        return FAIL_ON_LINE(
+            in->err, in->line, "the run bailed out%s%s", line.size ? ": " : "",
+            text_clip(in->arena, encoding_to_string(in->arena, scan_trim(line)), 200));
+    return tabbed || indent % SUBTEST_INDENT || read_statement(in, indent / SUBTEST_INDENT, line);
+}
+
+static bool check_numbers(struct tap *in)
+{
+    bool *seen = arena_array(in->arena, in->point_count + 1, sizeof *seen);
+
+    for (size_t i = 0; i < in->point_count; i++) {
+        const struct point *point = &in->points[i];
+        bool planned = point->number >= 1 && point->number <= in->point_count;
+        if (!planned || seen[point->number])
+            return FAIL_ON_LINE(in->err, point->line, "test %" PRIu64 " %s", point->number,
+                                planned ? "is reported twice" : "is outside the plan");
+        seen[point->number] = true;
+    }
+    return true;
+}
+
+static bool check_whole(struct tap *in)
+{
+    const struct level *top = &in->levels[0];
+
+    if (in->yaml_line)
+        return FAIL_ON_LINE(in->err, in->yaml_line, "the report is cut off in this YAML block");
+    for (size_t i = 1; i < MOST_LEVELS; i++)
+        if (in->levels[i].first_line)
+            return FAIL_ON_LINE(in->err, in->levels[i].first_line,
+                                "the report is cut off in this subtest");
+    if (top->braced.line)
+        return FAIL_ON_LINE(in->err, top->braced.line, "the report is cut off after this brace");
+    if (!top->plan_line)
+        return FAIL_ON_LINE(in->err, in->line, "%s: it has no plan, such as 1..5",
+                            top->count ? "the report is cut off" : "this is not a TAP report");
+    if (top->planned != top->count)
+        return misses_plan(in, top);
+    if (top->count_at_plan != 0 && top->count_at_plan != top->count)
+        return FAIL_ON_LINE(in->err, top->plan_line, "the plan stands between tests");
+    return check_numbers(in);
+}
+
+static const char *unescape(struct arena *arena, struct bytes description)
+{
+    char *name = encoding_to_string(arena, description), *out = name;
+
+    for (const char *at = name; *at; at++) {
+        if (at[0] == '\\' && (at[1] == '\\' || at[1] == '#'))
+            at++;
+        *out++ = *at;
+    }
+    *out = '\0';
+    return name;
+}
+
+static struct bytes drop_colours(struct arena *arena, struct bytes text)
+{
+    struct text out = {.arena = arena};
+
+    for (const char *escape; (escape = memchr(text.data, '\x1B', text.size));) {
+        size_t before = (size_t)(escape - text.data);
+        text_add_bytes(&out, text.data, before);
+        text = scan_after(text, before + 1);
+        if (scan_word(&text, "[")) {
+            scan_span(&text, "0123456789;:");
+            scan_word_any_case(&text, "m");
+        }
+    }
+    if (!out.data)
+        return text;
+    text_add_bytes(&out, text.data, text.size);
+    return (struct bytes){out.data, out.size};
+}
+
+bool tap_read(struct arena *arena, const struct format_input *input, void *state, struct error *err)
+{
+    struct tap in = {.arena = arena, .err = err};
+    struct bytes text;
+
+    if (!scan_decode(arena, input->content, NULL, &text, err))
+        return false;
+    /* A JUnit report may quote a whole TAP stream in a log. */
+    struct bytes start = scan_trim(text);
+    if (scan_word(&start, "<?xml") || scan_word(&start, "<testsuite"))
+        return FAIL_ON_LINE(err, 1, "this is XML, not a TAP report");
+
+    text = drop_colours(arena, text);
+    for (struct bytes line; scan_line(&text, &line);) {
+        in.line++;
+        if (!read_line(&in, line))
+            return false;
+    }
+    if (!check_whole(&in))
+        return false;
+
+    const char *suite = arena_strdup(arena, text_printable(arena, input->name, false));
+    for (size_t i = 0; i < in.point_count; i++)
+        test_report_add(state, suite, unescape(arena, in.points[i].description),
+                        in.points[i].status);
+    return true;
+}

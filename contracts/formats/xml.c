@@ -1,0 +1,243 @@
+#include "contracts/formats/xml.h"
+
+#include "base/encoding.h"
+#include "contracts/formats/scan.h"
+
+#include <expat.h>
+#include <limits.h>
+#include <string.h>
+
+enum {
+    LONGEST_DECLARATION = 128,
+    /* expat visits each declared attribute at every element. */
+    MOST_DECLARED_ATTRIBUTES = 256,
+};
+
+struct xml_reader {
+    XML_Parser parser;
+    const struct xml_handlers *handlers;
+    void *context;
+    struct error *err;
+    bool stopped; /* expat may still call a handler after it was told to stop */
+    size_t depth, declared_attributes;
+    int lines_skipped;
+};
+
+const char *xml_attribute(const struct xml_element *element, const char *name)
+{
+    for (size_t i = 0; i < element->attribute_count; i++)
+        if (strcmp(element->attributes[2 * i], name) == 0)
+            return element->attributes[2 * i + 1];
+    return NULL;
+}
+
+static int current_line(const struct xml_reader *in)
+{
+    return (int)XML_GetCurrentLineNumber(in->parser) + in->lines_skipped;
+}
+
+int xml_line(const struct xml_element *element)
+{
+    return current_line(element->reader);
+}
+
+static void place_error(struct xml_reader *in)
+{
+    in->err->place =
+        (struct place){current_line(in), (int)XML_GetCurrentColumnNumber(in->parser) + 1};
+}
+
+static void stop(struct xml_reader *in)
+{
+    place_error(in);
+    in->stopped = true;
+    XML_StopParser(in->parser, XML_FALSE);
+}
+
+static void refuse(struct xml_reader *in, const char *cause)
+{
+    error_set(in->err, ERR_INVALID_REQUEST, "%s", cause);
+    stop(in);
+}
+
+static void on_open(void *reader, const char *name, const char **attributes)
+{
+    struct xml_reader *in = reader;
+    const char *colon = strrchr(name, ':');
+    /* Attributes past the specified ones are a DOCTYPE's defaults. */
+    struct xml_element element = {colon ? colon + 1 : name, in->depth++, attributes,
+                                  (size_t)XML_GetSpecifiedAttributeCount(in->parser) / 2, in};
+
+    if (in->stopped)
+        return;
+    if (element.depth >= XML_MAX_DEPTH) {
+        error_set(in->err, ERR_TOO_DEEP, "elements are nested more than %d deep", XML_MAX_DEPTH);
+        stop(in);
+    } else if (!in->handlers->open(in->context, &element, in->err)) {
+        stop(in);
+    }
+}
+
+static void on_close(void *reader, const char *name)
+{
+    struct xml_reader *in = reader;
+
+    (void)name;
+    in->depth--;
+    if (!in->stopped && in->handlers->close)
+        in->handlers->close(in->context, in->depth);
+}
+
+static void on_text(void *reader, const char *text, int size)
+{
+    struct xml_reader *in = reader;
+
+    if (!in->stopped && in->handlers->text)
+        in->handlers->text(in->context, (struct bytes){text, (size_t)size});
+}
+
+static void on_entity(void *reader, const char *name, int is_parameter, const char *value, int size,
+                      const char *base, const char *system, const char *public,
+                      const char *notation)
+{
+    (void)name, (void)is_parameter, (void)value, (void)size;
+    (void)base, (void)system, (void)public, (void)notation;
+    refuse(reader, "the DOCTYPE declares an entity, which a report may not do");
+}
+
+static void on_declared_attribute(void *reader, const char *element, const char *name,
+                                  const char *type, const char *fallback, int required)
+{
+    struct xml_reader *in = reader;
+
+    (void)element, (void)name, (void)type, (void)fallback, (void)required;
+    if (++in->declared_attributes > MOST_DECLARED_ATTRIBUTES)
+        refuse(in, "the DOCTYPE declares too many attributes");
+}
+
+/* The name in <?xml … encoding="…"?>, or NULL. */
+static const char *declared_encoding(struct arena *arena, struct bytes raw)
+{
+    raw = scan_trim(raw);
+    if (!scan_word(&raw, "<?xml"))
+        return NULL;
+    if (raw.size > LONGEST_DECLARATION)
+        raw.size = LONGEST_DECLARATION;
+    while (raw.size && raw.data[0] != '>' && !scan_word(&raw, "encoding"))
+        raw = scan_after(raw, 1);
+    if (!scan_span(&raw, " \t=\"'"))
+        return NULL;
+    const char *name = raw.data;
+    size_t size =
+        scan_span(&raw, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+    return size ? arena_strndup(arena, name, size) : NULL;
+}
+
+/* XML 1.0, section 2.2. */
+static bool is_allowed(uint32_t character)
+{
+    if (character < 0x20)
+        return character == '\t' || character == '\n' || character == '\r';
+    return !utf16_is_surrogate(character) && character != 0xFFFE && character != 0xFFFF &&
+           character <= 0x10FFFF;
+}
+
+/* Takes a forbidden character, or a reference to one, off the front of `text`. */
+static bool take_forbidden(struct bytes *text)
+{
+    struct bytes rest = *text;
+    uint32_t character = (unsigned char)text->data[0];
+
+    if (character == 0xEF)
+        return scan_word(text, "\xEF\xBF\xBE") || scan_word(text, "\xEF\xBF\xBF");
+    if (character != '&' || !scan_character_reference(&rest, &character))
+        rest = scan_after(rest, 1);
+    if (is_allowed(character))
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* Forbidden characters are replaced, since dropping one could join "]]" to ">". */
+static size_t copy_allowed(char *out, struct bytes text)
+{
+    size_t size = 0;
+
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte < 0x20 || byte == '&' || byte == 0xEF) {
+            struct bytes rest = {at, (size_t)(end - at)};
+            if (take_forbidden(&rest)) {
+                out[size++] = '?';
+                at = rest.data;
+                continue;
+            }
+        }
+        out[size++] = *at++;
+    }
+    return size;
+}
+
+static void explain_failure(struct xml_reader *in)
+{
+    enum XML_Error code = XML_GetErrorCode(in->parser);
+
+    if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
+        code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION)
+        error_set(in->err, ERR_INVALID_REQUEST, "the report is cut off: its XML is not closed");
+    else
+        error_set(in->err, ERR_INVALID_REQUEST, "this is not valid XML: %s", XML_ErrorString(code));
+    place_error(in);
+}
+
+/* The text goes to expat in one piece: fed in parts, it rescans a long token for each part. */
+static bool parse(struct xml_reader *in, struct bytes text)
+{
+    char *buffer =
+        in->parser && text.size < INT_MAX / 2 ? XML_GetBuffer(in->parser, (int)text.size) : NULL;
+
+    if (!buffer)
+        return FAIL(in->err, ERR_TOO_LARGE, "the report is too large to hold in memory");
+    XML_SetUserData(in->parser, in);
+    XML_SetElementHandler(in->parser, on_open, on_close);
+    XML_SetCharacterDataHandler(in->parser, on_text);
+    XML_SetEntityDeclHandler(in->parser, on_entity);
+    XML_SetAttlistDeclHandler(in->parser, on_declared_attribute);
+    if (XML_ParseBuffer(in->parser, (int)copy_allowed(buffer, text), XML_TRUE) == XML_STATUS_OK)
+        return true;
+    if (!in->stopped)
+        explain_failure(in);
+    return false;
+}
+
+static void release(void *reader)
+{
+    struct xml_reader *in = reader;
+
+    XML_ParserFree(in->parser);
+    in->parser = NULL;
+}
+
+bool xml_read(struct arena *arena, struct bytes raw, const struct xml_handlers *handlers,
+              void *context, struct error *err)
+{
+    struct bytes text;
+
+    if (!scan_decode(arena, raw, declared_encoding(arena, raw), &text, err))
+        return false;
+
+    /* XML allows nothing before its declaration, but templates often leave a blank line there. */
+    struct bytes blank = {text.data, 0};
+    blank.size = scan_span(&text, " \t\r\n");
+
+    struct xml_reader *in = arena_alloc(arena, sizeof *in);
+    *in = (struct xml_reader){.handlers = handlers,
+                              .context = context,
+                              .err = err,
+                              .lines_skipped = place_after(PLACE_START, blank).line - 1};
+    arena_defer(arena, release, in);
+    in->parser = XML_ParserCreate("UTF-8");
+    bool whole = parse(in, text);
+    release(in); /* now, since the parser holds a copy of the file */
+    return whole;
+}
