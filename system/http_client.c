@@ -19,7 +19,8 @@ struct http_client {
     struct curl_slist *headers;
     char *body;
     size_t size, capacity, max_size;
-    bool too_large;
+    size_t head_size;
+    bool too_large, head_too_large;
     char cause[CURL_ERROR_SIZE];
 };
 
@@ -142,6 +143,28 @@ static size_t take_body(char *bytes, size_t one, size_t size, void *context)
     return size;
 }
 
+/* libcurl keeps the headers itself, but not every version bounds them. */
+static size_t count_header(char *bytes, size_t one, size_t size, void *context)
+{
+    struct http_client *client = context;
+
+    (void)bytes;
+    (void)one;
+    client->head_size += size;
+    client->head_too_large = client->head_size > HTTP_CLIENT_MAX_HEAD;
+    return client->head_too_large ? 0 : size;
+}
+
+static int check_stop(void *flag, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                      curl_off_t sent)
+{
+    (void)to_get;
+    (void)got;
+    (void)to_send;
+    (void)sent;
+    return atomic_load((const atomic_bool *)flag);
+}
+
 /* libcurl's own sockets would be inherited by child processes. */
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
 {
@@ -169,12 +192,19 @@ static CURLcode perform(struct http_client *client, const struct http_client_req
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, client);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, client);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->cause);
     /* With the bundle alone, libcurl parses the certificates once for all connections. */
     curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     if (request->body.data) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
+    }
+    if (request->is_stopping) {
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stop);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, (void *)request->is_stopping);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     }
     client->max_size = request->max_size;
     return curl_easy_perform(curl);
@@ -184,7 +214,13 @@ static struct http_client_response read_response(struct http_client *client, str
 {
     long status = 0;
     const char *type = NULL;
+    struct http_client_header *headers = NULL;
+    size_t count = 0;
 
+    for (struct curl_header *at = NULL;
+         (at = curl_easy_nextheader(client->curl, CURLH_HEADER, -1, at));)
+        *ARENA_PUSH(arena, headers, count) = (struct http_client_header){
+            arena_strdup(arena, at->name), arena_strdup(arena, at->value)};
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
     return (struct http_client_response){
@@ -192,6 +228,8 @@ static struct http_client_response read_response(struct http_client *client, str
         .content_type = arena_strdup(arena, type ? type : ""),
         .body = {arena_strndup(arena, client->body ? client->body : "", client->size),
                  client->size},
+        .headers = headers,
+        .header_count = count,
     };
 }
 
@@ -211,6 +249,11 @@ bool http_client_send(struct http_client *client, struct arena *arena,
     if (client->too_large)
         return FAIL(err, ERR_TOO_LARGE, "the response is over the limit of %zu bytes",
                     request->max_size);
+    if (client->head_too_large)
+        return FAIL(err, ERR_TOO_LARGE, "the response's headers are over the limit of %d bytes",
+                    HTTP_CLIENT_MAX_HEAD);
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "Handgate is stopping");
     if (code != CURLE_OK)
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
                     *client->cause ? client->cause : curl_easy_strerror(code));

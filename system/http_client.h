@@ -6,6 +6,12 @@
 
 #include "base/text.h"
 
+#include <stdatomic.h>
+
+enum {
+    HTTP_CLIENT_MAX_HEAD = 64 * 1024 /* bytes of a response's headers */
+};
+
 struct http_client;
 
 struct http_client_header {
@@ -18,15 +24,18 @@ struct http_client_request {
     const char *url; /* sent as it stands: percent-encode whatever is data */
     const struct http_client_header *headers;
     size_t header_count;
-    struct bytes body;  /* none if `data` is NULL */
-    int64_t timeout_ms; /* for the whole exchange; above 0 */
-    size_t max_size;    /* of the response's body */
+    struct bytes body;              /* none if `data` is NULL */
+    int64_t timeout_ms;             /* for the whole exchange; above 0 */
+    size_t max_size;                /* of the response's body */
+    const atomic_bool *is_stopping; /* once set, it gives up within a second; may be NULL */
 };
 
 struct http_client_response {
     int status;
-    const char *content_type; /* "" if there is none; not checked to be UTF-8 */
-    struct bytes body;        /* a NUL follows */
+    const char *content_type;                 /* "" if there is none; not checked to be UTF-8 */
+    struct bytes body;                        /* a NUL follows */
+    const struct http_client_header *headers; /* as they came; not checked to be UTF-8 */
+    size_t header_count;
 };
 
 /* Whether a header, whose value is not NULL, can be sent. The message does not quote the value.
@@ -44,7 +53,7 @@ MUST_USE struct http_client *http_client_new(struct arena *arena, struct error *
  *
  * ERR_INVALID_REQUEST  the URL is malformed, not http or https, or holds a user name or password;
  *                      or a header holds a character that headers cannot
- * ERR_TOO_LARGE        the response's body is over `max_size`
+ * ERR_TOO_LARGE        the response's body is over `max_size`, or its headers over their limit
  * ERR_COULD_NOT_CHECK  there was no whole response in time */
 MUST_USE bool http_client_send(struct http_client *client, struct arena *arena,
                                const struct http_client_request *request,

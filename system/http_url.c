@@ -109,6 +109,14 @@ const char *http_url_prefix_fault(const char *prefix)
     return has_dot_segment(url.parts[PATH]) ? "its path must not hold . or .." : NULL;
 }
 
+bool http_url_is_plain(const char *url)
+{
+    CLEANUP(url_release) struct url read = {0};
+
+    return url_read(url, &read) && !read.parts[USER] && !read.parts[PASSWORD] &&
+           is_plain_path(read.parts[PATH]);
+}
+
 bool http_url_is_under(const char *prefix, const char *url)
 {
     CLEANUP(url_release) struct url outer = {0};

@@ -6,7 +6,11 @@
 /* Why `prefix` cannot be one, or NULL if it can. It does not quote the prefix. */
 const char *http_url_prefix_fault(const char *prefix);
 
+/* Whether `url` is one of http or https with no user, and its path means the same to every server:
+ * it has no dot segment, no backslash, and no encoded dot, slash, backslash or control character.
+ */
+bool http_url_is_plain(const char *url);
+
 /* Whether `url` has the prefix's scheme, host and port and no user, and its path starts with the
- * prefix's whole segments. The rest of the path must mean the same to every server: it has no dot
- * segment, no backslash, and no encoded dot, slash, backslash or control character. */
+ * prefix's whole segments and is plain from there on. */
 bool http_url_is_under(const char *prefix, const char *url);

@@ -1,0 +1,141 @@
+#include "probes/run_cache.h"
+
+#include "base/digest.h"
+#include "base/json_print.h"
+#include "base/json_read.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_NAME "lock"
+
+enum {
+    RETRY_MS = 20,
+    OFFSET_DIGITS = 15,
+    FACT_DEPTH = JSON_MAX_DEPTH + 8, /* a report's value lies a few levels down in its fact */
+};
+
+struct run_cache_entry {
+    struct arena *arena;
+    const char *folder, *name, *path;
+    int lock;
+};
+
+struct kept {
+    const char *path;
+    int64_t used_ns, size;
+};
+
+void run_cache_release(struct run_cache_entry *entry)
+{
+    file_close(&entry->lock);
+}
+
+static void release_deferred(void *entry)
+{
+    run_cache_release(entry);
+}
+
+/* Each entry is one byte of one file, at an offset from its digest: so there are no lock files to
+ * clear away, and the kernel frees the lock of a process that dies. */
+static bool lock_entry(struct run_cache_entry *entry, const atomic_bool *is_stopping,
+                       int64_t patience_ms, struct error *err)
+{
+    const char *offset = arena_strndup(entry->arena, entry->name, OFFSET_DIGITS);
+    const char *path = arena_printf(entry->arena, "%s/" LOCK_NAME, entry->folder);
+    struct flock byte = {.l_type = F_WRLCK, .l_start = strtoll(offset, NULL, 16), .l_len = 1};
+    int64_t deadline = clock_steady_ms() + patience_ms;
+
+    if (mkdir(entry->folder, 0700) == 0 || errno == EEXIST)
+        entry->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    while (entry->lock < 0 || fcntl(entry->lock, F_OFD_SETLK, &byte) != 0) {
+        if (entry->lock < 0 || errno != EAGAIN)
+            return FAIL(err, ERR_COULD_NOT_CHECK, "cannot use runs/ in the data folder: %s",
+                        strerror(errno));
+        if (is_stopping && atomic_load(is_stopping))
+            return FAIL(err, ERR_COULD_NOT_CHECK, "Handgate is stopping");
+        if (clock_steady_ms() >= deadline)
+            return FAIL(err, ERR_COULD_NOT_CHECK,
+                        "the same run is still under way for another check");
+        poll(NULL, 0, RETRY_MS);
+    }
+    return true;
+}
+
+struct run_cache_entry *run_cache_take(struct arena *arena, const struct surroundings *surroundings,
+                                       const cJSON *key, int64_t patience_ms, struct error *err)
+{
+    struct run_cache_entry *entry = arena_alloc(arena, sizeof *entry);
+
+    *entry = (struct run_cache_entry){
+        .arena = arena,
+        .folder = arena_printf(arena, "%s/runs", surroundings->data_folder),
+        .name = digest_of_json(arena, key) + strlen("sha256:"),
+        .lock = -1,
+    };
+    entry->path = arena_printf(arena, "%s/%s.json", entry->folder, entry->name);
+    arena_defer(arena, release_deferred, entry);
+    return lock_entry(entry, surroundings->is_stopping, patience_ms, err) ? entry : NULL;
+}
+
+cJSON *run_cache_read(struct run_cache_entry *entry)
+{
+    struct bytes text;
+    struct error ignored;
+
+    if (!file_read(entry->arena, entry->path, RUN_CACHE_MAX_SIZE, &text, &ignored))
+        return NULL;
+    cJSON *fact = json_read_with(entry->arena, text, (struct json_options){.max_depth = FACT_DEPTH},
+                                 &ignored);
+    utimensat(AT_FDCWD, entry->path, NULL, 0);
+    return json_is_object(fact) ? fact : NULL;
+}
+
+static int latest_first(const void *first, const void *second)
+{
+    const struct kept *a = first, *b = second;
+
+    return (a->used_ns < b->used_ns) - (a->used_ns > b->used_ns);
+}
+
+static bool drop_oldest(const struct run_cache_entry *entry, struct error *err)
+{
+    struct file_names names;
+    struct stat status;
+    size_t count = 0;
+    int64_t size = 0;
+
+    if (!file_list(entry->arena, entry->folder, &names, err))
+        return false;
+    struct kept *kept = arena_array(entry->arena, names.count, sizeof *kept);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_printf(entry->arena, "%s/%s", entry->folder, names.items[i]);
+        if (!text_equal(names.items[i], LOCK_NAME) && stat(path, &status) == 0)
+            kept[count++] = (struct kept){
+                path, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec, status.st_size};
+    }
+    qsort(kept, count, sizeof *kept, latest_first);
+    for (size_t i = 0; i < count; i++) {
+        size += kept[i].size;
+        if (i >= RUN_CACHE_MAX_COUNT || size > RUN_CACHE_MAX_SIZE)
+            unlink(kept[i].path);
+    }
+    return true;
+}
+
+void run_cache_write(struct run_cache_entry *entry, const cJSON *fact)
+{
+    struct bytes text = bytes_of(json_print(entry->arena, fact, JSON_COMPACT));
+    struct error err;
+
+    if (!file_write_secret(entry->arena, entry->path, text, &err) || !drop_oldest(entry, &err))
+        log_line("cannot keep the result of a run: %s", err.message);
+}
