@@ -229,6 +229,7 @@ static enum process_end follow(struct child *child)
     int64_t started = clock_steady_ms(), watched = started;
 
     for (;;) {
+        size_t noted = child->streams[NOTES].size;
         wait_and_read(child);
         if (child->failure || has_exited(child))
             return PROCESS_EXITED;
@@ -239,7 +240,8 @@ static enum process_end follow(struct child *child)
         int64_t now = clock_steady_ms();
         if (now - started >= request->timeout_ms)
             return PROCESS_TIMED_OUT;
-        if (request->watch && now - watched >= PROCESS_WATCH_MS) {
+        if (request->watch &&
+            (now - watched >= PROCESS_WATCH_MS || child->streams[NOTES].size > noted)) {
             const char *notes = child->streams[NOTES].data;
             if (!request->watch(request->context, notes ? notes : ""))
                 return PROCESS_VETOED;

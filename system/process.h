@@ -28,8 +28,8 @@ struct process_request {
      * not handed one cannot open it through /proc. */
     int note_descriptors;
 
-    /* Called about every PROCESS_WATCH_MS with the notes so far; false ends the child. It must not
-     * allocate from an arena. May be NULL. */
+    /* Called with the notes so far when they grow, and about every PROCESS_WATCH_MS; false ends the
+     * child. It must not allocate from an arena. May be NULL. */
     bool (*watch)(void *context, const char *notes);
     void *context;
 };

@@ -63,10 +63,10 @@ static bool watch(void *context, const char *notes)
 {
     struct guard *guard = context;
 
+    if (guard->first_process < 0 && first_process_id(notes) > 0)
+        guard->first_process = open_first_process(notes);
     if (!has_started(notes))
         return true;
-    if (guard->first_process < 0)
-        guard->first_process = open_first_process(notes);
     guard->is_disk_full = is_disk_full(guard->request->folder);
     return !guard->is_disk_full &&
            !sandbox_memory_exceeds(first_process_id(notes), guard->request->max_memory);

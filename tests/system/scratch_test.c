@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@ static void set_up(void)
 static void tear_down(void)
 {
     scratch_remove_tree(data);
+    /* LeakSanitizer cannot look into a process that has changed its user. */
+    cr_assert(seteuid(getuid()) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0);
 }
 
 TestSuite(scratch, .init = set_up, .fini = tear_down);

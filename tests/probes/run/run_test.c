@@ -4,6 +4,7 @@
 #include "tests/probes/run/fixture.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #define UNIQUE "cat /proc/sys/kernel/random/uuid"
