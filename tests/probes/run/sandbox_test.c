@@ -149,9 +149,10 @@ Test(sandbox, no_process_outlives_handgate)
 Test(sandbox, gives_up_when_handgate_stops)
 {
     struct sandbox_request request = direct_request(COMMAND("sleep", "600"));
+    const atomic_bool is_stopping = true;
     struct sandbox_result result;
 
-    request.is_stopping = &(atomic_bool){true};
+    request.is_stopping = &is_stopping;
     cr_assert_not(sandbox_run(test_arena(), &request, &result, &fixture.err));
     test_expect_contains(fixture.err.message, "stopping");
 }
