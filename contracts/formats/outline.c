@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "contracts/formats/scan.h"
+#include "contracts/formats/shield.h"
 
 #include <limits.h>
 #include <md4c.h>
@@ -41,7 +42,7 @@ struct walk {
     struct capture heading, link;
     const char *url;
     struct event event;
-    bool ran_out;
+    struct shield shield;
 };
 
 static const struct {
@@ -256,23 +257,17 @@ static void handle_leave_link(struct walk *walk, const struct event *event)
         (struct outline_link){walk->url, captured_text(walk, capture), line};
 }
 
-static bool handle_event(void *context, struct error *err)
+static void handle_event(void *context)
 {
     struct walk *walk = context;
 
-    (void)err;
     walk->event.handle(walk, &walk->event);
-    return true;
 }
 
-/* md4c frees its memory only if md_parse() returns, so the arena must not jump across it. */
 static int dispatch(struct walk *walk, struct event event)
 {
-    struct error err;
-
     walk->event = event;
-    walk->ran_out = walk->ran_out || !arena_run(walk->arena, handle_event, walk, &err);
-    return walk->ran_out ? -1 : 0;
+    return shield_call(&walk->shield, handle_event, walk) ? 0 : -1;
 }
 
 static int on_enter_block(MD_BLOCKTYPE type, void *detail, void *walk)
@@ -316,6 +311,7 @@ bool outline_read(struct arena *arena, struct bytes text, struct outline *outlin
     struct walk walk = {.arena = arena,
                         .source = text,
                         .outline = outline,
+                        .shield.arena = arena,
                         .heading.text.arena = arena,
                         .link.text.arena = arena};
 
@@ -324,7 +320,6 @@ bool outline_read(struct arena *arena, struct bytes text, struct outline *outlin
         return FAIL(err, ERR_TOO_LARGE, "the document is larger than 2 GiB");
     index_lines(&walk);
     int failure = md_parse(text.data, (MD_SIZE)text.size, &parser, &walk);
-    if (walk.ran_out)
-        arena_alloc(arena, SIZE_MAX); /* makes the jump that dispatch() held back */
+    shield_lower(&walk.shield);
     return !failure || FAIL(err, ERR_TOO_LARGE, "the document is too large to hold in memory");
 }

@@ -127,6 +127,7 @@ static bool read_point(struct tap *in, size_t depth, struct bytes rest, enum cas
         point.number = in->levels[depth].count + 1;
 
     bool braced = rest.size && rest.data[rest.size - 1] == '{';
+    rest.size -= braced;
     if (cut_directive(&rest))
         point.status = CASE_SKIPPED;
     after = rest;

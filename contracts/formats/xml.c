@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "contracts/formats/scan.h"
+#include "contracts/formats/shield.h"
 
 #include <expat.h>
 #include <limits.h>
@@ -21,6 +22,9 @@ struct xml_reader {
     bool stopped; /* expat may still call a handler after it was told to stop */
     size_t depth, declared_attributes;
     int lines_skipped;
+    struct shield shield;
+    struct xml_element element; /* what is being passed to a handler */
+    struct bytes text;
 };
 
 const char *xml_attribute(const struct xml_element *element, const char *name)
@@ -60,22 +64,48 @@ static void refuse(struct xml_reader *in, const char *cause)
     stop(in);
 }
 
+static void pass_open(void *reader)
+{
+    struct xml_reader *in = reader;
+
+    if (in->element.depth >= XML_MAX_DEPTH) {
+        error_set(in->err, ERR_TOO_DEEP, "elements are nested more than %d deep", XML_MAX_DEPTH);
+        stop(in);
+    } else if (!in->handlers->open(in->context, &in->element, in->err)) {
+        stop(in);
+    }
+}
+
+static void pass_close(void *reader)
+{
+    struct xml_reader *in = reader;
+
+    in->handlers->close(in->context, in->depth);
+}
+
+static void pass_text(void *reader)
+{
+    struct xml_reader *in = reader;
+
+    in->handlers->text(in->context, in->text);
+}
+
+static void dispatch(struct xml_reader *in, void (*pass)(void *reader))
+{
+    if (!in->stopped && !shield_call(&in->shield, pass, in))
+        stop(in);
+}
+
 static void on_open(void *reader, const char *name, const char **attributes)
 {
     struct xml_reader *in = reader;
     const char *colon = strrchr(name, ':');
     /* Attributes past the specified ones are a DOCTYPE's defaults. */
-    struct xml_element element = {colon ? colon + 1 : name, in->depth++, attributes,
-                                  (size_t)XML_GetSpecifiedAttributeCount(in->parser) / 2, in};
+    size_t count = (size_t)XML_GetSpecifiedAttributeCount(in->parser) / 2;
 
-    if (in->stopped)
-        return;
-    if (element.depth >= XML_MAX_DEPTH) {
-        error_set(in->err, ERR_TOO_DEEP, "elements are nested more than %d deep", XML_MAX_DEPTH);
-        stop(in);
-    } else if (!in->handlers->open(in->context, &element, in->err)) {
-        stop(in);
-    }
+    in->element =
+        (struct xml_element){colon ? colon + 1 : name, in->depth++, attributes, count, in};
+    dispatch(in, pass_open);
 }
 
 static void on_close(void *reader, const char *name)
@@ -84,16 +114,15 @@ static void on_close(void *reader, const char *name)
 
     (void)name;
     in->depth--;
-    if (!in->stopped && in->handlers->close)
-        in->handlers->close(in->context, in->depth);
+    dispatch(in, pass_close);
 }
 
 static void on_text(void *reader, const char *text, int size)
 {
     struct xml_reader *in = reader;
 
-    if (!in->stopped && in->handlers->text)
-        in->handlers->text(in->context, (struct bytes){text, (size_t)size});
+    in->text = (struct bytes){text, (size_t)size};
+    dispatch(in, pass_text);
 }
 
 static void on_entity(void *reader, const char *name, int is_parameter, const char *value, int size,
@@ -200,7 +229,7 @@ static bool parse(struct xml_reader *in, struct bytes text)
         return FAIL(in->err, ERR_TOO_LARGE, "the report is too large to hold in memory");
     XML_SetUserData(in->parser, in);
     XML_SetElementHandler(in->parser, on_open, on_close);
-    XML_SetCharacterDataHandler(in->parser, on_text);
+    XML_SetCharacterDataHandler(in->parser, in->handlers->text ? on_text : NULL);
     XML_SetEntityDeclHandler(in->parser, on_entity);
     XML_SetAttlistDeclHandler(in->parser, on_declared_attribute);
     if (XML_ParseBuffer(in->parser, (int)copy_allowed(buffer, text), XML_TRUE) == XML_STATUS_OK)
@@ -208,14 +237,6 @@ static bool parse(struct xml_reader *in, struct bytes text)
     if (!in->stopped)
         explain_failure(in);
     return false;
-}
-
-static void release(void *reader)
-{
-    struct xml_reader *in = reader;
-
-    XML_ParserFree(in->parser);
-    in->parser = NULL;
 }
 
 bool xml_read(struct arena *arena, struct bytes raw, const struct xml_handlers *handlers,
@@ -230,14 +251,14 @@ bool xml_read(struct arena *arena, struct bytes raw, const struct xml_handlers *
     struct bytes blank = {text.data, 0};
     blank.size = scan_span(&text, " \t\r\n");
 
-    struct xml_reader *in = arena_alloc(arena, sizeof *in);
-    *in = (struct xml_reader){.handlers = handlers,
-                              .context = context,
-                              .err = err,
-                              .lines_skipped = place_after(PLACE_START, blank).line - 1};
-    arena_defer(arena, release, in);
-    in->parser = XML_ParserCreate("UTF-8");
-    bool whole = parse(in, text);
-    release(in); /* now, since the parser holds a copy of the file */
+    struct xml_reader in = {.parser = XML_ParserCreate("UTF-8"),
+                            .handlers = handlers,
+                            .context = context,
+                            .err = err,
+                            .lines_skipped = place_after(PLACE_START, blank).line - 1,
+                            .shield.arena = arena};
+    bool whole = parse(&in, text);
+    XML_ParserFree(in.parser);
+    shield_lower(&in.shield);
     return whole;
 }

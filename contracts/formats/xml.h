@@ -22,7 +22,7 @@ struct xml_element {
 /* They may allocate from the arena. A false `open` has filled `err`; it is given the place. */
 struct xml_handlers {
     bool (*open)(void *context, const struct xml_element *element, struct error *err);
-    void (*close)(void *context, size_t depth);     /* may be NULL */
+    void (*close)(void *context, size_t depth);
     void (*text)(void *context, struct bytes text); /* may be NULL; text comes in pieces */
 };
 
