@@ -38,9 +38,18 @@ static bool read_side(struct patch_reader *reader, bool is_plain, const char **n
     return line_equal(written, bytes_of("/dev/null")) || patch_read_name(reader, written, name);
 }
 
+/* A plain diff never renames. Of "x" and "x.new" git patches the first; otherwise the second. */
+static bool is_preferred(const char *old_name, bool has_prefix, const char *new_path)
+{
+    const char *slash = strchr(old_name, '/');
+    if (!has_prefix)
+        return text_starts_with(new_path, old_name);
+    return slash && text_starts_with(new_path, slash + 1);
+}
+
 bool patch_read_plain_file(struct patch_reader *reader, struct patch_file *file)
 {
-    const char *old_name, *new_name, *old_path = NULL, *path = NULL;
+    const char *old_name, *new_name, *path = NULL;
     struct patch_reader first = *reader;
     patch_advance(reader);
     if (!read_side(&first, true, &old_name) || !read_side(reader, true, &new_name))
@@ -49,14 +58,14 @@ bool patch_read_plain_file(struct patch_reader *reader, struct patch_file *file)
         return PATCH_FAIL(reader, "both sides are /dev/null");
     if (new_name && !strchr(new_name, '/'))
         reader->keeps_prefixes = true;
-    if ((old_name && !patch_name_to_path(&first, old_name, !reader->keeps_prefixes, &old_path)) ||
-        (new_name && !patch_name_to_path(reader, new_name, !reader->keeps_prefixes, &path)))
+    bool has_prefix = !reader->keeps_prefixes;
+    if (new_name && !patch_name_to_path(reader, new_name, has_prefix, &path))
+        return false;
+    if ((!path || (old_name && is_preferred(old_name, has_prefix, path))) &&
+        !patch_name_to_path(&first, old_name, has_prefix, &path))
         return false;
     patch_advance(reader);
 
-    /* A plain diff never renames. Of "x" and "x.new" git patches the first; else the second. */
-    if (!path || (old_path && text_starts_with(path, old_path)))
-        path = old_path;
     file->old_path = old_name ? path : NULL;
     file->new_path = new_name ? path : NULL;
     file->is_plain = true;

@@ -52,7 +52,8 @@ struct patch_image *patch_tree_open(struct patch_tree *tree, const struct patch_
         json_set_int(tree->arena, tree->numbers, path, (int64_t)tree->image_count);
         *ARENA_PUSH(tree->arena, tree->images, tree->image_count) = image;
     }
-    if (file->is_binary)
+    tree->steps += image->count; /* a patch may name one large file again and again */
+    if (file->is_binary || tree->steps > MOST_STEPS)
         image->presence = PATCH_UNKNOWN;
     if (image->presence == PATCH_ABSENT && file->is_plain && !file->hunks[0].old_count)
         image->presence = PATCH_PRESENT;

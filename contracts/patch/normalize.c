@@ -2,6 +2,8 @@
 
 #include "contracts/patch/reader.h"
 
+#include <assert.h>
+
 enum {
     USUAL_CONTEXT = 3
 };
@@ -91,6 +93,7 @@ static void match_endings(struct mending *mending, struct draft *draft, const ch
 static bool terminate(struct mending *mending, struct draft *draft)
 {
     const struct patch_hunk *hunk = draft->hunk;
+    assert(draft->lines.items); /* the reader takes no empty hunk */
     struct patch_line *last = &draft->lines.items[draft->lines.count - 1];
     if (last->kind == '+')
         return refuse(mending, hunk, "it ends in a \"+\" line with no newline");

@@ -109,17 +109,12 @@ Test(patch_fact, agrees_with_git_on_the_names_of_plain_diffs)
         fixture_new("mkdir d; for f in x x.new y d/x d/y; do echo 1 > $f; done");
     static const char *const names[] = {
         "x", "x.new", "a/x", "b/x.new", "b/y\t2024-01-02 03:04:05 +0000", "a/d/x", "d/y", "./x"};
-    size_t applied = 0;
     for (size_t i = 0; i < COUNT(names) * COUNT(names); i++) {
         const char *patch = arena_printf(test_arena(), "--- %s\n+++ %s\n@@ -1 +1 @@\n-1\n+2\n",
                                          names[i / COUNT(names)], names[i % COUNT(names)]);
         cJSON *fact = fixture_fact(fixture, bytes_of(patch));
-        if (json_is_true(json_get(fact, "applies")))
-            applied++;
-        else
-            test_expect_contains(json_text(json_get(fact, "error")), "lacks a prefix");
+        cr_expect(json_is_true(json_get(fact, "applies")), "%s%s", patch, test_print(fact));
     }
-    cr_expect_eq(applied, 52);
 }
 
 Test(patch_fact, shows_what_the_file_has)
