@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum {
+    BLOCK = 16,
     LONGEST_DECLARATION = 128,
     /* expat visits each declared attribute at every element. */
     MOST_DECLARED_ATTRIBUTES = 256,
@@ -30,7 +31,8 @@ struct xml_reader {
 const char *xml_attribute(const struct xml_element *element, const char *name)
 {
     for (size_t i = 0; i < element->attribute_count; i++)
-        if (strcmp(element->attributes[2 * i], name) == 0)
+        if (element->attributes[2 * i][0] == name[0] &&
+            strcmp(element->attributes[2 * i], name) == 0)
             return element->attributes[2 * i + 1];
     return NULL;
 }
@@ -187,24 +189,40 @@ static bool take_forbidden(struct bytes *text)
     return true;
 }
 
+/* Without branches, so that the compiler looks at the whole block at once. */
+static bool is_plain_block(const char *block)
+{
+    unsigned char suspects = 0;
+
+    for (size_t i = 0; i < BLOCK; i++) {
+        unsigned char byte = (unsigned char)block[i];
+        suspects |= ((byte < 0x20) & (byte != '\n') & (byte != '\r') & (byte != '\t')) |
+                    (byte == '&') | (byte == 0xEF);
+    }
+    return !suspects;
+}
+
 /* Forbidden characters are replaced, since dropping one could join "]]" to ">". */
 static size_t copy_allowed(char *out, struct bytes text)
 {
-    size_t size = 0;
+    char *end = out;
 
-    for (const char *at = text.data, *end = at + text.size; at < end;) {
-        unsigned char byte = (unsigned char)*at;
-        if (byte < 0x20 || byte == '&' || byte == 0xEF) {
-            struct bytes rest = {at, (size_t)(end - at)};
-            if (take_forbidden(&rest)) {
-                out[size++] = '?';
-                at = rest.data;
-                continue;
+    while (text.size > 0) {
+        size_t plain = 0;
+        while (text.size - plain >= BLOCK && is_plain_block(text.data + plain))
+            plain += BLOCK;
+        end = mempcpy(end, text.data, plain);
+        text = scan_after(text, plain);
+        for (size_t i = 0; i < BLOCK && text.size > 0; i++) {
+            if (take_forbidden(&text)) {
+                *end++ = '?';
+            } else {
+                *end++ = text.data[0];
+                text = scan_after(text, 1);
             }
         }
-        out[size++] = *at++;
     }
-    return size;
+    return (size_t)(end - out);
 }
 
 static void explain_failure(struct xml_reader *in)
