@@ -1,6 +1,6 @@
 #include "contracts/brief.h"
 
-#include "contracts/judge.h"
+#include "contracts/facts/kinds.h"
 #include "contracts/portable.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@
 static bool find_place(struct arena *arena, const struct condition *condition, struct pointer *at)
 {
     if (!condition->evidence_path || condition->when || condition->on_fail == ON_FAIL_WARN ||
-        !pointer_read(arena, condition->evidence_path, at))
+        condition->stage == STAGE_READY || !pointer_read(arena, condition->evidence_path, at))
         return false;
     /* A pointer does not tell an index from a key of digits. */
     for (size_t i = 0; i < at->count; i++)
@@ -53,8 +53,9 @@ static cJSON *params_schema(struct arena *arena, const struct contract *contract
     return schema;
 }
 
-static const char *fill_hint(struct arena *arena, const struct brief *brief,
-                             const struct template *hint)
+/* What depends on the submission stays as it was written. */
+static const char *fill_known(struct arena *arena, const struct brief *brief,
+                              const struct template *template)
 {
     struct budget budget = judge_budget(json_null(arena));
     struct cel_binding bindings[2];
@@ -64,7 +65,7 @@ static const char *fill_hint(struct arena *arena, const struct brief *brief,
         bindings[run.count++] = (struct cel_binding){.name = "subject", .value = brief->subject};
     if (brief->params)
         bindings[run.count++] = (struct cel_binding){.name = "params", .value = brief->params};
-    return template_show(hint, &run);
+    return template_show(template, &run);
 }
 
 static const char *source_of(const struct cel_program *program)
@@ -90,9 +91,56 @@ static cJSON *condition_view(struct arena *arena, const struct brief *brief,
                                              : json_null(arena));
     json_set_bool(arena, view, "in_evidence_schema", is_merged);
     json_set_string(arena, view, "hint",
-                    condition->hint ? fill_hint(arena, brief, condition->hint) : NULL);
+                    condition->hint ? fill_known(arena, brief, condition->hint) : NULL);
     json_set_string(arena, view, "on_fail", contract_on_fail_name(condition->on_fail));
     return view;
+}
+
+static cJSON *fact_view(struct arena *arena, const struct brief *brief, const struct fact *fact)
+{
+    const struct slots *slots = &fact->keys->slots;
+    cJSON *view = json_object(arena);
+
+    json_set_string(arena, view, "fact", fact->name);
+    json_set_string(arena, view, "kind", fact_kind_name(fact->kind));
+    json_set_string(arena, view, "description", fact->description);
+    cJSON *looks_at = json_set(arena, view, "looks_at", json_object(arena));
+    if (fact->workspace)
+        json_set_string(arena, looks_at, "workspace", fact->workspace);
+    for (size_t i = 0; i < slots->count; i++) {
+        const struct slot *slot = &slots->items[i];
+        /* Someone may copy a command into a shell, so no value is put into it. */
+        json_set(arena, looks_at, slot->key,
+                 text_equal(slot->key, "command")
+                     ? json_share(arena, json_get(fact->written, slot->key))
+                     : json_string(arena, fill_known(arena, brief, slot->template)));
+    }
+    if (fact->format)
+        json_set_string(arena, looks_at, "as", format_name(fact->format));
+    return view;
+}
+
+static void add_facts(struct arena *arena, const struct brief *brief, cJSON *view)
+{
+    cJSON *artifacts = json_set(arena, view, "artifacts", json_array(arena));
+    cJSON *facts = json_set(arena, view, "facts", json_array(arena));
+    cJSON *listed = json_object(arena);
+
+    for (size_t i = 0; i < brief->contract->fact_count; i++) {
+        const struct fact *fact = &brief->contract->facts[i];
+        if (fact->only_for_ready)
+            continue;
+        json_append(arena, facts, fact_view(arena, brief, fact));
+        for (size_t j = 0; j < fact->keys->slots.count; j++) {
+            const struct slot *slot = &fact->keys->slots.items[j];
+            if (slot->use != USE_ARTIFACT && slot->use != USE_ARTIFACT_GLOB)
+                continue;
+            const char *name = fill_known(arena, brief, slot->template);
+            if (!json_get(listed, name))
+                json_append(arena, artifacts, json_string(arena, name));
+            json_set_bool(arena, listed, name, true);
+        }
+    }
 }
 
 cJSON *brief_json(struct arena *arena, const struct brief *brief)
@@ -113,9 +161,11 @@ cJSON *brief_json(struct arena *arena, const struct brief *brief)
     json_set(arena, view, "params_schema", params_schema(arena, contract));
     json_set(arena, view, "params", json_share(arena, brief->params));
     json_set(arena, view, "evidence_schema", evidence_schema(arena, contract));
+    add_facts(arena, brief, view);
     cJSON *conditions = json_set(arena, view, "conditions", json_array(arena));
     for (size_t i = 0; i < contract->condition_count; i++)
-        json_append(arena, conditions, condition_view(arena, brief, &contract->conditions[i]));
+        if (contract->conditions[i].stage != STAGE_READY)
+            json_append(arena, conditions, condition_view(arena, brief, &contract->conditions[i]));
     json_set(arena, view, "deliver", json_share(arena, contract->delivers_all ? NULL : deliver));
     json_set_int(arena, view, "max_attempts", contract->max_attempts);
     return view;

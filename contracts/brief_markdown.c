@@ -87,6 +87,23 @@ static void write_evidence(struct text *out, const cJSON *view)
                     json_is_null(deliver) ? "all" : "none");
 }
 
+static void write_facts(struct text *out, const cJSON *view)
+{
+    const cJSON *artifacts = json_get(view, "artifacts"), *facts = json_get(view, "facts");
+
+    if (json_count(artifacts) > 0)
+        write_json(out,
+                   "## Artifacts\n\nAttach files under these names (`*` is any text):", artifacts);
+    if (json_count(facts) > 0)
+        text_add(out, "\n## Facts\n\nThese are looked at, whatever the evidence says.\n");
+    JSON_EACH (fact, facts) {
+        text_printf(out, "\n### `facts.%s` (%s)\n", json_text(json_get(fact, "fact")),
+                    json_text(json_get(fact, "kind")));
+        write_prose(out, "Purpose", json_get(fact, "description"));
+        write_json(out, "It looks at:", json_get(fact, "looks_at"));
+    }
+}
+
 static void write_condition(struct text *out, const struct condition *condition, const cJSON *view)
 {
     static const char *const consequences[] = {
@@ -124,8 +141,9 @@ const char *brief_markdown(struct arena *arena, const struct brief *brief)
                 contract->max_attempts == 1 ? "" : "s");
     write_work(&out, view);
     write_evidence(&out, view);
+    write_facts(&out, view);
     text_add(&out, "\n## Conditions\n\nExpressions are in CEL, the Common Expression Language.\n");
-    for (size_t i = 0; i < contract->condition_count; i++)
+    for (size_t i = 0; i < json_count(json_get(view, "conditions")); i++)
         write_condition(&out, &contract->conditions[i], json_at(json_get(view, "conditions"), i));
     return text_string(&out);
 }

@@ -3,6 +3,7 @@
 
 #include "base/json_print.h"
 #include "base/suggest.h"
+#include "contracts/facts/fact.h"
 
 static const char *const on_fail_names[] = {
     [ON_FAIL_RETURN] = "return",
@@ -27,6 +28,16 @@ const char *contract_basis_name(enum basis basis)
     static const char *const names[] = {
         [BASIS_CLAIMED] = "claimed", [BASIS_UPLOADED] = "uploaded", [BASIS_OBSERVED] = "observed"};
     return names[basis];
+}
+
+bool condition_reads(const struct condition *condition, const char *name, const char *field)
+{
+    const struct cel_program *const programs[] = {condition->when, condition->expr, condition->of};
+
+    for (size_t i = 0; i < COUNT(programs); i++)
+        if (programs[i] && cel_reads(programs[i], name, field))
+            return true;
+    return false;
 }
 
 static void read_id(struct reading *in, cJSON *value)
@@ -83,7 +94,7 @@ static void read_schema(struct reading *in, cJSON *value)
 
 static void read_hint(struct reading *in, cJSON *value)
 {
-    in->condition->hint = reading_template(in, value);
+    in->condition->hint = reading_template(in, value, "hint", "");
 }
 
 static void read_on_fail(struct reading *in, cJSON *value)
@@ -137,6 +148,18 @@ static void check_one_test(struct reading *in, const cJSON *written)
     }
 }
 
+static enum basis basis_of(const struct contract *contract, const struct condition *condition)
+{
+    enum basis basis = BASIS_CLAIMED;
+
+    if (condition_reads(condition, "evidence", NULL))
+        return BASIS_CLAIMED;
+    for (size_t i = 0; i < contract->fact_count; i++)
+        if (basis != BASIS_UPLOADED && condition_reads(condition, "facts", contract->facts[i].name))
+            basis = contract->facts[i].basis;
+    return basis;
+}
+
 void reading_conditions(struct reading *in, cJSON *list, enum stage stage)
 {
     struct contract *contract = in->contract;
@@ -148,5 +171,10 @@ void reading_conditions(struct reading *in, cJSON *list, enum stage stage)
         *in->condition = (struct condition){.id = "", .stage = stage, .written = written};
         if (reading_keys(in, written, &condition_keys))
             check_one_test(in, written);
+        in->condition->basis = basis_of(contract, in->condition);
+        if (stage == STAGE_READY && in->condition->on_fail == ON_FAIL_ESCALATE)
+            diagnostics_error(in->found, place_of_value(json_get(written, "on_fail")),
+                              "a ready condition cannot escalate: while it fails, the token is "
+                              "refused and stays good");
     }
 }

@@ -12,42 +12,6 @@ enum {
     HIGHEST_LIMIT = 1000 * 1000,
 };
 
-static void read_ttl(struct reading *in, cJSON *value)
-{
-    const char *text = json_text(value);
-
-    if (text_equal(text, "none"))
-        in->contract->ttl_ms = 0;
-    else if (!text || !duration_read(text, &in->contract->ttl_ms) || in->contract->ttl_ms == 0)
-        reading_refuse(in, value, "ttl",
-                       "a duration above zero, such as 90s, 1h30m or 7d, or none");
-}
-
-static void read_deliver(struct reading *in, cJSON *value)
-{
-    struct contract *contract = in->contract;
-
-    if (text_equal(json_text(value), "all") || !reading_list(in, value, "deliver"))
-        return;
-    contract->delivers_all = false;
-    JSON_EACH (item, value) {
-        struct pointer *pointer = ARENA_PUSH(in->arena, contract->deliver, contract->deliver_count);
-        if (!json_is_string(item) || !pointer_read(in->arena, json_text(item), pointer))
-            reading_refuse(in, item, "an item of deliver",
-                           "a JSON Pointer such as /findings/*/claim");
-    }
-}
-
-static const struct key admission_rows[] = {
-    {"ttl", KEY_OPTIONAL, read_ttl},      {"deliver", KEY_OPTIONAL, read_deliver},
-    {"artifacts", KEY_UNSUPPORTED, NULL}, {"facts", KEY_UNSUPPORTED, NULL},
-    {"resources", KEY_UNSUPPORTED, NULL}, {"order_by", KEY_UNSUPPORTED, NULL},
-    {"lease", KEY_UNSUPPORTED, NULL},     {"on_abandon", KEY_UNSUPPORTED, NULL},
-    {"approvals", KEY_UNSUPPORTED, NULL}, {"approvers", KEY_UNSUPPORTED, NULL},
-};
-
-const struct key_table admission_keys = {"admission", admission_rows, COUNT(admission_rows)};
-
 static void read_limit(struct reading *in, const cJSON *value, int64_t *limit)
 {
     if (!json_to_int64(value, limit) || *limit < 1 || *limit > HIGHEST_LIMIT)
@@ -172,6 +136,11 @@ static void read_entry(struct reading *in, cJSON *value)
     reading_conditions(in, value, STAGE_ENTRY);
 }
 
+static void read_ready(struct reading *in, cJSON *value)
+{
+    reading_conditions(in, value, STAGE_READY);
+}
+
 static const char *read_repair_id(struct reading *in, const cJSON *written)
 {
     cJSON *value = json_get(written, "id");
@@ -198,7 +167,7 @@ static void read_repairs(struct reading *in, cJSON *value)
         cJSON *description = json_get(written, "description");
         if (description)
             reading_string(in, description, "description");
-        repair_read(in->arena, contract, written, &repair, in->found);
+        repair_read(in, written, &repair);
         *ARENA_PUSH(in->arena, contract->repairs, contract->repair_count) = repair;
     }
 }
@@ -223,10 +192,10 @@ static const struct key contract_rows[] = {
     {"schemas", KEY_OPTIONAL, read_schemas},
     {"params", KEY_OPTIONAL, read_params},
     {"upstream", KEY_UNSUPPORTED, NULL},
-    {"facts", KEY_UNSUPPORTED, NULL},
+    {"facts", KEY_OPTIONAL, reading_facts},
     {"completion", KEY_OPTIONAL, read_completion},
     {"entry", KEY_OPTIONAL, read_entry},
-    {"ready", KEY_UNSUPPORTED, NULL},
+    {"ready", KEY_OPTIONAL, read_ready},
     {"repairs", KEY_OPTIONAL, read_repairs},
     {"admission", KEY_OPTIONAL, read_admission},
     {"limits", KEY_OPTIONAL, read_limits},
@@ -239,7 +208,8 @@ static void check_can_block(struct reading *in)
     const struct contract *contract = in->contract;
 
     for (size_t i = 0; i < contract->condition_count; i++)
-        if (contract->conditions[i].on_fail != ON_FAIL_WARN)
+        if (contract->conditions[i].on_fail != ON_FAIL_WARN &&
+            contract->conditions[i].stage != STAGE_READY)
             return;
     diagnostics_error(in->found, place_of_value(contract->document),
                       "this contract would clear any evidence: it needs a condition under "
@@ -255,17 +225,22 @@ const struct contract *contract_read(struct arena *arena, cJSON *document,
                          .found = &own,
                          .contract = contract,
                          .subject = {.name = "subject", .closed = true},
-                         .params = {.name = "params", .closed = true}};
+                         .params = {.name = "params", .closed = true},
+                         .facts = {.name = "facts", .closed = true}};
 
     *contract = (struct contract){.document = document,
                                   .ttl_ms = DEFAULT_TTL_MS,
                                   .delivers_all = true,
+                                  .delivers_all_artifacts = true,
                                   .max_attempts = DEFAULT_MAX_ATTEMPTS,
                                   .max_repair_changes = DEFAULT_MAX_REPAIR_CHANGES};
     reading_keys(&in, document, &contract_keys);
     /* After another error the lack of conditions is most often that same error again. */
-    if (own.errors == 0)
+    if (own.errors == 0) {
         check_can_block(&in);
+        reading_doubt_untyped(&in);
+        reading_settle_facts(&in);
+    }
     diagnostics_merge(found, &own);
     if (own.errors > 0)
         return NULL;

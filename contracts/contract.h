@@ -106,6 +106,9 @@ MUST_USE const struct contract *contract_read(struct arena *arena, cJSON *docume
 const struct condition *contract_condition(const struct contract *contract, const char *id);
 const struct repair *contract_repair(const struct contract *contract, const char *id);
 
+/* Whether its `when`, `expr` or `of` may read that variable or field, as cel_reads() has it. */
+bool condition_reads(const struct condition *condition, const char *name, const char *field);
+
 /* NULL if there is no fact of that name. */
 const struct fact *contract_fact(const struct contract *contract, const char *name);
 

@@ -1,5 +1,7 @@
 #include "contracts/delivery.h"
 
+#include "contracts/facts/fact.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -49,32 +51,59 @@ static cJSON *empty_like(struct arena *arena, const cJSON *value)
                                   : json_null(arena);
 }
 
+static struct selection narrow_to_item(const struct selection *selection, const cJSON *container,
+                                       const cJSON *item, size_t index)
+{
+    char digits[24];
+
+    if (json_is_object(container))
+        return narrow(selection, item->string, true);
+    snprintf(digits, sizeof digits, "%zu", index);
+    return narrow(selection, digits, false);
+}
+
+/* Whoever was promised each item of a list gets the list, even if that leaves it empty. */
+static bool is_promised(const cJSON *value, const struct selection *selection)
+{
+    return json_is_array(value) && selection->named && has_step(selection, "*");
+}
+
+/* Whether all of `value` is selected, so that it needs no copy. */
+static bool is_whole(const cJSON *value, const struct selection *selection)
+{
+    size_t index = 0;
+
+    if (selection->count == 0)
+        return false;
+    for (size_t i = 0; i < selection->count; i++)
+        if (selection->pointers[i]->count == selection->depth)
+            return true;
+    JSON_EACH (item, value) {
+        const struct selection below = narrow_to_item(selection, value, item, index++);
+        if (!is_whole(item, &below))
+            return false;
+    }
+    return index > 0 || is_promised(value, selection);
+}
+
 /* The part of `value` that is selected, or NULL if none is. */
 static cJSON *cut(struct arena *arena, const cJSON *value, const struct selection *selection)
 {
-    cJSON *kept = NULL;
     size_t index = 0;
 
     if (selection->count == 0)
         return NULL;
-    for (size_t i = 0; i < selection->count; i++)
-        if (selection->pointers[i]->count == selection->depth)
-            return json_share(arena, value);
-    /* Whoever was promised each item of a list gets the list, even if that leaves it empty. */
-    if (json_is_array(value) && selection->named && has_step(selection, "*"))
-        kept = json_array(arena);
+    if (is_whole(value, selection))
+        return json_share(arena, value);
 
+    cJSON *kept = is_promised(value, selection) ? json_array(arena) : NULL;
     JSON_EACH (item, value) {
-        char digits[24];
-        bool is_key = json_is_object(value);
-        if (!is_key)
-            snprintf(digits, sizeof digits, "%zu", index++);
-        struct selection below = narrow(selection, is_key ? item->string : digits, is_key);
+        const struct selection below = narrow_to_item(selection, value, item, index++);
         cJSON *part = cut(arena, item, &below);
         if (!part)
             continue;
         kept = kept ? kept : empty_like(arena, value);
-        if (is_key)
+        if (json_is_object(value))
             json_set(arena, kept, item->string, part);
         else
             json_append(arena, kept, part);
@@ -96,4 +125,39 @@ cJSON *delivery_cut(struct arena *arena, const struct contract *contract, const 
         all.pointers[i] = &contract->deliver[i];
     cJSON *kept = cut(arena, evidence, &all);
     return kept ? kept : empty_like(arena, evidence);
+}
+
+bool delivery_has_artifact(const struct contract *contract, const char *name)
+{
+    for (size_t i = 0; i < contract->artifact_pattern_count; i++)
+        if (artifact_matches(contract->artifact_patterns[i], name))
+            return true;
+    return contract->delivers_all_artifacts;
+}
+
+struct artifacts delivery_artifacts(struct arena *arena, const struct contract *contract,
+                                    const struct artifacts *artifacts)
+{
+    struct artifacts kept = {0};
+
+    for (size_t i = 0; i < artifacts->count; i++)
+        if (delivery_has_artifact(contract, artifacts->items[i].name))
+            *ARENA_PUSH(arena, kept.items, kept.count) = artifacts->items[i];
+    return kept;
+}
+
+bool delivery_has_fact(const struct contract *contract, const char *name)
+{
+    const struct fact *fact = contract_fact(contract, name);
+    return fact && fact->is_delivered;
+}
+
+cJSON *delivery_facts(struct arena *arena, const struct contract *contract, const cJSON *facts)
+{
+    cJSON *kept = json_object(arena);
+
+    JSON_EACH (fact, facts)
+        if (delivery_has_fact(contract, fact->string))
+            json_set(arena, kept, fact->string, json_share(arena, fact));
+    return kept;
 }

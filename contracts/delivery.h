@@ -11,7 +11,10 @@
 NEVER_NULL cJSON *delivery_cut(struct arena *arena, const struct contract *contract,
                                const cJSON *evidence);
 
-/* Those of `artifacts` that admission.artifacts names. Shares their content. */
+/* Whether admission.artifacts names the artifact. */
+bool delivery_has_artifact(const struct contract *contract, const char *name);
+
+/* Those of `artifacts` that it names. Shares their content. */
 struct artifacts delivery_artifacts(struct arena *arena, const struct contract *contract,
                                     const struct artifacts *artifacts);
 

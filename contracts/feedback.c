@@ -6,6 +6,7 @@ static const char *const result_names[] = {
     [RESULT_FAIL] = "fail",
     [RESULT_PASS] = "pass",
     [RESULT_SKIPPED] = "skipped",
+    [RESULT_UNKNOWN] = "unknown",
 };
 
 cJSON *feedback_conditions(struct arena *arena, const struct judgement *judgement, enum stage stage)
@@ -19,7 +20,7 @@ cJSON *feedback_conditions(struct arena *arena, const struct judgement *judgemen
         cJSON *view = json_append(arena, list, json_object(arena));
         json_set_string(arena, view, "id", ruling->condition->id);
         json_set_string(arena, view, "result", result_names[ruling->result]);
-        json_set_string(arena, view, "basis", "claimed");
+        json_set_string(arena, view, "basis", contract_basis_name(ruling->condition->basis));
     }
     return list;
 }
@@ -91,10 +92,14 @@ struct feedback feedback_for_retry(struct arena *arena, const struct judgement *
                                    const struct repair_outcome *repaired)
 {
     struct feedback feedback = {.failures = json_array(arena)};
+    struct judgement own = *last;
 
-    for (size_t i = 0; i < last->count; i++)
-        add_ruling(arena, feedback.failures, &last->rulings[i], repaired);
+    /* The worker can do nothing about the successor's surroundings. */
+    while (own.count > 0 && own.rulings[own.count - 1].condition->stage == STAGE_READY)
+        own.count--;
+    for (size_t i = 0; i < own.count; i++)
+        add_ruling(arena, feedback.failures, &own.rulings[i], repaired);
     if (json_count(feedback.failures) > 0)
-        feedback.text = feedback_text(arena, last, repaired);
+        feedback.text = feedback_text(arena, &own, repaired);
     return feedback;
 }

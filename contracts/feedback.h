@@ -14,7 +14,7 @@ NEVER_NULL cJSON *feedback_failures(struct arena *arena, const struct judgement 
 
 /* All that is still wrong after the repairs, with their notes. */
 struct feedback {
-    cJSON *failures;  /* as above, for both stages */
+    cJSON *failures;  /* as above, for completion and entry */
     const char *text; /* the same for a retry prompt, in about 2 KB at most; NULL if all is well */
 };
 

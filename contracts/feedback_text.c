@@ -104,7 +104,7 @@ static void add_faults(struct page *page, struct section *section)
 
     for (size_t i = 0; i < ruling->failure_count; i++) {
         const struct failure *failure = &ruling->failures[i];
-        if (ruling->errored && is_echo(page, failure))
+        if (ruling->errored && !failure->of_fact && is_echo(page, failure))
             continue;
         const char *at = failure->at ? failure->at : "";
         if (is_news(page, arena_printf(page->arena, "%s\n%s", at, failure->message)))

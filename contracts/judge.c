@@ -8,32 +8,32 @@ enum {
     FIXED_STEPS = 4 * 1000 * 1000,
     STEPS_PER_VALUE = 64,
     STEPS_PER_BYTE = 4,
-    VARIABLE_COUNT = 5,
     SHOWN_SOURCE = 80,
 };
 
 /* One condition being judged. */
 struct hearing {
+    const struct situation *situation;
     struct cel_run run;
     struct ruling ruling;
 };
 
-static int64_t steps_for(const cJSON *value)
+int64_t judge_steps(const cJSON *value)
 {
     int64_t steps = STEPS_PER_VALUE;
 
-    if (value->string)
+    if (value && value->string)
         steps += STEPS_PER_BYTE * (int64_t)strlen(value->string);
     if (json_is_string(value) || json_is_number(value))
         steps += STEPS_PER_BYTE * (int64_t)strlen(value->valuestring);
     JSON_EACH (item, value)
-        steps += steps_for(item);
+        steps += judge_steps(item);
     return steps;
 }
 
 struct budget judge_budget(const cJSON *evidence)
 {
-    return (struct budget){FIXED_STEPS + steps_for(evidence)};
+    return (struct budget){FIXED_STEPS + judge_steps(evidence)};
 }
 
 static void add_failure(struct hearing *hearing, struct failure failure)
@@ -46,10 +46,66 @@ static void add_failure(struct hearing *hearing, struct failure failure)
         ruling->omitted++;
 }
 
+/* The fact that lacks a field, if that is the reason. */
+static const cJSON *lacking_fact(const struct hearing *hearing, const struct cel_reason *reason)
+{
+    if (!text_equal(reason->variable, "facts") || !reason->at || !*reason->at ||
+        !strstr(reason->message, " has no field "))
+        return NULL;
+    return json_get(hearing->situation->facts, reason->at + 1);
+}
+
 static void add_reason(struct hearing *hearing, const struct cel_reason *reason)
 {
-    const char *at = text_equal(reason->variable, "evidence") ? reason->at : NULL;
-    add_failure(hearing, (struct failure){.at = at, .message = reason->message});
+    const cJSON *fact = lacking_fact(hearing, reason);
+    struct failure failure = {.at = text_equal(reason->variable, "evidence") ? reason->at : NULL,
+                              .message = reason->message,
+                              .of_fact = text_equal(reason->variable, "facts")};
+
+    /* add_fact_errors() tells why. */
+    if (json_is_string(json_get(fact, "error")))
+        return;
+    if (fact && json_is_false(json_get(fact, "exists")))
+        failure.message =
+            arena_printf(hearing->run.arena,
+                         "facts.%s.exists is false: what it names was not found", fact->string);
+    add_failure(hearing, failure);
+}
+
+/* They come first, since whatever else is wrong most often follows from them. */
+static void add_fact_errors(struct hearing *hearing)
+{
+    struct ruling *ruling = &hearing->ruling;
+    const struct failure *others = ruling->failures;
+    const size_t count = ruling->failure_count;
+
+    ruling->failures = NULL;
+    ruling->failure_count = 0;
+    JSON_EACH (fact, hearing->situation->facts) {
+        const char *error = json_text(json_get(fact, "error"));
+        if (error && condition_reads(ruling->condition, "facts", fact->string))
+            add_failure(hearing,
+                        (struct failure){.message = arena_printf(hearing->run.arena, "facts.%s: %s",
+                                                                 fact->string, error),
+                                         .of_fact = true});
+    }
+    for (size_t i = 0; i < count; i++)
+        add_failure(hearing, others[i]);
+}
+
+/* Whether `program` reads a fact that no probe could tell. If so, the cause is the failure. */
+static bool meets_unknown(struct hearing *hearing, const struct cel_program *program)
+{
+    JSON_EACH (cause, hearing->situation->unknown) {
+        if (!cel_reads(program, "facts", cause->string))
+            continue;
+        const char *message =
+            arena_printf(hearing->run.arena, "facts.%s could not be observed: %s", cause->string,
+                         json_is_string(cause) ? json_text(cause) : "no cause is known");
+        add_failure(hearing, (struct failure){.message = message, .of_fact = true});
+        return true;
+    }
+    return false;
 }
 
 /* Fails the condition because its `key` gave no usable value. */
@@ -114,6 +170,10 @@ static enum result hear_schema(struct hearing *hearing, const struct condition *
 
 static enum result hear(struct hearing *hearing, const struct condition *condition)
 {
+    if (condition->stage == STAGE_READY && !hearing->situation->is_redemption)
+        return RESULT_SKIPPED;
+    if (condition->when && meets_unknown(hearing, condition->when))
+        return RESULT_UNKNOWN;
     if (condition->when) {
         struct arena *arena = hearing->run.arena;
         struct cel_reason why = {0};
@@ -130,33 +190,72 @@ static enum result hear(struct hearing *hearing, const struct condition *conditi
         if (!json_is_true(applies))
             return fail_on_error(hearing, "when", why);
     }
+    if (meets_unknown(hearing, condition->expr ? condition->expr : condition->of))
+        return RESULT_UNKNOWN;
     return condition->expr ? hear_expr(hearing, condition->expr) : hear_schema(hearing, condition);
 }
 
-static void bind_variables(struct arena *arena, const struct situation *situation,
-                           struct cel_binding bindings[VARIABLE_COUNT])
+struct cel_run judge_run(struct arena *arena, const struct situation *situation,
+                         struct budget *budget)
 {
     /* A binding with no value would be a timestamp. */
-    const cJSON *subject = situation->subject ? situation->subject : json_null(arena);
-    const cJSON *params = situation->params ? situation->params : json_object(arena);
+    const struct cel_binding bindings[] = {
+        {.name = "evidence", .value = situation->evidence},
+        {.name = "facts", .value = situation->facts ? situation->facts : json_object(arena)},
+        {.name = "subject", .value = situation->subject ? situation->subject : json_null(arena)},
+        {.name = "params", .value = situation->params ? situation->params : json_object(arena)},
+        {.name = "attempt", .value = json_int(arena, situation->attempt)},
+        {.name = "now", .time = situation->now},
+    };
+    const struct cel_binding *kept =
+        memcpy(arena_alloc(arena, sizeof bindings), bindings, sizeof bindings);
 
-    bindings[0] = (struct cel_binding){.name = "evidence", .value = situation->evidence};
-    bindings[1] = (struct cel_binding){.name = "subject", .value = subject};
-    bindings[2] = (struct cel_binding){.name = "params", .value = params};
-    bindings[3] =
-        (struct cel_binding){.name = "attempt", .value = json_int(arena, situation->attempt)};
-    bindings[4] = (struct cel_binding){.name = "now", .time = situation->now};
+    return (struct cel_run){arena, kept, COUNT(bindings), budget};
 }
 
-static struct ruling rule(struct arena *arena, const struct condition *condition,
-                          const struct cel_binding bindings[VARIABLE_COUNT], struct budget budget)
-{
-    struct hearing hearing = {.run = {arena, bindings, VARIABLE_COUNT, &budget},
-                              .ruling = {.condition = condition}};
-    enum result result = hear(&hearing, condition);
+/* What the conditions of one judgement share. */
+struct court {
+    const struct situation *situation;
+    struct cel_run run; /* with no budget */
+    struct budget budget;
+    int64_t *fact_steps; /* for each of the situation's facts; 0 until it is measured */
+};
 
-    hearing.ruling.result = result;
-    if (result == RESULT_FAIL && condition->hint) {
+static struct court court_of(struct arena *arena, const struct situation *situation)
+{
+    return (struct court){situation, judge_run(arena, situation, NULL),
+                          judge_budget(situation->evidence),
+                          arena_array(arena, json_count(situation->facts), sizeof(int64_t))};
+}
+
+/* Only the facts that it reads count, so that it has the same budget at redemption. */
+static struct budget budget_of(const struct court *court, const struct condition *condition)
+{
+    struct budget budget = court->budget;
+    int64_t *steps = court->fact_steps;
+
+    JSON_EACH (fact, court->situation->facts) {
+        if (condition_reads(condition, "facts", fact->string)) {
+            *steps = *steps ? *steps : judge_steps(fact);
+            budget.left += *steps;
+        }
+        steps++;
+    }
+    return budget;
+}
+
+static struct ruling rule(const struct court *court, const struct condition *condition)
+{
+    struct budget budget = budget_of(court, condition);
+    struct hearing hearing = {court->situation, court->run, {.condition = condition}};
+
+    hearing.run.budget = &budget;
+    hearing.ruling.result = hear(&hearing, condition);
+    if (hearing.ruling.result != RESULT_FAIL)
+        return hearing.ruling;
+    if (condition_reads(condition, "facts", NULL))
+        add_fact_errors(&hearing);
+    if (condition->hint) {
         /* The hint is most needed where the condition has used up its own budget. */
         budget.left = FIXED_STEPS;
         hearing.ruling.hint = template_show(condition->hint, &hearing.run);
@@ -167,25 +266,21 @@ static struct ruling rule(struct arena *arena, const struct condition *condition
 struct ruling judge_condition(struct arena *arena, const struct condition *condition,
                               const struct situation *situation)
 {
-    struct cel_binding bindings[VARIABLE_COUNT];
-
-    bind_variables(arena, situation, bindings);
-    return rule(arena, condition, bindings, judge_budget(situation->evidence));
+    const struct court court = court_of(arena, situation);
+    return rule(&court, condition);
 }
 
 struct judgement judge(struct arena *arena, const struct contract *contract,
                        const struct situation *situation)
 {
-    struct budget budget = judge_budget(situation->evidence);
-    struct cel_binding bindings[VARIABLE_COUNT];
+    const struct court court = court_of(arena, situation);
     struct judgement judgement = {
         .rulings = arena_array(arena, contract->condition_count, sizeof *judgement.rulings),
         .count = contract->condition_count,
     };
 
-    bind_variables(arena, situation, bindings);
     for (size_t i = 0; i < judgement.count; i++)
-        judgement.rulings[i] = rule(arena, &contract->conditions[i], bindings, budget);
+        judgement.rulings[i] = rule(&court, &contract->conditions[i]);
     return judgement;
 }
 

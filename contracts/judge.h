@@ -32,6 +32,7 @@ struct failure {
     const char *at; /* a JSON Pointer into the evidence, or NULL if no one value is at fault */
     const char *message;
     bool unreadable; /* a schema found the value at `at` missing, or of the wrong type */
+    bool of_fact;    /* a fact is at fault, whatever state the evidence is in */
 };
 
 /* How one condition came out. */
@@ -52,6 +53,13 @@ struct judgement {
 
 /* The work that one condition, or one repair, may do on this evidence. */
 struct budget judge_budget(const cJSON *evidence);
+
+/* How much more it may do for each fact that it reads. */
+int64_t judge_steps(const cJSON *value);
+
+/* An evaluation with the situation's variables. It borrows `budget`. */
+struct cel_run judge_run(struct arena *arena, const struct situation *situation,
+                         struct budget *budget);
 
 struct ruling judge_condition(struct arena *arena, const struct condition *condition,
                               const struct situation *situation);

@@ -10,7 +10,7 @@
 #define DIGITS "0123456789"
 
 /* Variables of the format whose features this version lacks. */
-static const char *const unsupported_variables[] = {"facts", "upstream"};
+static const char *const unsupported_variables[] = {"upstream"};
 
 static const struct key *find_key(const struct key_table *table, const char *name)
 {
@@ -178,6 +178,7 @@ static const struct cel_scope *scope_of(const struct reading *in)
         {.name = "evidence"},
         in->subject,
         in->params,
+        in->facts,
         {.name = "attempt", .closed = true},
         {.name = "now", .closed = true},
     };
@@ -207,7 +208,8 @@ static bool is_supported(struct reading *in, const cJSON *value, const struct ce
 
 /* Quotes, escapes and folded lines stand between the file and the text that CEL saw, so the place
  * within that text is given apart from the value's own. */
-static void *refuse_source(struct reading *in, const cJSON *value, const struct error *err)
+static void *refuse_source(struct reading *in, const cJSON *value, const char *what,
+                           const struct error *err, const char *advice)
 {
     const char *within = "";
 
@@ -216,8 +218,8 @@ static void *refuse_source(struct reading *in, const cJSON *value, const struct 
                               err->place.column);
     else if (err->place.line == 1)
         within = arena_printf(in->arena, ", at character %d", err->place.column);
-    diagnostics_error(in->found, place_of_value(value), "in %s%s: %s", value->string, within,
-                      err->message);
+    diagnostics_error(in->found, place_of_value(value), "in %s%s: %s%s", what, within, err->message,
+                      advice);
     return NULL;
 }
 
@@ -230,20 +232,21 @@ const struct cel_program *reading_expression(struct reading *in, cJSON *value)
         return NULL;
     const struct cel_program *program = cel_compile(in->arena, source, scope_of(in), &err);
     if (!program)
-        return refuse_source(in, value, &err);
+        return refuse_source(in, value, value->string, &err, "");
     return is_supported(in, value, program) ? program : NULL;
 }
 
-const struct template *reading_template(struct reading *in, cJSON *value)
+const struct template *reading_template(struct reading *in, cJSON *value, const char *what,
+                                        const char *advice)
 {
-    const char *source = reading_string(in, value, value->string);
+    const char *source = reading_string(in, value, what);
     struct error err;
 
     if (!source)
         return NULL;
     const struct template *template = template_compile(in->arena, source, scope_of(in), &err);
     if (!template)
-        return refuse_source(in, value, &err);
+        return refuse_source(in, value, what, &err, advice);
     for (size_t i = 0; i < template->count; i++)
         if (template->parts[i].program && !is_supported(in, value, template->parts[i].program))
             return NULL;

@@ -14,7 +14,7 @@ struct reading {
     const cJSON *library;        /* `schemas` */
     /* What expressions may name. They stay open if their declaration is faulty, so that the one
      * fault is not reported again at every use. */
-    struct cel_name subject, params;
+    struct cel_name subject, params, facts;
 };
 
 enum key_presence {
@@ -60,8 +60,20 @@ MUST_USE bool reading_field_name(struct reading *in, const char *name, struct pl
                                  const char *what);
 
 const struct cel_program *reading_expression(struct reading *in, cJSON *value);
-const struct template *reading_template(struct reading *in, cJSON *value);
 const struct schema *reading_schema(struct reading *in, const cJSON *value, bool assert_formats);
+
+/* `advice` ends the message about an expression that does not compile; it may be "". */
+const struct template *reading_template(struct reading *in, cJSON *value, const char *what,
+                                        const char *advice);
+
+/* Adds the facts in `mapping` to the contract, and lets expressions name them. */
+void reading_facts(struct reading *in, cJSON *mapping);
+
+/* Works out which facts only `ready` reads, once all is read. */
+void reading_settle_facts(struct reading *in);
+
+/* Warns of schemas that describe an object or an array, but let any text pass. */
+void reading_doubt_untyped(struct reading *in);
 
 /* Adds the conditions in `list` to the contract. */
 void reading_conditions(struct reading *in, cJSON *list, enum stage stage);

@@ -1,8 +1,11 @@
 #include "contracts/weakening.h"
 
 #include "base/json_print.h"
+#include "contracts/delivery.h"
+#include "contracts/facts/fact.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct comparison {
     struct arena *arena;
@@ -98,7 +101,9 @@ static const char *condition_change(const struct condition *before, const struct
     if (!after)
         return "the condition was removed";
     if (before->stage != after->stage)
-        return "the condition moved between completion and entry";
+        return before->stage == STAGE_READY || after->stage == STAGE_READY
+                   ? "the condition moved into or out of ready"
+                   : "the condition moved between completion and entry";
     if (!programs_equal(before->expr, after->expr))
         return "its expr changed";
     if (!schemas_equal(json_get(before->written, "schema"), json_get(after->written, "schema")))
@@ -129,13 +134,49 @@ static void compare_conditions(const struct comparison *both)
     }
 }
 
-static bool has_settings_of(const struct repair *a, const struct repair *b)
+static bool has_settings_of(const cJSON *a, const cJSON *b)
 {
-    JSON_EACH (member, b->written)
-        if (!text_equal(member->string, "description") &&
-            !json_equal(member, json_get(a->written, member->string)))
+    JSON_EACH (member, b)
+        if (!text_equal(member->string, "description") && !text_equal(member->string, "pin") &&
+            !json_equal(member, json_get(a, member->string)))
             return false;
     return true;
+}
+
+/* Of two facts, or two repairs, as they were written. A pin is compared by its effect. */
+static bool settings_equal(const cJSON *a, const cJSON *b)
+{
+    return has_settings_of(a, b) && has_settings_of(b, a);
+}
+
+static bool is_read(const struct contract *contract, const char *fact)
+{
+    for (size_t i = 0; i < contract->condition_count; i++)
+        if (condition_reads(&contract->conditions[i], "facts", fact))
+            return true;
+    return false;
+}
+
+static void compare_facts(const struct comparison *both)
+{
+    for (size_t i = 0; i < both->before->fact_count; i++) {
+        const struct fact *before = &both->before->facts[i];
+        const struct fact *after = contract_fact(both->after, before->name);
+        if (!after)
+            add(both, "facts", before->name, "the fact was removed");
+        else if (!settings_equal(before->written, after->written))
+            add(both, "facts", before->name, "the fact changed");
+        else if (before->is_pinned && !after->is_pinned)
+            add(both, "facts", before->name, "the fact is no longer pinned");
+    }
+    for (size_t i = 0; i < both->after->fact_count; i++) {
+        const struct fact *after = &both->after->facts[i];
+        if (!contract_fact(both->before, after->name) && is_read(both->before, after->name))
+            add(both, "facts", after->name, "the fact was added, and a condition reads all facts");
+        if (after->is_delivered && !delivery_has_fact(both->before, after->name))
+            add(both, "admission", "facts",
+                arena_printf(both->arena, "\"%s\" is delivered now", after->name));
+    }
 }
 
 static bool serves_a_warning(const struct repair *repair)
@@ -155,7 +196,7 @@ static void compare_repairs(const struct comparison *both)
         const struct repair *before = contract_repair(both->before, after->id);
         if (!before)
             add(both, "repairs", after->id, "the repair was added");
-        else if (!has_settings_of(before, after) || !has_settings_of(after, before))
+        else if (!settings_equal(before->written, after->written))
             add(both, "repairs", after->id, "the repair changed");
         else if (latest && before < latest)
             add(both, "repairs", after->id,
@@ -202,6 +243,30 @@ static void compare_delivery(const struct comparison *both)
                              json_quote(both->arena, json_text(json_at(written, i)))));
 }
 
+/* One glob is taken to cover another only if it is the same, or covers all. */
+static bool delivers_artifacts(const struct contract *contract, const char *pattern)
+{
+    if (!strpbrk(pattern, "*?[\\"))
+        return delivery_has_artifact(contract, pattern);
+    for (size_t i = 0; i < contract->artifact_pattern_count; i++)
+        if (text_equal(contract->artifact_patterns[i], pattern) ||
+            text_equal(contract->artifact_patterns[i], "*"))
+            return true;
+    return contract->delivers_all_artifacts;
+}
+
+static void compare_artifacts(const struct comparison *both)
+{
+    if (both->after->delivers_all_artifacts && !delivers_artifacts(both->before, "*"))
+        add(both, "admission", "artifacts", "all artifacts are delivered now");
+    for (size_t i = 0; i < both->after->artifact_pattern_count; i++) {
+        const char *pattern = both->after->artifact_patterns[i];
+        if (!delivers_artifacts(both->before, pattern))
+            add(both, "admission", "artifacts",
+                arena_printf(both->arena, "%s is delivered now", json_quote(both->arena, pattern)));
+    }
+}
+
 /* 0 stands for no limit. */
 static bool is_raised(int64_t before, int64_t after)
 {
@@ -227,12 +292,14 @@ cJSON *weakening_list(struct arena *arena, const struct contract *before,
     compare_value(&both, "subject");
     compare_schemas(&both, "params");
     compare_schemas(&both, "schemas");
+    compare_facts(&both);
     compare_conditions(&both);
     compare_repairs(&both);
     if (is_raised(before->ttl_ms, after->ttl_ms))
         add(&both, "admission", "ttl",
             after->ttl_ms ? "tokens last longer" : "tokens no longer expire");
     compare_delivery(&both);
+    compare_artifacts(&both);
     compare_limit(&both, "max_attempts", before->max_attempts, after->max_attempts);
     compare_limit(&both, "max_rounds", before->max_rounds, after->max_rounds);
     compare_limit(&both, "max_repair_changes", before->max_repair_changes,

@@ -14,6 +14,8 @@ struct cel_name {
     bool closed; /* it has the listed fields and no others, as `params` has */
     const char *const *fields;
     size_t field_count;
+    const struct cel_name *members; /* one for each field, on its own fields; may be NULL */
+    const char *remark;             /* ends the message about a field that it lacks; may be NULL */
     bool is_text; /* it is a string, or each of its fields is, as with `subject` */
 };
 

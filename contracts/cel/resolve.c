@@ -91,8 +91,9 @@ static bool check_field(struct resolver *resolver, const struct cel_name *variab
             return true;
     for (size_t i = 0; i < variable->field_count; i++)
         offer(&choices, variable->fields[i]);
-    return REFUSE(resolver, field->mark, "%s has no field %s%s", variable->name,
-                  json_quote(resolver->arena, name), choices_phrase(&choices));
+    return REFUSE(resolver, field->mark, "%s has no field %s%s%s", variable->name,
+                  json_quote(resolver->arena, name), choices_phrase(&choices),
+                  variable->remark ? variable->remark : "");
 }
 
 static bool resolve_type(struct cel_node *node)
@@ -134,6 +135,35 @@ static const struct cel_node *field_read(const struct cel_node *node, size_t ind
     return key->kind == NODE_LITERAL && key->value.kind == KIND_STRING ? key : NULL;
 }
 
+/* If `node` is a named field of a variable that has members, that member. */
+static const struct cel_name *member_at(const struct resolver *resolver,
+                                        const struct cel_node *node)
+{
+    const struct cel_node *field =
+        node->kind == NODE_SELECT || cel_is_call(node, "[]") ? field_read(node, 0) : NULL;
+
+    if (!field || node->children[0]->kind != NODE_NAME ||
+        is_local(resolver, node->children[0]->name))
+        return NULL;
+    const struct cel_name *variable = find_variable(resolver->scope, node->children[0]->name);
+    for (size_t i = 0; variable && variable->members && i < variable->field_count; i++)
+        if (text_equal(variable->fields[i], field->value.text.data))
+            return &variable->members[i];
+    return NULL;
+}
+
+/* `field` is as for resolve_name(). */
+static bool resolve_child(struct resolver *resolver, struct cel_node *child,
+                          const struct cel_node *field)
+{
+    if (child->kind == NODE_NAME)
+        return resolve_name(resolver, child, field);
+    if (!resolve(resolver, child))
+        return false;
+    const struct cel_name *member = field ? member_at(resolver, child) : NULL;
+    return !member || !member->closed || check_field(resolver, member, field);
+}
+
 static bool resolve_children(struct resolver *resolver, struct cel_node *node)
 {
     struct cel_local local = {.outer = resolver->locals, .name = node->name};
@@ -143,8 +173,7 @@ static bool resolve_children(struct resolver *resolver, struct cel_node *node)
         struct cel_node *child = node->children[i];
         if (i == 1 && cel_is_comprehension(node))
             resolver->locals = &local;
-        resolved = child->kind == NODE_NAME ? resolve_name(resolver, child, field_read(node, i))
-                                            : resolve(resolver, child);
+        resolved = resolve_child(resolver, child, field_read(node, i));
     }
     resolver->locals = local.outer;
     return resolved;

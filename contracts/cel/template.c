@@ -80,6 +80,14 @@ const struct template *template_compile(struct arena *arena, const char *source,
     return template;
 }
 
+bool template_reads(const struct template *template, const char *name, const char *field)
+{
+    for (size_t i = 0; template && i < template->count; i++)
+        if (template->parts[i].program && cel_reads(template->parts[i].program, name, field))
+            return true;
+    return false;
+}
+
 const char *template_show(const struct template *template, const struct cel_run *run)
 {
     struct text out = {.arena = run->arena};

@@ -19,6 +19,9 @@ struct template
 MUST_USE const struct template *template_compile(struct arena *arena, const char *source,
                                                  const struct cel_scope *scope, struct error *err);
 
+/* Whether cel_reads() holds for any of its expressions. Takes NULL. */
+bool template_reads(const struct template *template, const char *name, const char *field);
+
 /* For people: a string stands as it is, any other value as JSON, and a long one is cut short. An
  * expression that fails, as one does whose variable is not bound, stays as it was written. */
 NEVER_NULL const char *template_show(const struct template *template, const struct cel_run *run);

@@ -2,13 +2,15 @@
  *
  * Every repair has `id`, `kind` and `for` (an entry condition's id, or a list), and may have
  * `description` and `at` (a JSON Pointer or a list; a step `*` is any key or index). It writes only
- * at or within `at`. It runs once, and does not look into what it has itself produced.
+ * at or within `at`, which only repairs of evidence take. It runs once, and does not look into what
+ * it has itself produced.
  *
  * The kinds that follow the schema change only values that one of their own failing conditions
  * finds at fault, and nothing if the validator gave up on one. A change is withdrawn if any schema
  * of the contract then refuses the new value for its type or as no choice, or misses the field. */
 #pragma once
 
+#include "contracts/facts/slot.h"
 #include "contracts/repair/plan.h"
 #include "contracts/repair/settings.h"
 
@@ -22,11 +24,14 @@ enum guide {
 struct repair_key {
     const char *name;
     bool required;
+    enum slot_use use; /* if it takes ${…} */
 };
 
 enum {
     REPAIR_MOST_KEYS = 4
 };
+
+struct artifact_plan;
 
 struct repair_kind {
     const char *name;
@@ -35,12 +40,14 @@ struct repair_kind {
     enum guide guide;
     /* Returns the repair's `settings`. May be NULL. Required keys are known to be there. */
     const void *(*read)(const struct settings *settings);
-    /* NULL for a kind that this version does not support. Unless it is guided by its declaration,
-     * it takes NULL settings as the widest possible: that is how its lack is noticed. */
+    /* For a repair of evidence. Unless it is guided by its declaration, it takes NULL settings as
+     * the widest possible: that is how its lack is noticed. */
     void (*propose)(struct plan *plan);
+    void (*mend)(struct artifact_plan *plan);  /* for a repair of artifacts */
+    enum workspace_repair_kind workspace_kind; /* for a kind with neither */
 };
 
-/* Every kind, supported or not, ended by a NULL name. */
+/* Every kind, ended by a NULL name. */
 extern const struct repair_kind repair_kinds[];
 
 /* The keys of every repair, ended by a NULL name. */
@@ -52,14 +59,14 @@ extern const char *const parse_json_liberties[];
 /* parse_json: a string where the schema wants an object or an array, and no string, becomes the
  * value that it holds; extract.h says which that is. `allow` (all) must list whatever it takes:
  *
- *   encoded         the string is plain JSON, or is quoted again (up to three times)
- *   fence           the value is all that a closed ``` or ~~~ fence holds
- *   reasoning       a leading <think>, <thinking>, <thought> or <reasoning> block, which is not
- * read prose           anything else on other lines, a repeat of the value included trailing_comma
- * one comma before a closing bracket comment         line and block comments as in C: in the value,
- * after it on its line, or before it in its fence python_literal  'strings', True, False, None and
- * the escapes \', \xNN and \UNNNNNNNN raw_newline     a line break (any kind gives \n) or a tab in
- * a string
+ * - encoded: the string is plain JSON, or is quoted again (up to three times)
+ * - fence: the value is all that a closed ``` or ~~~ fence holds
+ * - reasoning: a leading <think>, <thinking>, <thought> or <reasoning> block, which is not read
+ * - prose: anything else on other lines, a repeat of the value included
+ * - trailing_comma: one comma before a closing bracket
+ * - comment: comments as in C: in the value, after it on its line, or before it in its fence
+ * - python_literal: 'strings', True, False, None and the escapes \', \xNN and \UNNNNNNNN
+ * - raw_newline: a line break (any kind gives \n) or a tab in a string
  *
  * lenient.h lists what is never read. */
 const void *parse_json_read(const struct settings *settings);
@@ -106,3 +113,32 @@ void remove_propose(struct plan *plan);
  * `values`, becomes that key's value. The result is not looked up again. Never a null. */
 const void *map_read(const struct settings *settings);
 void map_propose(struct plan *plan);
+
+/* The settings of every repair of artifacts or of a workspace. */
+struct outer_settings {
+    struct slots slots;
+    const char *workspace; /* NULL for a repair of artifacts */
+};
+
+const void *outer_read(const struct settings *settings);
+
+/* What a repair would change in the artifacts. Making it changes nothing. */
+struct artifact_plan {
+    struct arena *arena;
+    const struct contract *contract;
+    const struct repair *repair;
+    const struct situation *situation;
+    const struct repair_world *world; /* may be NULL */
+
+    cJSON *change;          /* an item of `artifact_changes`; NULL if there is nothing to do */
+    struct artifacts after; /* with the change made */
+    const char *note;       /* why it held back; may be NULL */
+    const char *unknown;    /* why it could not be tried; may be NULL */
+};
+
+/* rename_artifact: the artifact `from` becomes `to`, unless there is one of that name. */
+void rename_artifact_mend(struct artifact_plan *plan);
+
+/* normalize_patch: the world mends `artifact`, against the base of the contract's patch fact for
+ * it. Of several such facts, one that the repair's conditions read comes first. */
+void normalize_patch_mend(struct artifact_plan *plan);

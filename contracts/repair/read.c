@@ -1,6 +1,7 @@
 /* Reads one item of a contract's `repairs`; declared in repair.h. */
 #include "base/json_print.h"
 #include "base/suggest.h"
+#include "contracts/reading.h"
 #include "contracts/repair/kinds.h"
 
 static const struct repair_kind *read_kind(const struct settings *settings)
@@ -15,13 +16,8 @@ static const struct repair_kind *read_kind(const struct settings *settings)
         return NULL;
     for (const struct repair_kind *kind = repair_kinds; kind->name; kind++) {
         suggest_consider(&near, kind->name);
-        if (!text_equal(kind->name, near.word))
-            continue;
-        if (kind->propose)
+        if (text_equal(kind->name, near.word))
             return kind;
-        diagnostics_error(settings->found, place_of_value(node),
-                          "the repair kind \"%s\" is not supported by this version", kind->name);
-        return NULL;
     }
     diagnostics_error(settings->found, place_of_value(node), "unknown repair kind %s%s",
                       json_quote(settings->arena, near.word),
@@ -81,6 +77,8 @@ static const struct condition *find_condition(const struct settings *settings,
 /* Why the repair cannot be for this condition, or NULL if it can. */
 static const char *objection_to(const struct repair *repair, const struct condition *condition)
 {
+    if (condition->stage == STAGE_READY)
+        return "it is a ready condition, and only entry conditions allow repairs";
     if (condition->stage != STAGE_ENTRY)
         return "it is a completion condition, and only entry conditions allow repairs";
     for (size_t i = 0; i < repair->condition_count; i++)
@@ -121,10 +119,9 @@ static void read_places(const struct settings *settings, struct repair *repair)
             *ARENA_PUSH(settings->arena, repair->at, repair->at_count) = pointer;
 }
 
-void repair_read(struct arena *arena, const struct contract *contract, cJSON *written,
-                 struct repair *repair, struct diagnostics *found)
+void repair_read(struct reading *in, cJSON *written, struct repair *repair)
 {
-    const struct settings settings = {arena, written, repair, found};
+    const struct settings settings = {in->arena, written, repair, in->found, in};
     const struct repair_kind *kind = repair->kind = read_kind(&settings);
     bool is_complete = true;
 
@@ -132,8 +129,12 @@ void repair_read(struct arena *arena, const struct contract *contract, cJSON *wr
         return;
     refuse_unknown_keys(&settings, kind);
     if (require(&settings, "for"))
-        read_conditions(&settings, contract, repair);
-    if (!kind->needs_at || require(&settings, "at"))
+        read_conditions(&settings, in->contract, repair);
+    if (!kind->propose && json_get(written, "at"))
+        diagnostics_error(
+            in->found, place_of_key(json_get(written, "at")),
+            "`at` points into the evidence, which a repair of kind %s does not change", kind->name);
+    else if (!kind->needs_at || require(&settings, "at"))
         read_places(&settings, repair);
     for (const struct repair_key *key = kind->keys; key->name; key++)
         if (key->required && !require(&settings, key->name))

@@ -8,7 +8,9 @@
 struct run {
     struct arena *arena;
     const struct contract *contract;
-    struct survey *survey; /* of the evidence as the repairs so far have left it */
+    const struct repair_world *world;
+    struct survey *survey; /* of the situation as the repairs so far have left it */
+    const struct condition *first_failing;
     struct repair_outcome outcome;
 };
 
@@ -39,17 +41,12 @@ static bool is_outdated(struct run *run, const struct repair_note *note, const s
     return !survey_fails(run->survey, note->condition);
 }
 
-static void carry_out(struct run *run, const struct plan *plan)
+static void drop_outdated_notes(struct run *run, const struct plan *plan)
 {
     struct repair_outcome *outcome = &run->outcome;
     const struct repair_note *notes = outcome->notes;
     const size_t note_count = outcome->note_count;
 
-    run->survey = plan->after;
-    outcome->evidence = plan->after->situation.evidence;
-    for (size_t i = 0; i < plan->change_count; i++)
-        json_append(run->arena, outcome->changes,
-                    change_view(run->arena, &plan->changes[i], plan->repair->id));
     outcome->notes = NULL;
     outcome->note_count = 0;
     for (size_t i = 0; i < note_count; i++)
@@ -57,17 +54,104 @@ static void carry_out(struct run *run, const struct plan *plan)
             add_note(run, notes[i]);
 }
 
-static struct repair_outcome over_the_limit(struct run *run, const struct situation *situation,
-                                            const struct condition *condition)
+static bool has_facts(const struct run *run)
+{
+    return run->world && run->contract->fact_count > 0;
+}
+
+static void look_again(struct run *run, struct situation situation)
+{
+    if (has_facts(run))
+        run->world->observe(run->world->context, &situation);
+    run->survey = survey_new(run->arena, run->contract, &situation, NULL);
+}
+
+static size_t room_left(const struct run *run)
+{
+    return (size_t)run->contract->max_repair_changes - json_count(run->outcome.changes) -
+           json_count(run->outcome.artifact_changes);
+}
+
+/* False if the repair would pass the limit on changes. */
+static bool try_on_evidence(struct run *run, const struct repair *repair)
+{
+    const struct plan plan = plan_make(run->survey, repair, room_left(run));
+
+    if (!run->first_failing)
+        run->first_failing = plan.failing;
+    if (plan.change_count > room_left(run))
+        return false;
+    for (size_t i = 0; i < plan.note_count; i++)
+        add_note(run, plan.notes[i]);
+    if (!plan.after)
+        return true;
+    run->survey = plan.after;
+    run->outcome.evidence = plan.after->situation.evidence;
+    for (size_t i = 0; i < plan.change_count; i++)
+        json_append(run->arena, run->outcome.changes,
+                    change_view(run->arena, &plan.changes[i], repair->id));
+    if (has_facts(run))
+        look_again(run, plan.after->situation);
+    drop_outdated_notes(run, &plan);
+    return true;
+}
+
+static const struct condition *failing_condition(struct run *run, const struct repair *repair)
+{
+    for (size_t i = 0; i < repair->condition_count; i++)
+        if (survey_fails(run->survey, repair->conditions[i]))
+            return repair->conditions[i];
+    return NULL;
+}
+
+/* Likewise. */
+static bool try_on_artifacts(struct run *run, const struct repair *repair)
+{
+    const struct condition *failing = failing_condition(run, repair);
+    struct situation situation = run->survey->situation;
+    struct artifact_plan plan = {run->arena, run->contract, repair, &situation,
+                                 .world = run->world};
+
+    if (!failing)
+        return true;
+    if (!run->first_failing)
+        run->first_failing = failing;
+    repair->kind->mend(&plan);
+    if (!run->outcome.unknown)
+        run->outcome.unknown = plan.unknown;
+    if (plan.note)
+        add_note(run, (struct repair_note){failing, NULL, plan.note});
+    if (!plan.change)
+        return true;
+    if (room_left(run) == 0)
+        return false;
+    json_append(run->arena, run->outcome.artifact_changes, plan.change);
+    run->outcome.artifacts = situation.artifacts = plan.after;
+    look_again(run, situation);
+    drop_outdated_notes(run, &(struct plan){0});
+    return true;
+}
+
+static struct repair_outcome untouched(struct arena *arena, const struct situation *situation)
+{
+    return (struct repair_outcome){.evidence = situation->evidence,
+                                   .changes = json_array(arena),
+                                   .artifacts = situation->artifacts,
+                                   .artifact_changes = json_array(arena)};
+}
+
+static struct repair_outcome over_the_limit(struct run *run, const struct situation *situation)
 {
     const char *message = arena_printf(run->arena,
                                        "nothing was repaired: it would take more changes than the "
                                        "contract's max_repair_changes, which is %" PRId64,
                                        run->contract->max_repair_changes);
 
-    run->outcome =
-        (struct repair_outcome){.evidence = situation->evidence, .changes = json_array(run->arena)};
-    add_note(run, (struct repair_note){condition, NULL, message});
+    /* The world's last look must be at what is returned. */
+    if (room_left(run) < (size_t)run->contract->max_repair_changes)
+        look_again(run, *situation);
+    run->outcome = untouched(run->arena, situation);
+    add_note(run, (struct repair_note){run->first_failing, NULL, message});
     return run->outcome;
 }
 
@@ -119,29 +203,19 @@ struct repair_outcome repair_evidence(struct arena *arena, const struct contract
                                       const struct judgement *first,
                                       const struct repair_world *world)
 {
-    (void)world;
     struct run run = {
         .arena = arena,
         .contract = contract,
+        .world = world,
         .survey = survey_new(arena, contract, situation, first),
-        .outcome = {.evidence = situation->evidence,
-                    .changes = json_array(arena),
-                    .artifacts = situation->artifacts,
-                    .artifact_changes = json_array(arena)},
+        .outcome = untouched(arena, situation),
     };
-    const struct condition *first_failing = NULL;
 
     for (size_t i = 0; i < contract->repair_count; i++) {
-        const size_t room = (size_t)contract->max_repair_changes - json_count(run.outcome.changes);
-        const struct plan plan = plan_make(run.survey, &contract->repairs[i], room);
-        if (!first_failing)
-            first_failing = plan.failing;
-        if (plan.change_count > room)
-            return over_the_limit(&run, situation, first_failing);
-        for (size_t j = 0; j < plan.note_count; j++)
-            add_note(&run, plan.notes[j]);
-        if (plan.after)
-            carry_out(&run, &plan);
+        const struct repair *repair = &contract->repairs[i];
+        if ((repair->kind->propose && !try_on_evidence(&run, repair)) ||
+            (repair->kind->mend && !try_on_artifacts(&run, repair)))
+            return over_the_limit(&run, situation);
     }
     advise(&run);
     return run.outcome;

@@ -5,11 +5,15 @@
 #include "contracts/judge.h"
 #include "contracts/repair/workspace_order.h"
 
+struct reading;
+
 /* Reads one item of a contract's `repairs`, whose conditions are read already: its kind, `for`,
  * `at` and the kind's own keys. The caller checks `id` and `description`, and has set `id` and
- * `written`. Adds what is wrong, unknown keys included, to `found`. */
-void repair_read(struct arena *arena, const struct contract *contract, cJSON *written,
-                 struct repair *repair, struct diagnostics *found);
+ * `written`. Adds what is wrong, unknown keys included, to the reading. */
+void repair_read(struct reading *in, cJSON *written, struct repair *repair);
+
+/* Whether one of its ${…} may read the fact. */
+bool repair_reads_fact(const struct repair *repair, const char *name);
 
 /* Why a repair did not act where it might have, or which undeclared one would have helped. */
 struct repair_note {

@@ -51,10 +51,12 @@ bool survey_fails(struct survey *survey, const struct condition *condition)
 
 static bool applies(struct survey *survey, const struct condition *condition)
 {
+    if (condition->stage == STAGE_READY)
+        return false;
     if (!condition->when)
         return true;
     const struct ruling *ruling = ruling_of(survey, condition);
-    return ruling->result != RESULT_SKIPPED && !ruling->errored;
+    return ruling->result != RESULT_SKIPPED && ruling->result != RESULT_UNKNOWN && !ruling->errored;
 }
 
 static struct findings validate(struct survey *survey, const struct condition *condition,

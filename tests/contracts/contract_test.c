@@ -128,11 +128,7 @@ Test(contract, reports_each_fault_once_with_its_place)
 Test(contract, refuses_features_that_are_not_built)
 {
     static const char *const cases[] = {
-        HEAD ANY_ENTRY "facts: {}",
-        HEAD ANY_ENTRY "ready: []",
         HEAD ANY_ENTRY "upstream:",
-        HEAD ANY_ENTRY "admission: {artifacts: []}",
-        HEAD ANY_ENTRY "admission: {facts: []}",
         HEAD ANY_ENTRY "admission: {resources: [r]}",
         HEAD ANY_ENTRY "admission: {order_by: now}",
         HEAD ANY_ENTRY "admission: {lease: 1h}",
@@ -141,10 +137,9 @@ Test(contract, refuses_features_that_are_not_built)
         HEAD ANY_ENTRY "admission: {approvers: lead}",
         CONDITION("expr: true, return_to: a"),
         CONDITION("expr: true, waivable: false"),
-        CONDITION("expr: true || facts.tests.ok"),
         CONDITION("expr: true, when: has(upstream.a)"),
-        CONDITION("schema: {}, of: facts"),
-        CONDITION("expr: true, hint: '${facts.a}'"),
+        CONDITION("schema: {}, of: upstream"),
+        CONDITION("expr: true, hint: '${upstream.a}'"),
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)

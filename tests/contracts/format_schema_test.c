@@ -1,9 +1,9 @@
 /* Keeps docs/contract.schema.json in step with the reader's tables. */
-#include "contracts/reading.h"
+#include "contracts/facts/kinds.h"
 #include "contracts/repair/kinds.h"
 #include "tests/contracts/helpers.h"
 
-static const cJSON *format_at(const char *pointer)
+static const cJSON *schema_at(const char *pointer)
 {
     const cJSON *format = test_json(test_file(test_project_path("docs/contract.schema.json")).data);
     const cJSON *value = pointer_get(test_arena(), format, pointer);
@@ -47,7 +47,7 @@ Test(format_schema, has_the_supported_keys_and_no_others)
                     {"/$defs/limits", &limit_keys}};
 
     for (size_t i = 0; i < COUNT(mappings); i++) {
-        const cJSON *schema = format_at(mappings[i].at);
+        const cJSON *schema = schema_at(mappings[i].at);
         size_t supported = 0;
         for (size_t j = 0; j < mappings[i].table->count; j++) {
             const struct key *key = &mappings[i].table->keys[j];
@@ -63,15 +63,13 @@ Test(format_schema, has_the_supported_keys_and_no_others)
 
 Test(format_schema, has_the_supported_repairs_and_no_others)
 {
-    const cJSON *repair = format_at("/$defs/repair"),
-                *names = format_at("/$defs/repair/properties/kind/enum");
+    const cJSON *repair = schema_at("/$defs/repair"),
+                *names = schema_at("/$defs/repair/properties/kind/enum");
     size_t count = 0;
 
     cr_expect_eq(expect_repair_keys(repair, repair_common_keys),
                  json_count(json_get(repair, "properties")));
     for (const struct repair_kind *kind = repair_kinds; kind->name; kind++) {
-        if (!kind->propose)
-            continue;
         const cJSON *branch = json_at(json_get(repair, "oneOf"), count++);
         cr_expect(lists(names, kind->name), "%s", kind->name);
         cr_assert(text_equal(json_text(pointer_get(test_arena(), branch, "/properties/kind/const")),
@@ -84,10 +82,32 @@ Test(format_schema, has_the_supported_repairs_and_no_others)
     cr_expect(json_count(names) == count && json_count(json_get(repair, "oneOf")) == count);
 }
 
+Test(format_schema, has_the_facts_and_formats_and_no_others)
+{
+    const cJSON *fact = schema_at("/$defs/fact"), *formats = schema_at("/$defs/format/enum");
+    const cJSON *common = json_get(fact, "properties");
+    size_t count = 0;
+
+    cr_assert_eq(json_count(json_get(fact, "oneOf")), FACT_KIND_COUNT);
+    for (size_t i = 0; i < FACT_KIND_COUNT; i++) {
+        const cJSON *branch = json_at(json_get(fact, "oneOf"), i);
+        const struct key_table *table = &fact_rows[i].keys;
+        cr_expect(lists(json_get(json_get(common, "kind"), "enum"), fact_rows[i].name));
+        for (const struct key *key = table->keys; key < table->keys + table->count; key++)
+            expect_key(json_get(common, key->name) ? fact : branch, key->name,
+                       key->presence == KEY_REQUIRED);
+        cr_expect_eq(json_count(common) + json_count(json_get(branch, "properties")) - 1,
+                     table->count);
+    }
+    for (; format_at(count); count++)
+        cr_expect(lists(formats, format_name(format_at(count))));
+    cr_expect_eq(json_count(formats), count);
+}
+
 Test(format_schema, has_the_same_choices)
 {
-    const cJSON *liberties = format_at("/$defs/liberty/enum");
-    const cJSON *on_fail = format_at("/$defs/condition/properties/on_fail/enum");
+    const cJSON *liberties = schema_at("/$defs/liberty/enum");
+    const cJSON *on_fail = schema_at("/$defs/condition/properties/on_fail/enum");
     size_t count = 0;
 
     for (; parse_json_liberties[count]; count++)
@@ -123,11 +143,21 @@ Test(format_schema, judges_values_as_the_reader_does)
         "repairs: [{id: r, for: [any], kind: map, at: /a, values: {a: b}}]",
         "repairs: [{id: r, for: any, kind: remove}]",
         "repairs: [{id: r, for: any, kind: remove, at: /a, keys: [a]}]",
+        "repairs: [{id: r, for: any, kind: quarantine, workspace: w, glob: '*.orig'}]",
+        "repairs: [{id: r, for: any, kind: quarantine, workspace: w, glob: a, at: /a}]",
+        "repairs: [{id: r, for: any, kind: restore_file, workspace: w, paths: []}]",
+        "facts: {a: {kind: run, workspace: w, command: [make, test], timeout: 1m}}",
+        "facts: {a: {kind: run, workspace: w, command: make, report: out.xml}}",
+        "facts: {a: {kind: patch, artifact: p, base: HEAD}}",
+        "facts: {a: {kind: git, workspace: w, as: json}}",
+        "ready: [{id: r, expr: true}]",
+        "admission: {artifacts: [a, 'b*'], facts: all}",
+        "admission: {artifacts: some}",
     };
 
     for (size_t i = 0; i < COUNT(additions); i++) {
         const char *text = arena_printf(test_arena(), HEAD ANY_ENTRY "%s", additions[i]);
-        cr_expect_eq(schema_takes(format_at(""), test_document(text)), !*diagnostics_of(text), "%s",
+        cr_expect_eq(schema_takes(schema_at(""), test_document(text)), !*diagnostics_of(text), "%s",
                      additions[i]);
     }
 }

@@ -34,8 +34,8 @@ const char *diagnostics_of(const char *text)
 
 struct situation situation_of(const cJSON *evidence)
 {
-    return (struct situation){
-        evidence, json_string(test_arena(), "s"), json_object(test_arena()), 1, {1767225600000}};
+    return (struct situation){evidence, json_string(test_arena(), "s"), json_object(test_arena()),
+                              1, .now = {1767225600000}};
 }
 
 struct judgement judgement_of(const struct contract *contract, const char *evidence)

@@ -57,22 +57,6 @@ Test(read, refuses_with_one_cause_and_its_place)
     }
 }
 
-Test(read, refuses_the_kinds_that_are_not_built)
-{
-    size_t count = 0;
-
-    for (const struct repair_kind *kind = repair_kinds; kind->name; kind++) {
-        struct diagnostics found;
-        if (kind->propose)
-            continue;
-        const char *keys = arena_printf(test_arena(), "kind: %s, for: rule", kind->name);
-        cr_assert_null(try_repair(keys, &found));
-        test_expect_contains(found.items[0].message, "not supported by this version");
-        count++;
-    }
-    cr_expect_eq(count, 6);
-}
-
 Test(read, stores_unquoted_scalars_as_the_strings_that_were_typed)
 {
     struct diagnostics found;

@@ -1,0 +1,105 @@
+/* Reads a contract's `admission`; declared in reading.h. */
+#include "base/json_print.h"
+#include "base/suggest.h"
+#include "contracts/facts/fact.h"
+#include "contracts/reading.h"
+
+#include <string.h>
+
+static void read_ttl(struct reading *in, cJSON *value)
+{
+    const char *text = json_text(value);
+
+    if (text_equal(text, "none"))
+        in->contract->ttl_ms = 0;
+    else if (!text || !duration_read(text, &in->contract->ttl_ms) || in->contract->ttl_ms == 0)
+        reading_refuse(in, value, "ttl",
+                       "a duration above zero, such as 90s, 1h30m or 7d, or none");
+}
+
+static void read_deliver(struct reading *in, cJSON *value)
+{
+    struct contract *contract = in->contract;
+
+    if (text_equal(json_text(value), "all") || !reading_list(in, value, "deliver"))
+        return;
+    contract->delivers_all = false;
+    JSON_EACH (item, value) {
+        struct pointer *pointer = ARENA_PUSH(in->arena, contract->deliver, contract->deliver_count);
+        if (!json_is_string(item) || !pointer_read(in->arena, json_text(item), pointer))
+            reading_refuse(in, item, "an item of deliver",
+                           "a JSON Pointer such as /findings/*/claim");
+    }
+}
+
+/* Whether `value` is a list to be read, and not `all`, `none` or a fault. */
+static bool is_selection(struct reading *in, const cJSON *value, bool *is_all)
+{
+    *is_all = text_equal(json_text(value), "all");
+    if (json_is_array(value))
+        return reading_list(in, value, value->string);
+    if (!*is_all && !text_equal(json_text(value), "none"))
+        reading_refuse(in, value, value->string, "all, none or a list of names");
+    return false;
+}
+
+static void read_artifacts(struct reading *in, cJSON *value)
+{
+    struct contract *contract = in->contract;
+
+    if (!is_selection(in, value, &contract->delivers_all_artifacts))
+        return;
+    JSON_EACH (item, value) {
+        const char *pattern = reading_string(in, item, "an item of artifacts");
+        if (pattern && (!*pattern || strchr(pattern, '/') || strstr(pattern, "${")))
+            reading_refuse(in, item, "an item of artifacts",
+                           "an artifact's name, or a glob such as junit*, with no / or ${…}");
+        else if (pattern)
+            *ARENA_PUSH(in->arena, contract->artifact_patterns, contract->artifact_pattern_count) =
+                pattern;
+    }
+}
+
+static void deliver_fact(struct reading *in, cJSON *item)
+{
+    struct suggestion near = {.word = reading_string(in, item, "an item of facts")};
+
+    if (!near.word || !in->facts.closed)
+        return;
+    for (size_t i = 0; i < in->contract->fact_count; i++) {
+        struct fact *fact = &in->contract->facts[i];
+        if (text_equal(fact->name, near.word)) {
+            fact->is_delivered = true;
+            return;
+        }
+        suggest_consider(&near, fact->name);
+    }
+    diagnostics_error(in->found, place_of_value(item), "there is no fact %s%s",
+                      json_quote(in->arena, near.word), suggest_phrase(in->arena, &near));
+}
+
+static void read_facts(struct reading *in, cJSON *value)
+{
+    bool is_all;
+
+    if (is_selection(in, value, &is_all))
+        JSON_EACH (item, value)
+            deliver_fact(in, item);
+    for (size_t i = 0; is_all && i < in->contract->fact_count; i++)
+        in->contract->facts[i].is_delivered = true;
+}
+
+static const struct key admission_rows[] = {
+    {"ttl", KEY_OPTIONAL, read_ttl},
+    {"deliver", KEY_OPTIONAL, read_deliver},
+    {"artifacts", KEY_OPTIONAL, read_artifacts},
+    {"facts", KEY_OPTIONAL, read_facts},
+    {"resources", KEY_UNSUPPORTED, NULL},
+    {"order_by", KEY_UNSUPPORTED, NULL},
+    {"lease", KEY_UNSUPPORTED, NULL},
+    {"on_abandon", KEY_UNSUPPORTED, NULL},
+    {"approvals", KEY_UNSUPPORTED, NULL},
+    {"approvers", KEY_UNSUPPORTED, NULL},
+};
+
+const struct key_table admission_keys = {"admission", admission_rows, COUNT(admission_rows)};

@@ -1,0 +1,113 @@
+#include "contracts/facts/fact.h"
+
+#include "contracts/facts/command.h"
+#include "contracts/facts/kinds.h"
+
+const char *fact_kind_name(enum fact_kind kind)
+{
+    return fact_rows[kind].name;
+}
+
+bool fact_is_live(const struct fact *fact)
+{
+    return fact->basis == BASIS_OBSERVED;
+}
+
+bool fact_reads(const struct fact *fact, const struct fact *above)
+{
+    return above->keys->above_count < fact->keys->above_count &&
+           slots_use_fact(&fact->keys->slots, above->name);
+}
+
+/* So that `facts` as a whole means the same whenever, and in whatever order, facts are observed. */
+static const cJSON *facts_above(struct arena *arena, const struct fact *fact, const cJSON *facts)
+{
+    cJSON *above = json_object(arena);
+
+    for (size_t i = 0; i < fact->keys->above_count; i++) {
+        const cJSON *value = json_get(facts, fact->keys->above[i]);
+        if (value && slots_use_fact(&fact->keys->slots, value->string))
+            json_set(arena, above, value->string, json_share(arena, value));
+    }
+    return above;
+}
+
+static const char **text_of(struct fact_order *order, const struct fact_slot_key *key)
+{
+    return (const char **)((char *)order + key->offset);
+}
+
+bool fact_resolve(struct arena *arena, const struct fact *fact, const struct situation *situation,
+                  struct fact_order *order, struct error *err)
+{
+    struct situation seen = *situation;
+
+    seen.facts = facts_above(arena, fact, situation->facts);
+    const struct filling filling = filling_start(arena, &fact->keys->slots, &seen, err);
+    *order = (struct fact_order){.kind = fact->kind,
+                                 .format = fact->format,
+                                 .workspace = fact->workspace,
+                                 .credential = fact->credential,
+                                 .timeout_ms = fact->keys->timeout_ms};
+    for (const struct fact_slot_key *key = fact_slot_keys; key->key; key++)
+        if (!filling_text(&filling, key->key, text_of(order, key)))
+            return false;
+    return command_fill(&filling, fact->keys->script, &order->command);
+}
+
+static void set_if_any(struct arena *arena, cJSON *view, const char *key, const char *text)
+{
+    if (text)
+        json_set_string(arena, view, key, text);
+}
+
+cJSON *fact_order_view(struct arena *arena, const struct fact_order *order)
+{
+    const char *other_name = order->kind == FACT_PATCH ? "patch" : "artifact";
+    struct fact_order copy = *order;
+    cJSON *view = json_object(arena);
+
+    json_set_string(arena, view, "kind", fact_kind_name(order->kind));
+    set_if_any(arena, view, "as", order->format ? format_name(order->format) : NULL);
+    set_if_any(arena, view, "workspace", order->workspace);
+    set_if_any(arena, view, "credential", order->credential);
+    for (const struct fact_slot_key *key = fact_slot_keys; key->key; key++)
+        if (!text_equal(key->key, other_name))
+            set_if_any(arena, view, key->key, *text_of(&copy, key));
+    if (order->command) {
+        cJSON *words = json_set(arena, view, "command", json_array(arena));
+        for (const char *const *word = order->command; *word; word++)
+            json_append(arena, words, json_string(arena, *word));
+    }
+    if (order->timeout_ms)
+        json_set_int(arena, view, "timeout_ms", order->timeout_ms);
+    return view;
+}
+
+const char *fact_url_start(const struct fact *fact, bool *is_whole)
+{
+    const struct slot *url = slots_find(&fact->keys->slots, "url");
+
+    *is_whole = url && !slot_has_values(url);
+    return url ? url->template->parts[0].text : NULL;
+}
+
+cJSON *fact_content(struct arena *arena, const struct fact *fact, const cJSON *value)
+{
+    if (!json_is_object(value))
+        return json_share(arena, value);
+
+    cJSON *content = json_object(arena);
+    JSON_EACH (field, value)
+        if (!text_equal(field->string, fact_rows[fact->kind].passing))
+            json_set(arena, content, field->string, json_share(arena, field));
+    return content;
+}
+
+const struct fact *contract_fact(const struct contract *contract, const char *name)
+{
+    for (size_t i = 0; i < contract->fact_count; i++)
+        if (text_equal(contract->facts[i].name, name))
+            return &contract->facts[i];
+    return NULL;
+}

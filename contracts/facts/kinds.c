@@ -1,0 +1,58 @@
+#include "contracts/facts/kinds.h"
+
+// clang-format off
+#define NEEDS(name) {name, KEY_REQUIRED, NULL}
+#define TAKES(name) {name, KEY_OPTIONAL, NULL}
+#define COMMON_KEYS NEEDS("kind"), TAKES("description"), TAKES("pin")
+#define KIND(name, keys) name, {"a fact of kind " name, keys, COUNT(keys)}
+// clang-format on
+
+static const struct key artifact_keys[] = {COMMON_KEYS, NEEDS("name"), TAKES("as")};
+static const struct key file_keys[] = {COMMON_KEYS,   NEEDS("workspace"), TAKES("dir"),
+                                       NEEDS("path"), TAKES("as"),        TAKES("base"),
+                                       TAKES("patch")};
+static const struct key files_keys[] = {COMMON_KEYS, NEEDS("workspace"), TAKES("dir"),
+                                        NEEDS("glob")};
+static const struct key git_keys[] = {COMMON_KEYS, NEEDS("workspace"), TAKES("dir"), TAKES("ref"),
+                                      TAKES("since")};
+static const struct key patch_keys[] = {COMMON_KEYS, NEEDS("artifact"), TAKES("workspace"),
+                                        TAKES("dir"), TAKES("base")};
+static const struct key http_keys[] = {COMMON_KEYS, NEEDS("url"), TAKES("as"), TAKES("credential")};
+static const struct key run_keys[] = {COMMON_KEYS,      NEEDS("command"), NEEDS("workspace"),
+                                      TAKES("dir"),     TAKES("base"),    TAKES("patch"),
+                                      TAKES("timeout"), TAKES("report"),  TAKES("as")};
+
+static const char *const artifact_fields[] = {"exists", "size", "sha256", NULL};
+static const char *const file_fields[] = {"exists", "size", "sha256", "modified", NULL};
+static const char *const files_fields[] = {"paths", "count", NULL};
+static const char *const git_fields[] = {
+    "head",        "branch",   "clean",   "changed", "untracked",       "ahead", "behind",
+    "in_progress", "descends", "commits", "touched", "worktree_digest", NULL};
+static const char *const patch_fields[] = {"valid", "files", "added", "removed", "applies", NULL};
+static const char *const http_fields[] = {"status", "headers", NULL};
+static const char *const run_fields[] = {"exit_code", "timed_out", "output", NULL};
+
+const struct fact_row fact_rows[FACT_KIND_COUNT] = {
+    [FACT_ARTIFACT] = {KIND("artifact", artifact_keys), artifact_fields, NULL, true},
+    [FACT_FILE] = {KIND("file", file_keys), file_fields, "modified", true},
+    [FACT_FILES] = {KIND("files", files_keys), files_fields, NULL, true},
+    [FACT_GIT] = {KIND("git", git_keys), git_fields, NULL, true},
+    [FACT_PATCH] = {KIND("patch", patch_keys), patch_fields, NULL, true},
+    [FACT_HTTP] = {KIND("http", http_keys), http_fields, "headers", false},
+    [FACT_RUN] = {KIND("run", run_keys), run_fields, "output", false},
+};
+
+const struct fact_slot_key fact_slot_keys[] = {
+    {"name", USE_ARTIFACT_GLOB, offsetof(struct fact_order, name)},
+    {"dir", USE_DIR, offsetof(struct fact_order, dir)},
+    {"path", USE_PATH, offsetof(struct fact_order, path)},
+    {"glob", USE_GLOB, offsetof(struct fact_order, glob)},
+    {"ref", USE_REVISION, offsetof(struct fact_order, ref)},
+    {"since", USE_REVISION, offsetof(struct fact_order, since)},
+    {"base", USE_REVISION, offsetof(struct fact_order, base)},
+    {"patch", USE_ARTIFACT, offsetof(struct fact_order, patch)},
+    {"artifact", USE_ARTIFACT, offsetof(struct fact_order, patch)},
+    {"url", USE_URL, offsetof(struct fact_order, url)},
+    {"report", USE_GLOB, offsetof(struct fact_order, report)},
+    {0},
+};

@@ -1,0 +1,131 @@
+/* rename_artifact and normalize_patch; declared in kinds.h. */
+#include "base/json_print.h"
+#include "contracts/facts/fact.h"
+#include "contracts/repair/kinds.h"
+
+static void hold_back(struct artifact_plan *plan, const char *cause)
+{
+    plan->note = arena_printf(plan->arena, "not repaired by \"%s\": %s", plan->repair->id, cause);
+}
+
+/* The artifact's name that `key` gives; NULL after saying why there is none. */
+static const char *name_in(struct artifact_plan *plan, const char *key)
+{
+    const struct outer_settings *outer = plan->repair->settings;
+    const char *name = NULL;
+    struct error err;
+
+    JSON_EACH (cause, plan->situation->unknown) {
+        if (repair_reads_fact(plan->repair, cause->string)) {
+            plan->unknown = arena_printf(plan->arena, "facts.%s could not be observed: %s",
+                                         cause->string, json_text(cause));
+            return NULL;
+        }
+    }
+    const struct filling filling = filling_start(plan->arena, &outer->slots, plan->situation, &err);
+    if (filling_text(&filling, key, &name))
+        return name;
+    hold_back(plan, err.message);
+    return NULL;
+}
+
+/* Plans for `old` to give way to an artifact with that name and content. */
+static void replace(struct artifact_plan *plan, const struct artifact *old, const char *name,
+                    struct bytes content)
+{
+    const struct artifacts *before = &plan->situation->artifacts;
+    const bool is_rename = !text_equal(old->name, name);
+    struct arena *arena = plan->arena;
+    struct error err;
+
+    for (size_t i = 0; i < before->count; i++)
+        if (&before->items[i] != old)
+            *ARENA_PUSH(arena, plan->after.items, plan->after.count) = before->items[i];
+    if (!artifacts_add(arena, &plan->after, name, content, &err)) {
+        hold_back(plan, err.message);
+        return;
+    }
+    plan->change = json_object(arena);
+    json_set_string(arena, plan->change, "repair", plan->repair->id);
+    json_set_string(arena, plan->change, "op", is_rename ? "rename" : "normalize");
+    json_set_string(arena, plan->change, "artifact", name);
+    if (is_rename)
+        json_set_string(arena, plan->change, "from", old->name);
+    json_set_string(arena, plan->change, "before", old->digest);
+    json_set_string(arena, plan->change, "after", artifacts_find(&plan->after, name)->digest);
+}
+
+void rename_artifact_mend(struct artifact_plan *plan)
+{
+    const struct artifacts *artifacts = &plan->situation->artifacts;
+    const char *from = name_in(plan, "from");
+    const struct artifact *old = from ? artifacts_find(artifacts, from) : NULL;
+    const char *to = old ? name_in(plan, "to") : NULL;
+
+    if (!to || text_equal(from, to))
+        return;
+    if (artifacts_find(artifacts, to))
+        hold_back(plan, arena_printf(plan->arena,
+                                     "%s cannot be renamed, since there is an "
+                                     "artifact %s already",
+                                     json_quote(plan->arena, from), json_quote(plan->arena, to)));
+    else
+        replace(plan, old, to, old->content);
+}
+
+static bool is_for_fact(const struct repair *repair, const struct fact *fact)
+{
+    for (size_t i = 0; i < repair->condition_count; i++)
+        if (condition_reads(repair->conditions[i], "facts", fact->name))
+            return true;
+    return false;
+}
+
+static struct fact_order order_for_patch(const struct artifact_plan *plan, const char *name)
+{
+    struct fact_order best = {.kind = FACT_PATCH, .patch = name};
+
+    for (size_t i = 0; i < plan->contract->fact_count; i++) {
+        const struct fact *fact = &plan->contract->facts[i];
+        struct fact_order order;
+        struct error err;
+        if (fact->kind != FACT_PATCH || !fact->workspace || fact->only_for_ready ||
+            !fact_resolve(plan->arena, fact, plan->situation, &order, &err) ||
+            !text_equal(order.patch, name))
+            continue;
+        if (is_for_fact(plan->repair, fact))
+            return order;
+        if (!best.workspace)
+            best = order;
+    }
+    return best;
+}
+
+void normalize_patch_mend(struct artifact_plan *plan)
+{
+    const struct repair_world *world = plan->world;
+    const char *name = name_in(plan, "artifact");
+    const struct artifact *old = name ? artifacts_find(&plan->situation->artifacts, name) : NULL;
+    const char **changes = NULL, *refusal = NULL;
+    size_t count = 0;
+
+    if (!old)
+        return;
+    const struct fact_order order = order_for_patch(plan, name);
+    struct bytes content = old->content;
+    if (!world || !world->normalize(world->context, plan->situation, &order, &content, &changes,
+                                    &count, &refusal)) {
+        plan->unknown = arena_printf(plan->arena, "the repair \"%s\" could not be tried: %s",
+                                     plan->repair->id, refusal ? refusal : "no patch can be read");
+        return;
+    }
+    if (count > 0)
+        replace(plan, old, name, content);
+    else if (refusal)
+        hold_back(plan, refusal);
+    if (!plan->change)
+        return;
+    cJSON *what = json_set(plan->arena, plan->change, "what", json_array(plan->arena));
+    for (size_t i = 0; i < count; i++)
+        json_append(plan->arena, what, json_string(plan->arena, changes[i]));
+}
