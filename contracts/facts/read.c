@@ -112,13 +112,15 @@ static void read_keys(struct reading *in, cJSON *written, struct fact *fact, str
     read_literals(in, fact);
     for (const struct fact_slot_key *key = fact_slot_keys; key->key; key++)
         slots_read(in, &keys->slots, key->key, value_of(fact, key->key), key->use);
-    if (fact->kind == FACT_RUN)
+    if (fact->kind == FACT_RUN) {
         read_run(in, fact, keys);
+        check_needs(in, fact, "report", "as");
+        check_needs(in, fact, "as", "report");
+    }
     if (fact->kind == FACT_PATCH) {
         check_needs(in, fact, "dir", "workspace");
         check_needs(in, fact, "base", "workspace");
     }
-    check_needs(in, fact, "report", "as");
 }
 
 /* What expressions may read of the fact. */

@@ -203,3 +203,27 @@ Test(contract, checks_params)
         test_expect_contains(err.message, cases[i][2]);
     }
 }
+
+Test(contract, warns_of_a_schema_that_lets_cut_off_text_pass)
+{
+    static const char *const doubtful[] = {
+        CONDITION("schema: {required: [ok]}"),
+        CONDITION("schema: {items: {type: string}}"),
+        CONDITION("schema: {$ref: '#/$defs/a', $defs: {a: {allOf: [{properties: {a: false}}]}}}"),
+        HEAD "entry: [{id: a, schema: {required: [ok]}}, {id: b, schema: {type: object}, on_fail: "
+             "warn}]",
+    };
+    static const char *const sound[] = {
+        CONDITION("schema: {type: object, required: [ok]}"),
+        CONDITION("schema: {type: [object, string], required: [ok]}"),
+        CONDITION("schema: {$ref: 'handgate:context'}"),
+        CONDITION("schema: {minLength: 1}"),
+        HEAD "entry: [{id: a, schema: {required: [ok]}}, {id: b, schema: {type: object}}]",
+    };
+
+    for (size_t i = 0; i < COUNT(doubtful); i++)
+        test_expect_contains(diagnostics_of(doubtful[i]),
+                             "warning: this schema accepts any string");
+    for (size_t i = 0; i < COUNT(sound); i++)
+        cr_expect_str_empty(diagnostics_of(sound[i]), "%s", sound[i]);
+}

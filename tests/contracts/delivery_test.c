@@ -38,3 +38,19 @@ Test(delivery, gives_what_is_listed_and_nothing_else)
         cr_expect(json_equal(evidence, test_document(cases[i][1])));
     }
 }
+
+Test(delivery, copies_nothing_that_is_delivered_whole)
+{
+    const struct contract *contract =
+        contract_with(ANY_ENTRY "admission: {deliver: [/a/*, /b/*/k]}");
+    const cJSON *evidence =
+        test_json(arena_printf(test_arena(), "{\"a\": [%s], \"b\": [%s], \"c\": 1}",
+                               repeated("1", ",", 20000), repeated("{\"k\": 1}", ",", 20000)));
+    struct arena *small = arena_new((size_t)64 * 1024);
+    const cJSON *kept = delivery_cut(small, contract, evidence);
+
+    cr_expect_eq(json_count(kept), 2);
+    cr_expect(json_equal(json_get(kept, "a"), json_get(evidence, "a")));
+    cr_expect(json_equal(json_get(kept, "b"), json_get(evidence, "b")));
+    arena_free(small);
+}
