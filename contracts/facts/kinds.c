@@ -28,7 +28,8 @@ static const char *const files_fields[] = {"paths", "count", NULL};
 static const char *const git_fields[] = {
     "head",        "branch",   "clean",   "changed", "untracked",       "ahead", "behind",
     "in_progress", "descends", "commits", "touched", "worktree_digest", NULL};
-static const char *const patch_fields[] = {"valid", "files", "added", "removed", "applies", NULL};
+static const char *const patch_fields[] = {"exists", "base",    "valid",   "files",
+                                           "added",  "removed", "applies", NULL};
 static const char *const http_fields[] = {"status", "headers", NULL};
 static const char *const run_fields[] = {"exit_code", "timed_out", "output", NULL};
 
