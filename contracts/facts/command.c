@@ -18,7 +18,7 @@ struct scan {
 
 static char innermost(const struct scan *scan)
 {
-    return scan->depth ? scan->open[scan->depth - 1] : (char)'(';
+    return (char)(scan->depth ? scan->open[scan->depth - 1] : '(');
 }
 
 static void scan_open(struct scan *scan, char mark)
