@@ -1,0 +1,131 @@
+#include "tests/probes/git/workbench.h"
+
+TestSuite(status, .init = workbench_start, .fini = workbench_end);
+
+static void expect_after(const char *script, const char *expected)
+{
+    workbench_run(script);
+    workbench_expect(GIT_FACT(), expected);
+}
+
+Test(status, tells_changed_from_untracked)
+{
+    expect_after("true", "{clean: true, branch: main, ahead: null, in_progress: null}");
+    expect_after("echo n >src/n; echo x >\"$(printf 'x\\377')\"",
+                 "{clean: false, changed: [], untracked: [src/n, 'x\\xff']}");
+    expect_after("commit more; git mv a.txt c.txt; chmod +x src/n; rm src/b.txt; mkfifo src/b.txt",
+                 "{changed: [a.txt, c.txt, src/b.txt, src/n], untracked: []}");
+}
+
+Test(status, no_mark_or_stat_data_hides_an_edit)
+{
+    expect_after("git update-index --assume-unchanged a.txt; git update-index --skip-worktree "
+                 "src/b.txt; echo A >a.txt; rm src/b.txt; test -z \"$(git status -s)\"",
+                 "{clean: false, changed: [a.txt, src/b.txt]}");
+    expect_after("git config core.trustctime false; git config core.checkStat minimal; echo c >c; "
+                 "touch -d 2020-01-01 c; commit c; echo C >c; touch -d 2020-01-01 c; "
+                 "test -z \"$(git status -s)\"",
+                 "{changed: [a.txt, c, src/b.txt]}");
+}
+
+Test(status, a_staged_edit_counts_though_the_file_is_put_back)
+{
+    expect_after("echo A >a.txt; git add a.txt; echo a >a.txt", "{changed: [a.txt]}");
+}
+
+Test(status, ignores_what_git_ignores)
+{
+    const char *listed = workbench_run(
+        "printf '*.o\\n!keep.o\\n/top\\nout/\\n!out/x\\ndoc/**/t?\\n\\\\#h  \\r\\n' >.gitignore; "
+        "echo '!z.o' >src/.gitignore; echo mine >>.git/info/exclude; mkdir -p out doc/a/b; "
+        "touch a.o keep.o src/z.o top src/top out/x src/out doc/t1 doc/a/b/t2 doc/t33 '#h' mine; "
+        "git init -q nested; touch nested/f; "
+        "git ls-files -o --exclude-standard | LC_ALL=C sort | sed 's/.*/ - \"&\"/'");
+
+    workbench_expect(GIT_FACT(), arena_printf(test_arena(), "untracked:\n%s", listed));
+}
+
+Test(status, neither_the_hosts_settings_nor_the_data_folder_count)
+{
+    expect_after("mkdir .handgate; touch .handgate/db", "{clean: true}");
+    expect_after("echo n >../ignore; git config --global core.excludesFile ~/ignore; touch n",
+                 "{untracked: [n]}");
+}
+
+Test(status, converts_line_ends_only_where_git_does)
+{
+    expect_after("printf 'a\\r\\n' >a.txt", "{changed: [a.txt]}");
+    expect_after("echo '*.txt text eol=crlf' >.gitattributes; commit eol", "{clean: true}");
+    expect_after("printf 'A\\r\\n' >a.txt", "{changed: [a.txt]}");
+}
+
+Test(status, holds_an_lfs_file_to_its_pointer)
+{
+    expect_after("echo 'big filter=lfs' >.gitattributes; printf 'version https://git-lfs.github.com"
+                 "/spec/v1\\noid sha256:%s\\nsize 2\\n' $(sha256sum a.txt | cut -c-64) >big; "
+                 "commit lfs; cp a.txt big",
+                 "{clean: true}");
+    expect_after("echo b >big", "{changed: [big]}");
+}
+
+Test(status, every_further_edit_changes_the_digest)
+{
+    static const char *const edits[] = {
+        "true",       "echo 1 >a.txt",       "echo 2 >a.txt", "echo 1 >n",   "echo 2 >n",
+        "chmod +x n", "git init -q r; >r/f", "echo 1 >r/f",   "ln -s one l", "ln -sf two l"};
+    cJSON *seen = json_object(test_arena());
+
+    for (size_t i = 0; i < COUNT(edits); i++) {
+        workbench_run(edits[i]);
+        const cJSON *fact = GIT_FACT();
+        json_set_bool(test_arena(), seen, json_text(json_get(fact, "worktree_digest")), true);
+        workbench_run("touch a.txt");
+        cr_expect(json_equal(fact, GIT_FACT()));
+    }
+    cr_expect_eq(json_count(seen), COUNT(edits));
+}
+
+Test(status, looks_into_submodules)
+{
+    expect_after("git clone -q . ../lib; git submodule -q add ../lib lib; commit lib; "
+                 "git config submodule.lib.ignore all",
+                 "{clean: true}");
+    expect_after("echo A >lib/a.txt", "{changed: [lib]}");
+    expect_after("cd lib; commit inner", "{changed: [lib]}");
+    expect_after("git submodule -q deinit -f lib", "{clean: true}");
+}
+
+Test(status, names_the_operation_in_progress)
+{
+    static const char *const operations[][2] = {
+        {"merge", "git merge other"},
+        {"rebase", "git rebase other"},
+        {"cherry-pick", "git cherry-pick other"},
+        {"revert", "git revert other"},
+        {"am", "git format-patch -1 --stdout other | git am -3"},
+    };
+
+    workbench_run("git checkout -qb other; echo 1 >a.txt; commit one; git checkout -q main; "
+                  "echo 2 >a.txt; commit two");
+    for (size_t i = 0; i < COUNT(operations); i++) {
+        const char *name = operations[i][0];
+        expect_after(arena_printf(test_arena(), "! %s >/dev/null 2>&1", operations[i][1]),
+                     arena_printf(test_arena(), "{in_progress: %s, changed: [a.txt]}", name));
+        workbench_run(arena_printf(test_arena(), "git %s --abort", name));
+    }
+    expect_after("git bisect start", "{in_progress: bisect, clean: true}");
+}
+
+Test(status, takes_a_sparse_checkout_but_not_a_sparse_index)
+{
+    expect_after("git sparse-checkout set --no-sparse-index other; test ! -e src", "{clean: true}");
+    workbench_run("git sparse-checkout set --sparse-index other");
+    cr_expect_null(GIT_FACT());
+    test_expect_contains(workbench_error(), "sparse");
+}
+
+Test(status, a_list_past_its_bound_is_an_error)
+{
+    workbench_run("seq 20001 | xargs touch");
+    workbench_expect_fault(GIT_FACT(), "more than 20000 paths are untracked");
+}
