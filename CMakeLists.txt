@@ -45,7 +45,8 @@ include(cmake/embed.cmake)
 embed_file(core embedded_openapi ${PROJECT_SOURCE_DIR}/openapi.yaml)
 
 add_executable(handgate cli/main.c)
-target_link_libraries(handgate PRIVATE core)
+# Linked whole, so that two functions of one name are an error and not a silent choice.
+target_link_libraries(handgate PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,core>")
 
 if(HANDGATE_TESTS)
   enable_testing()

@@ -123,7 +123,7 @@ static const char duration[] = "^P(?:\\d+W|" CLOCK "|" CALENDAR "(?:" CLOCK ")?)
 static const char uri_template[] = "^(?:[^\\x00-\\x20\\x7f-\\x9f\"%<>\\\\^`{|}]|" ESCAPE
                                    "|\\{[+#./;?&]?" VARIABLE "(?:," VARIABLE ")*\\})*$";
 
-static const struct format formats[] = {
+static const struct schema_format formats[] = {
     {"date-time", is_date_time, "2026-06-25T10:00:00Z", NULL},
     {"date", is_date, "2026-06-25", NULL},
     {"time", is_time, "10:00:00Z", NULL},
@@ -143,7 +143,7 @@ static const struct format formats[] = {
     {"regex", is_regex, "^[a-z]+$", NULL},
 };
 
-const struct format *format_find(struct suggestion *name)
+const struct schema_format *schema_format_find(struct suggestion *name)
 {
     for (size_t i = 0; i < COUNT(formats); i++) {
         if (strcmp(formats[i].name, name->word) == 0)

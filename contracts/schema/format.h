@@ -12,7 +12,7 @@ struct format_context {
 
 typedef bool format_check(const char *text, const struct format_context *context);
 
-struct format {
+struct schema_format {
     const char *name;
     format_check *check;
     const char *example;
@@ -20,12 +20,12 @@ struct format {
 };
 
 struct format_checker {
-    const struct format *format;
+    const struct schema_format *format;
     const struct pattern *pattern;
 };
 
 /* The format named `name->word`. Otherwise NULL, with the nearest name in `name`. */
-const struct format *format_find(struct suggestion *name);
+const struct schema_format *schema_format_find(struct suggestion *name);
 
 /* Whether the format's own pattern matches. */
 format_check format_matches;

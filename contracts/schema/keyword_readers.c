@@ -153,7 +153,7 @@ void read_format(struct keyword_use *use)
     use->rule->kind = RULE_NONE;
     if (!near.word || !(compiler->options->assert_formats || demanded))
         return;
-    const struct format *format = format_find(&near);
+    const struct schema_format *format = schema_format_find(&near);
     if (!format) {
         compiler_warn(compiler, place_of_value(use->value), "unknown format %s is not checked%s",
                       json_quote(compiler->arena, near.word),
