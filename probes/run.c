@@ -3,6 +3,7 @@
 #include "probes/run_cache.h"
 #include "probes/run_report.h"
 #include "probes/workspace_folder.h"
+#include "system/clock.h"
 #include "system/sandbox.h"
 #include "system/scratch.h"
 
@@ -10,10 +11,12 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     REPLACEMENT_CHARACTER = 0xFFFD,
     EXIT_KILLED = 128 + SIGKILL,
+    SLOT_POLL_US = 50 * 1000,
     STEPS_AROUND_A_RUN = 4, /* of git and the like, which a waiting check must allow for too */
 };
 
@@ -160,6 +163,39 @@ static cJSON *run_anew(const struct probing *probing, struct patched *patched,
     return fact;
 }
 
+static void give_slot_back(void *held)
+{
+    sem_t **slots = held;
+
+    if (*slots)
+        sem_post(*slots);
+    *slots = NULL;
+}
+
+/* Only a run that is not kept yet waits here, so a redemption never queues behind sandboxes. */
+static cJSON *run_in_slot(const struct probing *probing, struct patched *patched,
+                          struct run_cache_entry *entry, struct error *err)
+{
+    const struct surroundings *surroundings = probing->surroundings;
+    int64_t patience_ends = clock_steady_ms() + surroundings->max_run_time_ms;
+    sem_t **held = arena_alloc(probing->arena, sizeof *held);
+
+    arena_defer(probing->arena, give_slot_back, held);
+    while (surroundings->run_slots && sem_trywait(surroundings->run_slots) != 0) {
+        if (clock_steady_ms() >= patience_ends ||
+            (surroundings->is_stopping && *surroundings->is_stopping)) {
+            error_set(err, ERR_COULD_NOT_CHECK,
+                      "no sandbox came free; --max-runs sets how many there are");
+            return NULL;
+        }
+        usleep(SLOT_POLL_US);
+    }
+    *held = surroundings->run_slots;
+    cJSON *fact = run_anew(probing, patched, entry, err);
+    give_slot_back(held);
+    return fact;
+}
+
 static enum look check_order(const struct probing *probing, struct error *err)
 {
     if (!probing->surroundings->allows_run) {
@@ -192,7 +228,7 @@ cJSON *probe_run(const struct probing *probing, struct error *err)
         return NULL;
     cJSON *fact = run_cache_read(entry);
     if (!fact)
-        fact = run_anew(probing, patched, entry, err);
+        fact = run_in_slot(probing, patched, entry, err);
     run_cache_release(entry);
     return fact;
 }

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 
 struct workspace {
@@ -30,6 +31,7 @@ struct surroundings {
     int64_t max_fact_size;    /* bytes of one file, response or report */
     int64_t probe_timeout_ms; /* for one HTTP request or one run of git, or to wait for a lock */
     int64_t max_run_time_ms, max_run_memory;
+    sem_t *run_slots; /* one is taken for each sandbox; NULL for no limit */
 
     /* Handgate's own, absolute and free of links. No probe reads it and no sandbox sees it. Probes
      * keep their files beneath it: tmp/ (emptied at start), runs/, locks/, journal/ and kept/. */

@@ -4,6 +4,8 @@
 #include "base/json_print.h"
 #include "contracts/diagnostics.h"
 #include "server/secret.h"
+#include "system/log.h"
+#include "system/sandbox.h"
 #include "system/scratch.h"
 
 #include <limits.h>
@@ -54,6 +56,18 @@ static bool add_credentials(struct arena *arena, const struct settings *settings
     return true;
 }
 
+static void prepare_runs(struct arena *arena, const struct settings *settings,
+                         struct surroundings *surroundings)
+{
+    struct error why;
+
+    surroundings->run_slots = arena_alloc(arena, sizeof(sem_t));
+    sem_init(surroundings->run_slots, 0, (unsigned)settings->max_runs);
+    if (settings->allow_run && !sandbox_check(arena, surroundings->data_folder, &why))
+        log_line("there is no working sandbox, so checks that need a run will have no verdict: %s",
+                 why.message);
+}
+
 bool permissions_read(struct arena *arena, const struct settings *settings,
                       struct surroundings *surroundings, struct error *err)
 {
@@ -67,8 +81,11 @@ bool permissions_read(struct arena *arena, const struct settings *settings,
     surroundings->probe_timeout_ms = settings->probe_timeout;
     surroundings->max_run_time_ms = settings->max_run_time;
     surroundings->max_run_memory = settings->max_run_memory;
+    if (!scratch_clear(data_folder, err))
+        return false;
+    prepare_runs(arena, settings, surroundings);
     return add_each(arena, surroundings, settings->workspace, surroundings_add_workspace, err) &&
            add_each(arena, surroundings, settings->allow_http, surroundings_allow_http, err) &&
            add_each(arena, surroundings, settings->run_folder, surroundings_add_run_folder, err) &&
-           add_credentials(arena, settings, surroundings, err) && scratch_clear(data_folder, err);
+           add_credentials(arena, settings, surroundings, err);
 }
