@@ -84,7 +84,7 @@ static void read_subject_part(struct reading *in, cJSON *item)
 
 static void read_subject(struct reading *in, cJSON *value)
 {
-    in->subject.closed = false;
+    in->subject.closed = in->subject.is_text = false;
     if (!reading_list(in, value, "subject"))
         return;
     if (json_count(value) == 0)
@@ -94,7 +94,7 @@ static void read_subject(struct reading *in, cJSON *value)
         read_subject_part(in, item);
     in->subject.fields = in->contract->subject_parts;
     in->subject.field_count = in->contract->subject_part_count;
-    in->subject.closed = in->subject.field_count == json_count(value);
+    in->subject.closed = in->subject.is_text = in->subject.field_count == json_count(value);
 }
 
 static void read_schemas(struct reading *in, cJSON *value)
@@ -224,7 +224,7 @@ const struct contract *contract_read(struct arena *arena, cJSON *document,
     struct reading in = {.arena = arena,
                          .found = &own,
                          .contract = contract,
-                         .subject = {.name = "subject", .closed = true},
+                         .subject = {.name = "subject", .closed = true, .is_text = true},
                          .params = {.name = "params", .closed = true},
                          .facts = {.name = "facts", .closed = true}};
 

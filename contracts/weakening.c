@@ -295,6 +295,11 @@ cJSON *weakening_list(struct arena *arena, const struct contract *before,
     compare_facts(&both);
     compare_conditions(&both);
     compare_repairs(&both);
+    for (size_t i = 0;
+         i < after->repair_count && after->max_repair_changes < before->max_repair_changes; i++)
+        if (serves_a_warning(&after->repairs[i]))
+            add(&both, "repairs", after->repairs[i].id,
+                "max_repair_changes is lower, and what this repair then leaves only warns");
     if (is_raised(before->ttl_ms, after->ttl_ms))
         add(&both, "admission", "ttl",
             after->ttl_ms ? "tokens last longer" : "tokens no longer expire");

@@ -61,18 +61,21 @@ bool file_read(struct arena *arena, const char *path, size_t most, struct bytes 
     return succeeded;
 }
 
-static bool write_and_sync(const char *path, struct bytes bytes)
+bool file_write_all(int descriptor, struct bytes bytes)
 {
-    CLEANUP(file_close)
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    while (descriptor >= 0 && bytes.size > 0) {
+    while (bytes.size > 0) {
         ssize_t size = write(descriptor, bytes.data, bytes.size);
         if (size < 0)
             return false;
         bytes = (struct bytes){bytes.data + size, bytes.size - (size_t)size};
     }
-    return descriptor >= 0 && fsync(descriptor) == 0;
+    return true;
+}
+
+static bool write_and_sync(const char *path, struct bytes bytes)
+{
+    CLEANUP(file_close) int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return descriptor >= 0 && file_write_all(descriptor, bytes) && fsync(descriptor) == 0;
 }
 
 bool file_sync_parent(struct arena *arena, const char *path, struct error *err)

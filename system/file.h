@@ -15,6 +15,9 @@ MUST_USE bool file_read(struct arena *arena, const char *path, size_t most, stru
 MUST_USE bool file_read_open(struct arena *arena, int descriptor, const char *name, size_t most,
                              struct bytes *bytes, struct error *err);
 
+/* False with errno set. */
+MUST_USE bool file_write_all(int descriptor, struct bytes bytes);
+
 /* Replaces the file in one step, readable by its owner alone, and on disk before this returns. */
 MUST_USE bool file_write_secret(struct arena *arena, const char *path, struct bytes bytes,
                                 struct error *err);

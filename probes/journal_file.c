@@ -1,0 +1,180 @@
+#include "probes/journal_file.h"
+
+#include "base/digest.h"
+#include "base/percent.h"
+#include "probes/workspace_folder.h"
+#include "system/scratch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A file's name need not be UTF-8, and JSON must be. */
+static cJSON *path_view(struct arena *arena, const char *path)
+{
+    struct text encoded = {.arena = arena};
+
+    for (; path && *path; path++) {
+        if (*path > ' ' && *path <= '~' && *path != '%')
+            text_add_char(&encoded, *path);
+        else
+            text_printf(&encoded, "%%%02X", (unsigned char)*path);
+    }
+    return json_string(arena, path ? text_string(&encoded) : NULL);
+}
+
+const char *journal_file_path(struct arena *arena, const cJSON *encoded)
+{
+    struct bytes path;
+    return json_is_string(encoded) &&
+                   percent_decode(arena, bytes_of(json_text(encoded)), false, &path)
+               ? path.data
+               : NULL;
+}
+
+const char *journal_file_tag(struct arena *arena, const char *id, size_t step)
+{
+    return arena_printf(arena, "%s-%zu", id, step);
+}
+
+static cJSON *state_view(struct arena *arena, const struct file_state *state)
+{
+    if (!state->digest)
+        return json_null(arena);
+
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "digest", state->digest);
+    json_set_int(arena, view, "size", (int64_t)state->content.size);
+    json_set_int(arena, view, "mode", state->mode);
+    json_set_int(arena, view, "owner", state->owner);
+    json_set_int(arena, view, "group", state->group);
+    return view;
+}
+
+static int64_t number_in(const cJSON *view, const char *name)
+{
+    int64_t number;
+    return json_to_int64(json_get(view, name), &number) ? number : 0;
+}
+
+static struct file_state state_from(const cJSON *view)
+{
+    return (struct file_state){json_text(json_get(view, "digest")),
+                               {NULL, (size_t)number_in(view, "size")},
+                               (mode_t)number_in(view, "mode"),
+                               (uid_t)number_in(view, "owner"),
+                               (gid_t)number_in(view, "group")};
+}
+
+cJSON *journal_file_step(struct arena *arena, const struct workspace *workspace, const char *dir,
+                         const struct confined *folder, const struct planned_step *step)
+{
+    cJSON *view = json_object(arena),
+          *folders = json_set(arena, view, "folders", json_array(arena));
+    struct stat status;
+    struct error ignored;
+
+    for (const char *end = step->path; (end = strchr(end, '/')); end++) {
+        const char *above = arena_strndup(arena, step->path, (size_t)(end - step->path));
+        if (confined_stat(folder, above, CONFINED_NO_LINKS, &status, &ignored) == CONFINED_MISSING)
+            json_append(arena, folders, path_view(arena, above));
+    }
+    json_set(arena, view, "root", path_view(arena, workspace->path));
+    json_set(arena, view, "dir", path_view(arena, dir));
+    json_set(arena, view, "path", path_view(arena, step->path));
+    json_set(arena, view, "before", state_view(arena, &step->before));
+    json_set(arena, view, "after", state_view(arena, &step->after));
+    return view;
+}
+
+struct undoing {
+    struct arena *arena;
+    const char *data_folder, *id;
+    const cJSON *step;
+    size_t number;
+};
+
+static enum journal_result put_back(const struct undoing *undoing, const struct confined *folder,
+                                    struct error *err)
+{
+    struct arena *arena = undoing->arena;
+    struct file_state before = state_from(json_get(undoing->step, "before")),
+                      after = state_from(json_get(undoing->step, "after")), now;
+    const char *path = journal_file_path(arena, json_get(undoing->step, "path"));
+    const struct swap swap = {folder, path ? path : "",
+                              journal_file_tag(arena, undoing->id, undoing->number), &after,
+                              &before};
+
+    enum journal_result result = swap_tidy(arena, &swap, err);
+    if (result != JOURNAL_DONE)
+        return result;
+    if (swap_look(arena, folder, swap.path, before.content.size, &now, err) == CONFINED_FOUND &&
+        swap_is_same(&now, &before))
+        return JOURNAL_DONE;
+
+    const char *kept =
+        arena_printf(arena, "%s/kept/%s/%zu", undoing->data_folder, undoing->id, undoing->number);
+    if (before.digest && (!file_read(arena, kept, before.content.size, &before.content, err) ||
+                          !text_equal(digest_of_bytes(arena, before.content), before.digest))) {
+        error_set(err, ERR_COULD_NOT_CHECK, "the kept copy of %s cannot be read",
+                  workspace_path_text(arena, swap.path));
+        return JOURNAL_FAILED;
+    }
+    return swap_do(arena, &swap, err);
+}
+
+static enum journal_result undo_step(const struct undoing *undoing, struct error *err)
+{
+    struct arena *arena = undoing->arena;
+    const char *root = journal_file_path(arena, json_get(undoing->step, "root")),
+               *dir = journal_file_path(arena, json_get(undoing->step, "dir"));
+    const cJSON *folders = json_get(undoing->step, "folders");
+    struct confined *workspace, *folder;
+
+    if (!root ||
+        confined_open(arena, root, undoing->data_folder, &workspace, err) != CONFINED_FOUND) {
+        error_set(err, ERR_COULD_NOT_CHECK, "a workspace with repairs to undo cannot be opened");
+        return JOURNAL_FAILED;
+    }
+    enum confined_result entered =
+        confined_enter(arena, workspace, dir ? dir : ".", CONFINED_FOLLOW, &folder, err);
+    confined_close(workspace);
+    if (entered != CONFINED_FOUND)
+        return entered == CONFINED_FAILED ? JOURNAL_FAILED : JOURNAL_CONFLICT;
+
+    enum journal_result result = put_back(undoing, folder, err);
+    for (size_t i = json_count(folders); result == JOURNAL_DONE && i-- > 0;) {
+        const char *made = journal_file_path(arena, json_at(folders, i));
+        swap_remove_folder(folder, made ? made : "");
+    }
+    confined_close(folder);
+    return result;
+}
+
+enum journal_result journal_file_undo(struct arena *arena, const char *data_folder, const char *id,
+                                      const cJSON *journal, struct error *err)
+{
+    const cJSON *steps = json_get(journal, "steps");
+    struct text conflicts = {.arena = arena};
+
+    for (size_t i = json_count(steps); i-- > 0;) {
+        const struct undoing undoing = {arena, data_folder, id, json_at(steps, i), i};
+        enum journal_result result = undo_step(&undoing, err);
+        if (result == JOURNAL_FAILED)
+            return result;
+        if (result == JOURNAL_CONFLICT)
+            text_printf(&conflicts, "%s%s", conflicts.size ? "; " : "", err->message);
+    }
+    if (conflicts.size == 0)
+        return JOURNAL_DONE;
+    error_set(err, ERR_COULD_NOT_CHECK,
+              "%s. That stays as it is, and the bytes from before the repair are in kept/%s/ in "
+              "the data folder",
+              text_clip(arena, text_string(&conflicts), sizeof err->message / 2), id);
+    return JOURNAL_CONFLICT;
+}
+
+void journal_file_remove(const char *path, const char *kept)
+{
+    if (unlink(path) == 0 && kept)
+        scratch_remove_tree(kept);
+}

@@ -1,0 +1,275 @@
+#include "probes/workspace_plan.h"
+
+#include "base/digest.h"
+#include "probes/repository.h"
+#include "probes/workspace_folder.h"
+#include "system/glob.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    NEW_FILE = S_IFREG | 0644,
+    EXECUTABLE = 0111,
+    READABLE = 0444,
+    READ_TO_EXECUTE = 2
+};
+
+/* A look that is LOOK_FAULTY leaves the whole repair undone, with the message as its note. */
+struct planner {
+    struct arena *arena;
+    const struct surroundings *surroundings;
+    const struct workspace_order *order;
+    size_t most;
+    struct workspace_plan *plan;
+    struct error *err;
+};
+
+static enum look decline(const struct planner *planner, const char *path, const char *why)
+{
+    error_set(planner->err, ERR_INVALID_REQUEST, "%s %s", workspace_path_text(planner->arena, path),
+              why);
+    return LOOK_FAULTY;
+}
+
+static enum look look_at(const struct planner *planner, const char *path, struct file_state *state)
+{
+    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
+        if (strcspn(part, "/") == strlen(".git") && strncasecmp(part, ".git", strlen(".git")) == 0)
+            return decline(planner, path, "lies within .git");
+    size_t most = (size_t)planner->surroundings->max_fact_size;
+    return workspace_look(
+        swap_look(planner->arena, planner->plan->folder, path, most, state, planner->err),
+        planner->err);
+}
+
+static cJSON *add_change(const struct planner *planner, const char *op, const char *path,
+                         const char *before, const char *after)
+{
+    struct arena *arena = planner->arena;
+    cJSON *change = json_append(arena, planner->plan->view.changes, json_object(arena));
+
+    json_set_string(arena, change, "repair", planner->order->id);
+    json_set_string(arena, change, "op", op);
+    json_set_string(arena, change, "workspace", planner->order->workspace);
+    if (planner->order->dir)
+        json_set_string(arena, change, "dir", planner->order->dir);
+    json_set_string(arena, change, "path", workspace_path_text(arena, path));
+    json_set_string(arena, change, "before", before);
+    json_set_string(arena, change, "after", after);
+    return change;
+}
+
+static void add_step(const struct planner *planner, struct planned_step step)
+{
+    *ARENA_PUSH(planner->arena, planner->plan->steps, planner->plan->count) = step;
+}
+
+/* A new file belongs to whoever owns the workspace; one that is replaced keeps owner and mode. */
+static void plan_content(const struct planner *planner, const char *op, const char *path,
+                         struct file_state before, struct bytes content, mode_t mode)
+{
+    struct stat folder = {0};
+    struct file_state after = {digest_of_bytes(planner->arena, content), content, mode,
+                               before.owner, before.group};
+
+    if (!before.digest && fstat(planner->plan->folder->descriptor, &folder) == 0) {
+        after.owner = folder.st_uid;
+        after.group = folder.st_gid;
+    }
+    if (!swap_is_same(&before, &after))
+        add_step(planner,
+                 (struct planned_step){path, before, after,
+                                       add_change(planner, op, path, before.digest, after.digest)});
+}
+
+static enum look plan_rename(const struct planner *planner)
+{
+    const struct workspace_order *order = planner->order;
+    struct file_state source, target;
+
+    enum look look = look_at(planner, order->from, &source);
+    if (look != LOOK_FOUND || !source.digest)
+        return look;
+    if (S_ISLNK(source.mode))
+        return decline(planner, order->from, "is a link");
+    look = look_at(planner, order->to, &target);
+    if (look != LOOK_FOUND)
+        return look;
+    if (target.digest)
+        return decline(planner, order->to, "exists already, and is never overwritten");
+
+    cJSON *change = add_change(planner, "rename", order->to, NULL, source.digest);
+    json_set_string(planner->arena, change, "from",
+                    workspace_path_text(planner->arena, order->from));
+    add_step(planner, (struct planned_step){order->to, target, source, change});
+    add_step(planner, (struct planned_step){order->from, source, target, change});
+    return LOOK_FOUND;
+}
+
+static enum look find_matches(const struct planner *planner, struct file_names *paths)
+{
+    return workspace_look(glob_find(planner->arena, planner->plan->folder, planner->order->glob,
+                                    WORKSPACE_MAX_PATHS, paths, planner->err),
+                          planner->err);
+}
+
+/* `path` as seen from the folder of the file `index`. */
+static const char *relative_to(struct arena *arena, const char *index, const char *path)
+{
+    struct text way = {.arena = arena};
+
+    for (size_t size; index[size = strcspn(index, "/")] && strncmp(index, path, size + 1) == 0;
+         index += size + 1)
+        path += size + 1;
+    for (; (index = strchr(index, '/')); index++)
+        text_add(&way, "../");
+    text_add(&way, path);
+    return text_string(&way);
+}
+
+static void add_index_line(struct text *out, const char *path)
+{
+    text_add(out, "- [");
+    for (const char *at = text_printable(out->arena, path, false); *at; at++) {
+        if (strchr("\\[]*_`<>&!~|", *at))
+            text_add_char(out, '\\');
+        text_add_char(out, *at);
+    }
+    text_add(out, "](");
+    for (const char *at = path; *at; at++) {
+        if (isalnum((unsigned char)*at) || strchr("/-._~", *at))
+            text_add_char(out, *at);
+        else
+            text_printf(out, "%%%02X", (unsigned char)*at);
+    }
+    text_add(out, ")\n");
+}
+
+static enum look plan_index(const struct planner *planner)
+{
+    const char *index = planner->order->to;
+    struct text listing = {.arena = planner->arena};
+    struct file_state before;
+    struct file_names paths;
+
+    enum look look = look_at(planner, index, &before);
+    if (look == LOOK_FOUND)
+        look = find_matches(planner, &paths);
+    if (look != LOOK_FOUND)
+        return look;
+    if (before.digest && S_ISLNK(before.mode))
+        return decline(planner, index, "is a link");
+    for (size_t i = 0; i < paths.count; i++)
+        if (!text_equal(paths.items[i], index))
+            add_index_line(&listing, relative_to(planner->arena, index, paths.items[i]));
+    plan_content(planner, "write", index, before,
+                 (struct bytes){text_string(&listing), listing.size},
+                 before.digest ? before.mode : NEW_FILE);
+    return LOOK_FOUND;
+}
+
+static enum look refuse_as_too_many(const struct planner *planner)
+{
+    error_set(planner->err, ERR_TOO_LARGE,
+              "it would take more changes than the contract's max_repair_changes leaves");
+    return LOOK_FAULTY;
+}
+
+static enum look plan_quarantine(const struct planner *planner)
+{
+    struct file_names paths = {0};
+    enum look look = find_matches(planner, &paths);
+
+    if (look == LOOK_FOUND && paths.count > planner->most)
+        return refuse_as_too_many(planner);
+    for (size_t i = 0; look == LOOK_FOUND && i < paths.count; i++) {
+        struct planned_step step = {.path = paths.items[i]};
+        look = look_at(planner, step.path, &step.before);
+        if (look != LOOK_FOUND || !step.before.digest)
+            continue;
+        step.change = add_change(planner, "quarantine", step.path, step.before.digest, NULL);
+        add_step(planner, step);
+    }
+    return look;
+}
+
+static mode_t restored_mode(const struct file_state *before, unsigned in_git)
+{
+    mode_t mode =
+        (before->digest && S_ISREG(before->mode) ? before->mode : NEW_FILE) & ~(mode_t)EXECUTABLE;
+
+    if (S_ISLNK(in_git))
+        return S_IFLNK;
+    return in_git & S_IXUSR ? mode | (mode & READABLE) >> READ_TO_EXECUTE : mode;
+}
+
+static enum look plan_restore(const struct planner *planner)
+{
+    struct arena *arena = planner->arena;
+    const struct workspace_order *order = planner->order;
+    struct repository *repository;
+    const char *commit;
+
+    enum look look = repository_open(arena, planner->surroundings, order->workspace, order->dir,
+                                     &repository, planner->err);
+    if (look == LOOK_FOUND)
+        look = repository_resolve(arena, repository, order->ref ? order->ref : "HEAD", &commit,
+                                  planner->err);
+    for (const char *const *path = order->paths; look == LOOK_FOUND && *path; path++) {
+        struct file_state before;
+        struct stored_file stored = {0};
+        look = look_at(planner, *path, &before);
+        if (look == LOOK_FOUND)
+            look = repository_read_file(arena, repository, commit, *path,
+                                        (size_t)planner->surroundings->max_fact_size, &stored,
+                                        planner->err);
+        if (look == LOOK_FOUND && stored.exists)
+            plan_content(planner, "restore", *path, before, stored.content,
+                         restored_mode(&before, stored.mode));
+        else if (look == LOOK_FOUND && before.digest)
+            planner->plan->view.note =
+                arena_printf(arena, "%s is not in that revision, so it was left alone",
+                             workspace_path_text(arena, *path));
+    }
+    return look;
+}
+
+bool workspace_plan_make(struct arena *arena, const struct surroundings *surroundings,
+                         const struct workspace_order *order, size_t most,
+                         struct workspace_plan *plan, struct error *err)
+{
+    static enum look (*const planners[])(const struct planner *) = {
+        [REPAIR_RENAME_FILE] = plan_rename,
+        [REPAIR_WRITE_INDEX] = plan_index,
+        [REPAIR_QUARANTINE] = plan_quarantine,
+        [REPAIR_RESTORE_FILE] = plan_restore,
+    };
+    const struct planner planner = {arena, surroundings, order, most, plan, err};
+
+    *plan = (struct workspace_plan){.view.changes = json_array(arena)};
+    enum look look = workspace_folder_open(arena, surroundings, order->workspace, order->dir,
+                                           &plan->folder, err);
+    if (look == LOOK_FOUND)
+        look = planners[order->kind](&planner);
+    if (look == LOOK_FOUND && json_count(plan->view.changes) > most)
+        look = refuse_as_too_many(&planner);
+    if (look == LOOK_FAULTY)
+        *plan = (struct workspace_plan){
+            .view = {json_array(arena),
+                     arena_printf(arena, "nothing was changed: %s", err->message)}};
+    return look != LOOK_BLIND;
+}
+
+bool journal_plan(struct arena *arena, const struct surroundings *surroundings,
+                  const struct workspace_order *order, struct workspace_changes *planned,
+                  struct error *err)
+{
+    struct workspace_plan plan;
+    bool could_look =
+        workspace_plan_make(arena, surroundings, order, WORKSPACE_MAX_PATHS, &plan, err);
+
+    *planned = plan.view;
+    return could_look;
+}
