@@ -4,6 +4,8 @@
 #include "base/json_print.h"
 #include "base/suggest.h"
 #include "cli/input.h"
+#include "cli/uploads.h"
+#include "contracts/facts/fact.h"
 #include "contracts/reading.h"
 #include "handoffs/contract_file.h"
 
@@ -14,9 +16,9 @@ static const struct key file_keys[] = {
 static const struct key case_keys[] = {
     {"name", KEY_REQUIRED, NULL},          {"evidence", KEY_OPTIONAL, NULL},
     {"evidence_file", KEY_OPTIONAL, NULL}, {"subject", KEY_OPTIONAL, NULL},
-    {"params", KEY_OPTIONAL, NULL},        {"facts", KEY_UNSUPPORTED, NULL},
-    {"attempt", KEY_OPTIONAL, NULL},       {"now", KEY_OPTIONAL, NULL},
-    {"expect", KEY_REQUIRED, NULL},
+    {"params", KEY_OPTIONAL, NULL},        {"facts", KEY_OPTIONAL, NULL},
+    {"artifacts", KEY_OPTIONAL, NULL},     {"attempt", KEY_OPTIONAL, NULL},
+    {"now", KEY_OPTIONAL, NULL},           {"expect", KEY_REQUIRED, NULL},
 };
 
 static const struct key expect_keys[] = {
@@ -119,6 +121,41 @@ static const cJSON *read_evidence_file(struct case_reader *reader, cJSON *value)
     return evidence;
 }
 
+static void read_artifacts(struct case_reader *reader, cJSON *mapping, struct artifacts *artifacts)
+{
+    struct reading *in = &reader->in;
+    struct error err;
+
+    if (!mapping || !reading_mapping(in, mapping, "artifacts"))
+        return;
+    JSON_EACH (value, mapping) {
+        const char *file = reading_string(in, value, "an artifact's file");
+        if (file && !uploads_add(in->arena, artifacts, value->string,
+                                 contract_file_beside(in->arena, reader->path, file), &err))
+            diagnostics_error(in->found, place_of_value(value), "%s", err.message);
+    }
+}
+
+static const cJSON *read_facts(struct case_reader *reader, const cJSON *mapping)
+{
+    struct reading *in = &reader->in;
+
+    if (!mapping || !reading_mapping(in, mapping, "facts"))
+        return NULL;
+    JSON_EACH (value, mapping) {
+        struct suggestion near = {.word = value->string};
+        if (!json_is_object(value))
+            reading_refuse(in, value, "a fact", "a mapping of its fields");
+        if (contract_fact(reader->contract, near.word))
+            continue;
+        for (size_t i = 0; i < reader->contract->fact_count; i++)
+            suggest_consider(&near, reader->contract->facts[i].name);
+        diagnostics_error(in->found, place_of_key(value), "the contract has no fact %s%s",
+                          json_quote(in->arena, near.word), suggest_phrase(in->arena, &near));
+    }
+    return mapping;
+}
+
 /* A subject is text, so an unquoted 0123 or 1.10 stays as it was typed. */
 static const cJSON *read_subject(struct arena *arena, cJSON *subject)
 {
@@ -175,6 +212,9 @@ static void read_case(struct case_reader *reader, cJSON *mapping, struct test_ca
     item->place = place_of_value(mapping);
     if (!reading_keys(in, mapping, &case_table))
         return;
+    if (!evidence && !json_get(mapping, "evidence_file") &&
+        (member(mapping, "facts") || member(mapping, "artifacts")))
+        evidence = json_null(in->arena);
     if (!evidence == !json_get(mapping, "evidence_file"))
         diagnostics_error(in->found, item->place, "a case needs either evidence or evidence_file");
     item->name = read_name(reader, member(mapping, "name"));
@@ -184,6 +224,8 @@ static void read_case(struct case_reader *reader, cJSON *mapping, struct test_ca
     item->given.params = member(mapping, "params");
     if (!item->given.params)
         item->given.params = json_object(in->arena);
+    item->facts = read_facts(reader, member(mapping, "facts"));
+    read_artifacts(reader, member(mapping, "artifacts"), &item->given.artifacts);
     read_attempt(in, member(mapping, "attempt"), &item->given.attempt);
     read_now(in, member(mapping, "now"), &item->given.now);
     item->expect = read_expectation(reader, member(mapping, "expect"));

@@ -14,6 +14,7 @@ struct test_case {
     const char *name;
     struct place place;
     struct situation given; /* as trial_run() takes it */
+    const cJSON *facts;     /* name → fact; may be NULL */
     struct expectation expect;
 };
 
@@ -22,7 +23,7 @@ struct cases {
     size_t count;
 };
 
-/* Reads the file and the evidence files that it names, and adds what is wrong to `found`. The
+/* Reads the file and the other files that it names, and adds what is wrong to `found`. The
  * cases can be used only if that is no error. `now` is for those that give no time. */
 struct cases cases_read(struct arena *arena, const char *path, const struct contract *contract,
                         struct instant now, struct diagnostics *found);

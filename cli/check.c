@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "cli/local_world.h"
 #include "cli/params.h"
 #include "cli/trial.h"
+#include "cli/uploads.h"
 #include "cli/verdict.h"
 #include "system/clock.h"
 
@@ -16,29 +18,54 @@ static bool read_situation(const struct call *call, const struct contract *contr
         .params = params_read(arena, contract, options_values(&call->arguments, "param"), err),
         .attempt = 1,
     };
-    if (!situation->params)
+    if (!situation->params || !uploads_read(arena, options_values(&call->arguments, "artifact"),
+                                            &situation->artifacts, err))
         return false;
     situation->evidence = path ? input_evidence(arena, path, err) : json_null(arena);
     situation->now = clock_now();
     return situation->evidence;
 }
 
+static bool reads_evidence(const struct cel_program *program)
+{
+    return program && cel_reads(program, "evidence", NULL);
+}
+
+static bool failed_on_evidence(const struct judgement *judgement)
+{
+    for (size_t i = 0; i < judgement->count; i++) {
+        const struct condition *condition = judgement->rulings[i].condition;
+        if (ruling_blocks(&judgement->rulings[i]) &&
+            (reads_evidence(condition->when) || reads_evidence(condition->expr) ||
+             reads_evidence(condition->of)))
+            return true;
+    }
+    return false;
+}
+
 static bool check(struct call *call, struct error *err)
 {
-    const struct contract *contract = input_contract(call->arena, call->arguments.operands[0], err);
+    const char *path = call->arguments.operands[0];
+    const struct contract *contract = input_contract(call->arena, path, err);
+    struct surroundings surroundings;
+    const struct world world = {.surroundings = &surroundings};
     struct situation situation;
     struct trial trial;
 
-    if (!contract || !read_situation(call, contract, &situation, err))
+    if (!contract || !read_situation(call, contract, &situation, err) ||
+        !local_world_open(call, contract, path, &surroundings, err))
         return false;
-    if (!trial_run(call->arena, contract, &situation, &trial, err))
-        return FAIL(err, err->code, "%s: %s",
+    if (!trial_run(call->arena, contract, &situation, &world, &trial, err))
+        return err->code != ERR_COULD_NOT_CHECK &&
+               FAIL(err, err->code, "%s: %s",
                     err->code == ERR_INVALID_SUBJECT ? "--subject" : "--param", err->message);
+    if (surroundings.is_stopping && atomic_load(surroundings.is_stopping))
+        return FAIL(err, ERR_COULD_NOT_CHECK, "the check was interrupted");
 
     call->status = verdict_status(trial.handoff);
     if (!output_json(call, trial.handoff))
         verdict_print(call->arena, stdout, trial.handoff);
-    if (call->status != STATUS_PASSED && !options_operand(&call->arguments, 1))
+    if (!options_operand(&call->arguments, 1) && failed_on_evidence(&trial.evaluation.last))
         output_line(call->arena, stderr,
                     "handgate: no evidence was given, so null was checked; "
                     "name a file, or - for standard input");
@@ -48,8 +75,10 @@ static bool check(struct call *call, struct error *err)
 static const struct option options[] = {
     {.name = "subject",
      .value = "SUBJECT",
-     .help = "such as post-42 or 'repo=app&pr=482'; needed if a condition reads it"},
+     .help = "such as post-42 or 'repo=app&pr=482'; needed if the contract reads it"},
     OPTION_PARAM,
+    OPTION_ARTIFACT,
+    LOCAL_WORLD_OPTIONS,
     {.name = "json", .help = "print what preflight answers"},
     {0},
 };
@@ -58,7 +87,8 @@ const struct command command_check = {
     .name = "check",
     .summary = "Check evidence against a contract file, with no server",
     .details = "EVIDENCE is a file, or - for standard input. Text that is not JSON counts as one\n"
-               "JSON string. With no EVIDENCE, the evidence is null.",
+               "JSON string. With no EVIDENCE, the evidence is null. Repairs of a workspace are\n"
+               "only listed.",
     .example = "check research-to-writer.yaml answer.txt --subject post-42",
     .syntax = {"CONTRACT [EVIDENCE]", options},
     .run = check,

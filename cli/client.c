@@ -136,6 +136,7 @@ static bool exchange(struct client *client, const struct client_request *request
         {"Authorization", client->authorization},
         {"Content-Type", request->body ? "application/json" : NULL},
         {"Idempotency-Key", request->idempotency_key},
+        {"Prefer", request->prefers_async ? "respond-async" : NULL},
     };
     struct http_client_request sent = {
         .method = request->method,

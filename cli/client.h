@@ -33,6 +33,7 @@ struct client_request {
     const char *path;  /* with its query; see client_escape() */
     const cJSON *body; /* may be NULL */
     const char *idempotency_key;
+    bool prefers_async;
     const char *expects; /* a member that a real answer has */
 };
 

@@ -13,6 +13,7 @@ extern const struct command command_replay;
 extern const struct command command_open;
 extern const struct command command_brief;
 extern const struct command command_submit;
+extern const struct command command_status;
 extern const struct command command_keys_create;
 extern const struct command command_keys_list;
 extern const struct command command_keys_revoke;

@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
     &command_open,
     &command_brief,
     &command_submit,
+    &command_status,
     &command_keys_create,
     &command_keys_list,
     &command_keys_revoke,

@@ -1,32 +1,60 @@
-#include "cli/client.h"
+#include "base/instant.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "cli/pending.h"
+#include "cli/uploads.h"
 #include "cli/verdict.h"
 
-static bool check_options(const struct arguments *arguments, struct error *err)
+#define DEFAULT_WAIT "1h"
+
+static const struct {
+    const char *one, *other, *message;
+} clashes[] = {
+    {"token-only", "preflight", "--preflight gives no token for --token-only"},
+    {"token-only", "json", "give either --token-only or --json"},
+    {"async", "preflight", "--preflight stores nothing to wait for with --async"},
+};
+
+static bool check_options(const struct arguments *arguments, int64_t *wait_ms, struct error *err)
 {
-    if (!options_has(arguments, "token-only"))
-        return true;
-    if (options_has(arguments, "preflight"))
-        return FAIL(err, ERR_INVALID_REQUEST, "--preflight gives no token for --token-only");
-    return !options_has(arguments, "json") ||
-           FAIL(err, ERR_INVALID_REQUEST, "give either --token-only or --json");
+    const char *wait = options_value(arguments, "wait");
+    bool has_evidence = options_operand(arguments, 1);
+
+    for (size_t i = 0; i < COUNT(clashes); i++)
+        if (options_has(arguments, clashes[i].one) && options_has(arguments, clashes[i].other))
+            return FAIL(err, ERR_INVALID_REQUEST, "%s", clashes[i].message);
+    if (has_evidence && options_has(arguments, "no-evidence"))
+        return FAIL(err, ERR_INVALID_REQUEST, "give either EVIDENCE or --no-evidence");
+    /* A forgotten file must not use up an attempt. */
+    if (!has_evidence && !options_has(arguments, "no-evidence") &&
+        !options_has(arguments, "artifact"))
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "EVIDENCE is missing; to submit none, give --artifact or --no-evidence");
+    if (wait && !options_has(arguments, "async"))
+        return FAIL(err, ERR_INVALID_REQUEST, "--wait is for --async");
+    return duration_read(wait ? wait : DEFAULT_WAIT, wait_ms) ||
+           FAIL(err, ERR_INVALID_REQUEST, "--wait takes a duration such as 0s, 90s or 1h30m");
 }
 
 static cJSON *read_submission(const struct call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *name = call->arguments.operands[0];
+    const char *path = options_operand(&call->arguments, 1);
     cJSON *body = json_object(arena);
+    struct artifacts artifacts = {0};
 
-    if (!options_check_text(name, "NAME", err))
+    if (!options_check_text(name, "NAME", err) ||
+        !uploads_read(arena, options_values(&call->arguments, "artifact"), &artifacts, err))
         return NULL;
-    cJSON *evidence = input_evidence(arena, call->arguments.operands[1], err);
+    cJSON *evidence = path ? input_evidence(arena, path, err) : json_null(arena);
     if (!evidence)
         return NULL;
     json_set_string(arena, body, "contract", name);
     json_set_string(arena, body, "subject", options_value(&call->arguments, "subject"));
     json_set(arena, body, "evidence", evidence);
+    if (artifacts.count > 0)
+        json_set(arena, body, "artifacts", uploads_view(arena, &artifacts));
     return body;
 }
 
@@ -50,14 +78,21 @@ static bool submit(struct call *call, struct error *err)
         .path =
             options_has(&call->arguments, "preflight") ? "/v1/handoffs/preflight" : "/v1/handoffs",
         .idempotency_key = options_value(&call->arguments, "idempotency-key"),
+        .prefers_async = options_has(&call->arguments, "async"),
         .expects = "state",
     };
     struct client client;
+    int64_t wait_ms;
 
-    if (!check_options(&call->arguments, err) || !client_open(call, &client, err))
+    if (!check_options(&call->arguments, &wait_ms, err) || !client_open(call, &client, err))
         return false;
     request.body = read_submission(call, err);
     const cJSON *handoff = request.body ? client_send(&client, &request, err) : NULL;
+    if (pending_is_checking(handoff) && wait_ms > 0) {
+        output_line(call->arena, stderr, "handgate: waiting for the check of handoff %s",
+                    output_field(call->arena, handoff, "id"));
+        handoff = pending_await(&client, handoff, wait_ms, err);
+    }
     if (!handoff)
         return false;
     call->status = verdict_status(handoff);
@@ -67,6 +102,12 @@ static bool submit(struct call *call, struct error *err)
 
 static const struct option options[] = {
     CLIENT_OPTION_SUBJECT,
+    OPTION_ARTIFACT,
+    {.name = "no-evidence", .help = "submit null, for a contract that only reads facts"},
+    {.name = "async", .help = "for slow checks: the server checks in the background"},
+    {.name = "wait",
+     .value = "DURATION",
+     .help = "how long --async waits for the verdict (default: " DEFAULT_WAIT ")"},
     {.name = "preflight", .help = "a dry run: no attempt is used and no token given"},
     {.name = "idempotency-key", .value = "KEY", .help = "sent again, it gets the first answer"},
     {.name = "token-only", .help = "print just the token; the rest goes to standard error"},
@@ -78,8 +119,9 @@ const struct command command_submit = {
     .name = "submit",
     .summary = "Submit evidence, and get a token or feedback",
     .details = "NAME is the name of a published contract. EVIDENCE is a file, or - for standard\n"
-               "input. Text that is not JSON counts as one JSON string.",
+               "input. Text that is not JSON counts as one JSON string. With --artifact or\n"
+               "--no-evidence it may be left out, and is then null.",
     .example = "submit research-to-writer answer.txt --subject post-42 --token-only",
-    .syntax = {"NAME EVIDENCE", options},
+    .syntax = {"NAME [EVIDENCE]", options},
     .run = submit,
 };

@@ -146,7 +146,7 @@ static cJSON *never_failed(struct arena *arena, const struct contract *contract,
         bool failed = false;
         for (const struct trial *trial = trials; trial < trials + count && !failed; trial++)
             failed = fails_in(&trial->evaluation, i);
-        if (!failed)
+        if (!failed && contract->conditions[i].stage != STAGE_READY)
             json_append(arena, ids, json_string(arena, contract->conditions[i].id));
     }
     return ids;
@@ -165,7 +165,8 @@ static cJSON *run_cases(struct arena *arena, const struct contract *contract, co
     if (found->errors)
         return NULL;
     for (size_t i = 0; i < cases.count; i++) {
-        if (!trial_run(arena, contract, &cases.items[i].given, &trials[i], &err)) {
+        const struct world world = {.given = cases.items[i].facts};
+        if (!trial_run(arena, contract, &cases.items[i].given, &world, &trials[i], &err)) {
             diagnostics_error(found, cases.items[i].place, "%s", err.message);
             continue;
         }
@@ -250,7 +251,8 @@ const struct command command_test = {
                "        state: rejected          # cleared, rejected or escalated\n"
                "        failing: [shape]         # all that still fail after repairs\n"
                "\n"
-               "A case may also give subject, params, attempt and now.",
+               "A case may also give subject, params, attempt, now, artifacts (NAME: FILE) and\n"
+               "facts (NAME: its fields). Nothing live is observed, so it must give those facts.",
     .example = "test research-to-writer.yaml",
     .syntax = {"CONTRACT [CASES]", options},
     .run = test,

@@ -1,5 +1,6 @@
 #include "cli/trial.h"
 
+#include "contracts/facts/fact.h"
 #include "handoffs/preview.h"
 
 static bool reads_subject(const struct cel_program *program)
@@ -7,34 +8,71 @@ static bool reads_subject(const struct cel_program *program)
     return program && cel_reads(program, "subject", NULL);
 }
 
-static bool check_needs_no_subject(const struct contract *contract, struct error *err)
+/* Whether a ${…} in the keys of a fact or a repair, or in their lists, does. */
+static bool fills_in_subject(struct arena *arena, const cJSON *written)
+{
+    struct error ignored;
+    const struct template *template =
+        json_is_string(written) ? template_compile(arena, written->valuestring, NULL, &ignored)
+                                : NULL;
+
+    for (size_t i = 0; template && i < template->count; i++)
+        if (reads_subject(template->parts[i].program))
+            return true;
+    JSON_EACH (item, written)
+        if (!text_equal(item->string, "description") && fills_in_subject(arena, item))
+            return true;
+    return false;
+}
+
+static bool lack_subject(const char *what, const char *name, struct error *err)
+{
+    return FAIL(err, ERR_INVALID_SUBJECT, "the %s \"%s\" reads the subject, and none was given",
+                what, name);
+}
+
+static bool check_needs_no_subject(struct arena *arena, const struct contract *contract,
+                                   const struct world *world, struct error *err)
 {
     for (size_t i = 0; i < contract->condition_count; i++) {
         const struct condition *condition = &contract->conditions[i];
-        if (reads_subject(condition->when) || reads_subject(condition->expr) ||
-            reads_subject(condition->of))
-            return FAIL(err, ERR_INVALID_SUBJECT,
-                        "the condition \"%s\" reads the subject, and none was given",
-                        condition->id);
+        if (condition->stage != STAGE_READY &&
+            (reads_subject(condition->when) || reads_subject(condition->expr) ||
+             reads_subject(condition->of)))
+            return lack_subject("condition", condition->id, err);
+    }
+    for (size_t i = 0; i < contract->fact_count; i++) {
+        const struct fact *fact = &contract->facts[i];
+        if (!fact->only_for_ready && !json_get(world->given, fact->name) &&
+            fills_in_subject(arena, fact->written))
+            return lack_subject("fact", fact->name, err);
+    }
+    for (size_t i = 0; i < contract->repair_count; i++) {
+        const struct repair *repair = &contract->repairs[i];
+        if ((world->surroundings || !repair_workspace(repair)) &&
+            fills_in_subject(arena, repair->written))
+            return lack_subject("repair", repair->id, err);
     }
     return true;
 }
 
 bool trial_run(struct arena *arena, const struct contract *contract, const struct situation *given,
-               struct trial *trial, struct error *err)
+               const struct world *world, struct trial *trial, struct error *err)
 {
     struct subject subject = {.value = json_null(arena)};
     struct situation situation = *given;
 
     if (given->subject ? !subject_read(arena, contract, given->subject, &subject, err)
-                       : !check_needs_no_subject(contract, err))
+                       : !check_needs_no_subject(arena, contract, world, err))
         return false;
     if (!contract_check_params(arena, contract, given->params, err))
         return false;
 
     /* With no subject only hints can read it, and so they show the expression as written. */
     situation.subject = given->subject ? subject.value : json_string(arena, "${subject}");
-    trial->evaluation = evaluate(arena, contract, &situation, NULL);
+    trial->evaluation = evaluate(arena, contract, &situation, world);
+    if (trial->evaluation.verdict == VERDICT_UNKNOWN)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "there is no verdict: %s", trial->evaluation.unknown);
     trial->handoff = preview_view(
         arena,
         &(struct preview){.evaluation = &trial->evaluation, .subject = &subject, .round = 1});

@@ -8,8 +8,10 @@ struct trial {
     const cJSON *handoff; /* as preflight would answer in a first round */
 };
 
-/* `given` has the subject as the user wrote it. That may be NULL if no condition reads it.
+/* `given` has the subject as the user wrote it. That may be NULL if nothing reads it.
  *
- * ERR_INVALID_SUBJECT, ERR_INVALID_PARAMS */
+ * ERR_INVALID_SUBJECT, ERR_INVALID_PARAMS
+ * ERR_COULD_NOT_CHECK  there is no verdict */
 MUST_USE bool trial_run(struct arena *arena, const struct contract *contract,
-                        const struct situation *given, struct trial *trial, struct error *err);
+                        const struct situation *given, const struct world *world,
+                        struct trial *trial, struct error *err);

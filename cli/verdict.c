@@ -50,16 +50,59 @@ static void print_changes(struct arena *arena, FILE *stream, const cJSON *change
     }
 }
 
-void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
+static void print_artifact_changes(struct arena *arena, FILE *stream, const cJSON *changes)
+{
+    JSON_EACH (change, changes) {
+        const cJSON *what = json_get(change, "what");
+        output_line(arena, stream, "  repair %s: %s the artifact%s%s %s",
+                    output_field(arena, change, "repair"), output_field(arena, change, "op"),
+                    phrase(arena, " ", change, "from"), json_get(change, "from") ? " to" : "",
+                    output_field(arena, change, "artifact"));
+        JSON_EACH (line, what)
+            output_line(arena, stream, "    %s", json_is_string(line) ? line->valuestring : "");
+    }
+}
+
+static void print_workspace_changes(struct arena *arena, FILE *stream, const char *label,
+                                    const cJSON *changes)
+{
+    JSON_EACH (change, changes) {
+        const char *from = phrase(arena, " ", change, "from");
+        output_line(arena, stream, "  %s %s: %s%s%s %s in %s%s", label,
+                    output_field(arena, change, "repair"), output_field(arena, change, "op"), from,
+                    *from ? " to" : "", output_field(arena, change, "path"),
+                    output_field(arena, change, "workspace"), phrase(arena, "/", change, "dir"));
+    }
+}
+
+void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *handoff,
+                           const char *state)
 {
     const char *id = output_field(arena, handoff, "id"), *subject = output_subject(arena, handoff);
 
-    output_line(arena, stream, "%s: %s%s%s", output_field(arena, handoff, "state"),
-                output_field(arena, handoff, "contract"), *subject ? " for " : "", subject);
+    output_line(arena, stream, "%s: %s%s%s", state, output_field(arena, handoff, "contract"),
+                *subject ? " for " : "", subject);
     if (*id)
         output_line(arena, stream, "  handoff %s, version %s, round %s, attempt %s", id,
                     output_field(arena, json_get(handoff, "successor_entry_conditions"), "version"),
                     output_field(arena, handoff, "round"), output_field(arena, handoff, "attempt"));
-    print_changes(arena, stream, json_get(json_get(handoff, "repair_receipt"), "changes"));
+}
+
+void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
+{
+    const cJSON *receipt = json_get(handoff, "repair_receipt");
+    const cJSON *planned = json_get(receipt, "planned");
+
+    verdict_print_heading(arena, stream, handoff, output_field(arena, handoff, "state"));
+    print_changes(arena, stream, json_get(receipt, "changes"));
+    print_artifact_changes(arena, stream, json_get(receipt, "artifact_changes"));
+    print_workspace_changes(arena, stream,
+                            json_is_true(json_get(receipt, "undone")) ? "undone repair" : "repair",
+                            json_get(receipt, "workspace_changes"));
     verdict_print_failures(arena, stream, "  ", json_get(json_get(handoff, "next"), "failures"));
+    print_workspace_changes(arena, stream, "planned repair", planned);
+    if (json_count(planned) > 0)
+        output_line(
+            arena, stream,
+            "  nothing was changed; a real submission would try what is planned, and check again");
 }

@@ -9,6 +9,10 @@ enum status verdict_status(const cJSON *handoff);
 /* The state, what was repaired, and what is still wrong. Never the token. */
 void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff);
 
+/* The first lines of that, for a handoff that is now in `state`. */
+void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *handoff,
+                           const char *state);
+
 /* A list of failures, each line after `indent`. */
 void verdict_print_failures(struct arena *arena, FILE *stream, const char *indent,
                             const cJSON *failures);

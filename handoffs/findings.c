@@ -1,6 +1,13 @@
 #include "handoffs/findings.h"
 
 #include "contracts/feedback.h"
+#include "contracts/feedback_text.h"
+
+#include <assert.h>
+
+enum {
+    SETBACK_SIZE = 800
+};
 
 const char *outcome_name(enum outcome outcome)
 {
@@ -30,18 +37,31 @@ static cJSON *add_stage(struct arena *arena, cJSON *view, const struct judgement
     return view;
 }
 
+/* Null with no completion conditions, or if it hangs on one that is unknown. */
+static cJSON *worker_success(struct arena *arena, const struct judgement *judgement)
+{
+    bool is_judged = false, is_open = false;
+
+    for (size_t i = 0; i < judgement->count; i++) {
+        const struct ruling *ruling = &judgement->rulings[i];
+        if (ruling->condition->stage != STAGE_COMPLETION)
+            continue;
+        if (ruling_blocks(ruling))
+            return json_bool(arena, false);
+        is_judged = true;
+        is_open = is_open || ruling_is_open(ruling);
+    }
+    return is_judged && !is_open ? json_bool(arena, true) : json_null(arena);
+}
+
 static cJSON *exit_evidence(struct arena *arena, const struct evaluation *evaluation)
 {
-    const struct judgement *last = &evaluation->last;
-    bool is_judged = last->count > 0 && last->rulings[0].condition->stage == STAGE_COMPLETION;
     cJSON *view = json_object(arena);
 
-    json_set(arena, view, "worker_success",
-             is_judged ? json_bool(arena, judgement_passes(last, STAGE_COMPLETION))
-                       : json_null(arena));
+    json_set(arena, view, "worker_success", worker_success(arena, &evaluation->worker));
     json_set_string(arena, view, "digest", evaluation->given_digest);
-    json_set(arena, view, "artifacts", json_object(arena));
-    return add_stage(arena, view, last, STAGE_COMPLETION);
+    json_set(arena, view, "artifacts", artifacts_view(arena, &evaluation->situation.artifacts));
+    return add_stage(arena, view, &evaluation->worker, STAGE_COMPLETION);
 }
 
 static cJSON *entry_check(struct arena *arena, const struct judgement *judgement,
@@ -53,11 +73,19 @@ static cJSON *entry_check(struct arena *arena, const struct judgement *judgement
     return add_stage(arena, view, judgement, STAGE_ENTRY);
 }
 
+static void add_any(struct arena *arena, cJSON *view, const char *name, const cJSON *list)
+{
+    if (json_count(list) > 0)
+        json_set(arena, view, name, json_share(arena, list));
+}
+
+/* The revalidation is of the state as it is left, which its receipt names, also after an undo. */
 static cJSON *repair_receipt(struct arena *arena, const struct evaluation *evaluation)
 {
     cJSON *view = json_object(arena);
 
     json_set_bool(arena, view, "applied", evaluation_was_repaired(evaluation));
+    add_any(arena, view, "planned", evaluation->planned);
     if (!evaluation_was_repaired(evaluation))
         return view;
 
@@ -65,6 +93,10 @@ static cJSON *repair_receipt(struct arena *arena, const struct evaluation *evalu
     json_set_string(arena, view, "before", evaluation->given_digest);
     json_set_string(arena, view, "after", evaluation->repaired_digest);
     json_set(arena, view, "changes", json_share(arena, evaluation->repaired.changes));
+    add_any(arena, view, "artifact_changes", evaluation->repaired.artifact_changes);
+    add_any(arena, view, "workspace_changes", evaluation->workspace_changes);
+    if (evaluation->was_undone)
+        json_set_bool(arena, view, "undone", true);
     json_set(arena, view, "receipt", json_null(arena));
     json_set(arena, view, "revalidation",
              entry_check(arena, &evaluation->last, passes ? OUTCOME_COMPATIBLE : OUTCOME_REJECTED));
@@ -100,12 +132,17 @@ cJSON *findings_of_check(struct arena *arena, const struct evaluation *evaluatio
 {
     cJSON *findings = json_object(arena);
 
+    assert(evaluation->verdict != VERDICT_UNKNOWN);
     json_set(arena, findings, "exit_evidence", exit_evidence(arena, evaluation));
     json_set(arena, findings, "inherited_state_check",
              entry_check(arena, &evaluation->first, evaluation->outcome));
     json_set(arena, findings, "repair_receipt", repair_receipt(arena, evaluation));
-    return add_next(arena, findings,
-                    feedback_for_retry(arena, &evaluation->last, &evaluation->repaired), limit);
+
+    struct feedback feedback = feedback_for_retry(arena, &evaluation->last, &evaluation->repaired);
+    const char *setback = evaluation->conflict ? evaluation->conflict : evaluation->why_undone;
+    if (setback && evaluation->verdict != VERDICT_PASS)
+        add_notice(arena, &feedback, feedback_line(arena, setback, SETBACK_SIZE));
+    return add_next(arena, findings, feedback, limit);
 }
 
 static const char *describe_change(struct arena *arena, const struct evaluation *evaluation,
@@ -151,9 +188,15 @@ cJSON *findings_of_notice(struct arena *arena, const char *message, const char *
 void findings_withhold(struct arena *arena, cJSON *findings)
 {
     static const char *const quoting[] = {
-        "/exit_evidence/failures", "/inherited_state_check/failures",
-        "/repair_receipt/changes", "/repair_receipt/revalidation/failures",
-        "/next/failures",          "/next/feedback",
+        "/exit_evidence/failures",
+        "/inherited_state_check/failures",
+        "/repair_receipt/changes",
+        "/repair_receipt/revalidation/failures",
+        "/repair_receipt/artifact_changes",
+        "/repair_receipt/workspace_changes",
+        "/repair_receipt/planned",
+        "/next/failures",
+        "/next/feedback",
     };
 
     for (size_t i = 0; i < COUNT(quoting); i++) {

@@ -20,5 +20,6 @@ NEVER_NULL cJSON *findings_of_second_look(struct arena *arena, const struct eval
                                           const cJSON *drift);
 NEVER_NULL cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit);
 
-/* Puts null in place of all that may quote the evidence, in findings or in a handoff's view. */
+/* Puts null in place of all that may quote the evidence, a fact or a workspace, in findings or in a
+ * handoff's view. */
 void findings_withhold(struct arena *arena, cJSON *findings);

@@ -1,6 +1,5 @@
 #include "handoffs/replay.h"
 
-#include "contracts/feedback.h"
 #include "contracts/weakening.h"
 #include "handoffs/catalog.h"
 #include "handoffs/findings.h"
@@ -26,28 +25,39 @@ static cJSON *recorded_result(struct arena *arena, const cJSON *receipts)
                        json_text(json_get(json_at(receipts, 1), "outcome")));
 }
 
+static void add_unknown(struct arena *arena, cJSON *item, const char *cause)
+{
+    const cJSON *notice = findings_of_notice(arena, arena_strdup(arena, cause), NULL);
+
+    json_set(arena, item, "now", result_view(arena, "unknown", "unknown"));
+    json_set(arena, item, "failures",
+             json_share(arena, pointer_get(arena, notice, "/next/failures")));
+}
+
 /* Adds `now` and `failures`. An attempt whose subject or params the draft would not have taken has
  * no verdict. */
 static void judge_again(struct arena *arena, const struct contract *draft,
-                        const struct situation *situation, cJSON *item)
+                        const struct situation *situation, const struct world *world, cJSON *item)
 {
     struct subject subject;
     struct error why;
 
     if (!subject_read(arena, draft, situation->subject, &subject, &why) ||
         !contract_check_params(arena, draft, situation->params, &why)) {
-        const cJSON *notice = findings_of_notice(arena, arena_strdup(arena, why.message), NULL);
-        json_set(arena, item, "now", result_view(arena, "unknown", "unknown"));
-        json_set(arena, item, "failures",
-                 json_share(arena, pointer_get(arena, notice, "/next/failures")));
+        add_unknown(arena, item, why.message);
         return;
     }
-    struct evaluation evaluation = evaluate(arena, draft, situation, NULL);
+    struct evaluation evaluation = evaluate(arena, draft, situation, world);
+    if (evaluation.verdict == VERDICT_UNKNOWN) {
+        add_unknown(arena, item, evaluation.unknown);
+        return;
+    }
     json_set(
         arena, item, "now",
         result_view(arena, verdict_name(evaluation.verdict), outcome_name(evaluation.outcome)));
     json_set(arena, item, "failures",
-             feedback_for_retry(arena, &evaluation.last, &evaluation.repaired).failures);
+             json_share(arena, pointer_get(arena, findings_of_check(arena, &evaluation, NULL),
+                                           "/next/failures")));
 }
 
 static cJSON *replay_attempt(const struct call *call, const struct contract *draft,
@@ -64,6 +74,9 @@ static cJSON *replay_attempt(const struct call *call, const struct contract *dra
         return NULL;
 
     struct situation situation = handoff_situation(handoff, &given, attempt->attempt, attempt->at);
+    /* With a record, even an empty one, nothing live is asked: a draft has no permits. */
+    const struct world world = {.surroundings = call->gate->surroundings,
+                                .recorded = given.record ? given.record : json_object(arena)};
     cJSON *item = json_object(arena);
     json_set_string(arena, item, "handoff", attempt->handoff);
     json_set(arena, item, "subject", json_share(arena, handoff->subject.value));
@@ -72,7 +85,7 @@ static cJSON *replay_attempt(const struct call *call, const struct contract *dra
     json_set_int(arena, item, "version", handoff->row->version);
     json_set(arena, item, "at", time_view(arena, attempt->at));
     json_set(arena, item, "was", recorded_result(arena, receipts));
-    judge_again(arena, draft, &situation, item);
+    judge_again(arena, draft, &situation, &world, item);
     return item;
 }
 

@@ -4,8 +4,9 @@
 #include "contracts/contract.h"
 #include "handoffs/call.h"
 
-/* Judges one page of the contract's attempts, each at its stored time, and lists those whose
- * verdict or outcome would differ: {total, judged, weakens, items, next}. It changes nothing.
+/* Judges one page of the contract's attempts, each at its stored time and with its stored facts,
+ * and lists those whose verdict or outcome would differ: {total, judged, weakens, items, next}. It
+ * changes nothing.
  *
  * ERR_UNKNOWN_CONTRACT, ERR_INVALID_REQUEST */
 MUST_USE cJSON *replay_page(const struct call *call, const char *name, const struct contract *draft,

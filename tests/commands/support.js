@@ -36,6 +36,34 @@ entry:
     hint: Run at least \${params.least} tests.
 `;
 
+export const RECORDED = `name: recorded
+from: builder
+to: reviewer
+facts:
+  record: {kind: file, workspace: app, path: "\${subject}.md", as: markdown}
+entry:
+  - id: recorded
+    expr: facts.record.exists
+repairs:
+  - {id: old-name, for: recorded, kind: rename_file, workspace: app, from: "OLD-\${subject}.md", to: "\${subject}.md"}
+`;
+
+export const REPORTS = {
+  "tested.yaml": `name: tested
+from: builder
+to: reviewer
+facts:
+  tests: {kind: artifact, name: "junit*", as: junit}
+entry:
+  - id: tests-pass
+    expr: facts.tests.exists && facts.tests.executed > 0 && facts.tests.failed == 0
+repairs:
+  - {id: name, for: tests-pass, kind: rename_artifact, from: report, to: junit}
+`,
+  "pass.xml": '<testsuite><testcase name="a"/></testsuite>',
+  "fail.xml": '<testsuite><testcase name="b"><failure/></testcase></testsuite>',
+};
+
 export const FILES = {
   "review.yaml": REVIEW,
   "review.schema.json": { type: "object", required: ["score"], properties: { score: { type: "number" } } },

@@ -1,0 +1,147 @@
+#include "base/json_print.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/verdict.h"
+
+enum {
+    EXCERPT_SIZE = 100
+};
+
+static double number_in(const cJSON *handoff, const char *key)
+{
+    const cJSON *value = json_get(handoff, key);
+
+    return json_is_number(value) ? value->valuedouble : 0;
+}
+
+static const char *find_latest_round(struct client *client, const char *name, const char *subject,
+                                     struct error *err)
+{
+    struct arena *arena = client->call->arena;
+    const struct client_request request = {
+        .method = "GET",
+        .path = arena_printf(arena, "/v1/handoffs?contract=%s&subject=%s",
+                             client_escape(arena, name), client_escape(arena, subject)),
+        .expects = "items",
+    };
+    const cJSON *rounds = client_list(client, &request, NULL, NULL, err), *latest = NULL;
+
+    JSON_EACH (round, rounds)
+        if (!latest || number_in(round, "round") > number_in(latest, "round"))
+            latest = round;
+    if (rounds && !latest)
+        error_set(err, ERR_FORBIDDEN, "there is no handoff of %s for %s", name, subject);
+    return latest ? output_field(arena, latest, "id") : NULL;
+}
+
+static const char *excerpt(struct arena *arena, const cJSON *value)
+{
+    return value ? json_excerpt(arena, value, EXCERPT_SIZE) : "absent";
+}
+
+static void print_field(struct arena *arena, const char *name, const cJSON *was, const cJSON *now)
+{
+    if (!was || !now || !json_equal(was, now))
+        output_line(arena, stdout, "    %s: was %s, now %s", name, excerpt(arena, was),
+                    excerpt(arena, now));
+}
+
+static void print_drift(struct arena *arena, const cJSON *drift)
+{
+    const cJSON *was = json_get(drift, "was"), *now = json_get(drift, "now");
+
+    output_line(arena, stdout, "  changed %s%s", output_field(arena, drift, "fact"),
+                json_is_true(json_get(drift, "pinned")) ? " (pinned)" : "");
+    if (!json_is_object(was) || !json_is_object(now))
+        return;
+    JSON_EACH (field, was)
+        print_field(arena, field->string, field, json_get(now, field->string));
+    JSON_EACH (field, now)
+        if (!json_get(was, field->string))
+            print_field(arena, field->string, NULL, field);
+}
+
+static void print_recheck(struct arena *arena, const cJSON *handoff, const cJSON *recheck)
+{
+    verdict_print_heading(arena, stdout, handoff, output_field(arena, recheck, "state"));
+    output_line(arena, stdout, "  %s at %s", output_field(arena, recheck, "freshness"),
+                output_field(arena, recheck, "checked_at"));
+    JSON_EACH (drift, json_get(recheck, "drift"))
+        print_drift(arena, drift);
+    verdict_print_failures(arena, stdout, "  ", json_get(recheck, "failures"));
+}
+
+static bool is_escalated(const cJSON *answer)
+{
+    return text_equal(json_text(json_get(answer, "state")), "escalated");
+}
+
+static enum status status_of_recheck(const cJSON *recheck)
+{
+    const char *freshness = json_text(json_get(recheck, "freshness"));
+
+    if (is_escalated(recheck))
+        return STATUS_WAITING;
+    if (text_equal(freshness, "fresh") || text_equal(freshness, "drifted"))
+        return STATUS_PASSED;
+    return text_equal(freshness, "stale") ? STATUS_REFUSED : STATUS_COULD_NOT_CHECK;
+}
+
+static bool show_handoff(struct call *call, struct client *client, const char *id,
+                         struct error *err)
+{
+    struct arena *arena = call->arena;
+    const char *path = arena_printf(arena, "/v1/handoffs/%s", client_escape(arena, id));
+    struct client_request request = {.method = "GET", .path = path, .expects = "attempt"};
+    const cJSON *handoff = client_send(client, &request, err);
+
+    if (!handoff)
+        return false;
+    if (json_is_null(json_get(handoff, "exit_evidence"))) {
+        call->status = is_escalated(handoff) ? STATUS_WAITING : STATUS_PASSED;
+        if (output_json(call, handoff))
+            return true;
+        verdict_print(arena, stdout, handoff);
+        output_line(arena, stdout, "  no evidence has been checked yet");
+        return true;
+    }
+    request = (struct client_request){
+        .method = "POST", .path = arena_printf(arena, "%s/recheck", path), .expects = "freshness"};
+    const cJSON *recheck = client_send(client, &request, err);
+    if (!recheck)
+        return false;
+    call->status = status_of_recheck(recheck);
+    if (!output_json(call, recheck))
+        print_recheck(arena, handoff, recheck);
+    return true;
+}
+
+static bool show_status(struct call *call, struct error *err)
+{
+    const char *word = call->arguments.operands[0];
+    const char *subject = options_value(&call->arguments, "subject");
+    struct client client;
+
+    if (!options_check_text(word, subject ? "NAME" : "ID", err) || !client_open(call, &client, err))
+        return false;
+    const char *id = subject ? find_latest_round(&client, word, subject, err) : word;
+    return id && show_handoff(call, &client, id, err);
+}
+
+static const struct option options[] = {
+    {.name = "subject", .value = "SUBJECT", .help = "with a contract's NAME: its latest round"},
+    CLIENT_OPTIONS,
+    {0},
+};
+
+const struct command command_status = {
+    .name = "status",
+    .summary = "Check a handoff again, and show whether it is still fresh",
+    .details =
+        "Give a handoff's ID, or a contract's NAME and --subject. The exit status is 0 if it\n"
+        "is fresh or drifted, 1 if it is stale and 4 if it is escalated. A cleared handoff\n"
+        "that is stale becomes rejected.",
+    .example = "status research-to-writer --subject post-42",
+    .syntax = {"ID|NAME", options},
+    .run = show_status,
+};

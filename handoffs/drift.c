@@ -1,0 +1,25 @@
+#include "handoffs/drift.h"
+
+#include "contracts/facts/fact.h"
+
+cJSON *drift_list(struct arena *arena, const struct contract *contract, const cJSON *was,
+                  const cJSON *now)
+{
+    cJSON *list = json_array(arena);
+
+    for (size_t i = 0; i < contract->fact_count; i++) {
+        const struct fact *fact = &contract->facts[i];
+        const cJSON *before = json_get(was, fact->name), *after = json_get(now, fact->name);
+        if (!before || !after)
+            continue;
+        cJSON *old = fact_content(arena, fact, before), *fresh = fact_content(arena, fact, after);
+        if (json_equal(old, fresh))
+            continue;
+        cJSON *item = json_append(arena, list, json_object(arena));
+        json_set_string(arena, item, "fact", fact->name);
+        json_set_bool(arena, item, "pinned", fact->is_pinned);
+        json_set(arena, item, "was", json_share(arena, old));
+        json_set(arena, item, "now", json_share(arena, fresh));
+    }
+    return list;
+}
