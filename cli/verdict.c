@@ -4,9 +4,9 @@ static const struct {
     const char *state;
     enum status status;
 } statuses[] = {
-    {"cleared", STATUS_PASSED},
-    {"rejected", STATUS_REFUSED},
-    {"escalated", STATUS_WAITING},
+    {"cleared", STATUS_PASSED},     {"rejected", STATUS_REFUSED},
+    {"escalated", STATUS_WAITING},  {"awaiting_approval", STATUS_WAITING},
+    {"superseded", STATUS_REFUSED}, {"cancelled", STATUS_REFUSED},
 };
 
 enum status verdict_status(const cJSON *handoff)

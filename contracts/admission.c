@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+enum {
+    SHORTEST_LEASE_MS = 1000,
+    MOST_APPROVALS = 100
+};
+
 static void read_ttl(struct reading *in, cJSON *value)
 {
     const char *text = json_text(value);
@@ -89,17 +94,80 @@ static void read_facts(struct reading *in, cJSON *value)
         in->contract->facts[i].is_delivered = true;
 }
 
+/* What the predecessor sends must have no say in which lock its work takes. */
+static void add_resource(struct reading *in, cJSON *item)
+{
+    static const char *const barred[] = {"evidence", "facts", "upstream", "attempt", "now"};
+    struct contract *contract = in->contract;
+    const struct template *template = reading_template(in, item, "an item of resources", "");
+
+    for (size_t i = 0; i < COUNT(barred); i++)
+        if (template_reads(template, barred[i], NULL))
+            diagnostics_error(in->found, place_of_value(item),
+                              "a resource may use only subject and params, not %s", barred[i]);
+    if (template && !*template->source)
+        reading_refuse(in, item, "an item of resources", "a name");
+    else if (template)
+        *ARENA_PUSH(in->arena, contract->resources, contract->resource_count) = template;
+}
+
+static void read_resources(struct reading *in, cJSON *value)
+{
+    if (reading_list(in, value, "resources"))
+        JSON_EACH (item, value)
+            add_resource(in, item);
+}
+
+static void read_order_by(struct reading *in, cJSON *value)
+{
+    in->contract->order_by = reading_expression(in, value);
+    if (json_count(json_get(json_get(in->contract->document, "admission"), "resources")) == 0)
+        diagnostics_error(in->found, place_of_key(value),
+                          "order_by orders the work on a resource, so it needs \"resources\"");
+}
+
+static void read_lease(struct reading *in, cJSON *value)
+{
+    if (!json_is_string(value) || !duration_read(json_text(value), &in->contract->lease_ms) ||
+        in->contract->lease_ms < SHORTEST_LEASE_MS)
+        reading_refuse(in, value, "lease", "a duration of at least 1s, such as 90s or 1h30m");
+}
+
+static void read_on_abandon(struct reading *in, cJSON *value)
+{
+    in->contract->requeues_on_abandon = text_equal(json_text(value), "requeue");
+    if (!in->contract->requeues_on_abandon && !text_equal(json_text(value), "escalate"))
+        reading_refuse(in, value, "on_abandon", "escalate or requeue");
+}
+
+static void read_approvals(struct reading *in, cJSON *value)
+{
+    int64_t *approvals = &in->contract->approvals;
+
+    if (!json_to_int64(value, approvals) || *approvals < 0 || *approvals > MOST_APPROVALS)
+        reading_refuse(in, value, "approvals", "a whole number from 0 to 100");
+}
+
+static void read_approvers(struct reading *in, cJSON *value)
+{
+    in->contract->approvers = reading_name(in, value, "approvers");
+    if (!json_get(json_get(in->contract->document, "admission"), "approvals"))
+        diagnostics_warn(
+            in->found, place_of_key(value),
+            "with no \"approvals\", none is needed; write approvals: 0 if that is meant");
+}
+
 static const struct key admission_rows[] = {
     {"ttl", KEY_OPTIONAL, read_ttl},
     {"deliver", KEY_OPTIONAL, read_deliver},
     {"artifacts", KEY_OPTIONAL, read_artifacts},
     {"facts", KEY_OPTIONAL, read_facts},
-    {"resources", KEY_UNSUPPORTED, NULL},
-    {"order_by", KEY_UNSUPPORTED, NULL},
-    {"lease", KEY_UNSUPPORTED, NULL},
-    {"on_abandon", KEY_UNSUPPORTED, NULL},
-    {"approvals", KEY_UNSUPPORTED, NULL},
-    {"approvers", KEY_UNSUPPORTED, NULL},
+    {"resources", KEY_OPTIONAL, read_resources},
+    {"order_by", KEY_OPTIONAL, read_order_by},
+    {"lease", KEY_OPTIONAL, read_lease},
+    {"on_abandon", KEY_OPTIONAL, read_on_abandon},
+    {"approvals", KEY_OPTIONAL, read_approvals},
+    {"approvers", KEY_OPTIONAL, read_approvers},
 };
 
 const struct key_table admission_keys = {"admission", admission_rows, COUNT(admission_rows)};

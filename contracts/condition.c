@@ -115,13 +115,33 @@ static void read_on_fail(struct reading *in, cJSON *value)
                       json_quote(in->arena, near.word), suggest_phrase(in->arena, &near));
 }
 
+static void read_return_to(struct reading *in, cJSON *value)
+{
+    in->condition->return_to = reading_name(in, value, "return_to");
+    if (in->condition->on_fail != ON_FAIL_RETURN || in->condition->stage == STAGE_READY)
+        diagnostics_error(in->found, place_of_key(value),
+                          "return_to needs a condition whose failure returns the handoff");
+}
+
+static void read_waivable(struct reading *in, cJSON *value)
+{
+    in->condition->waivable = json_is_true(value);
+    if (!json_is_bool(value))
+        reading_refuse(in, value, "waivable", "true or false");
+}
+
 static const struct key keys[] = {
-    {"id", KEY_REQUIRED, read_id},           {"description", KEY_OPTIONAL, read_description},
-    {"when", KEY_OPTIONAL, read_when},       {"expr", KEY_OPTIONAL, read_expr},
-    {"of", KEY_OPTIONAL, read_of},           {"formats", KEY_OPTIONAL, read_formats},
-    {"schema", KEY_OPTIONAL, read_schema},   {"hint", KEY_OPTIONAL, read_hint},
-    {"on_fail", KEY_OPTIONAL, read_on_fail}, {"return_to", KEY_UNSUPPORTED, NULL},
-    {"waivable", KEY_UNSUPPORTED, NULL},
+    {"id", KEY_REQUIRED, read_id},
+    {"description", KEY_OPTIONAL, read_description},
+    {"when", KEY_OPTIONAL, read_when},
+    {"expr", KEY_OPTIONAL, read_expr},
+    {"of", KEY_OPTIONAL, read_of},
+    {"formats", KEY_OPTIONAL, read_formats},
+    {"schema", KEY_OPTIONAL, read_schema},
+    {"hint", KEY_OPTIONAL, read_hint},
+    {"on_fail", KEY_OPTIONAL, read_on_fail},
+    {"return_to", KEY_OPTIONAL, read_return_to},
+    {"waivable", KEY_OPTIONAL, read_waivable},
 };
 
 const struct key_table condition_keys = {"a condition", keys, COUNT(keys)};
@@ -152,7 +172,8 @@ static enum basis basis_of(const struct contract *contract, const struct conditi
 {
     enum basis basis = BASIS_CLAIMED;
 
-    if (condition_reads(condition, "evidence", NULL))
+    if (condition_reads(condition, "evidence", NULL) ||
+        condition_reads(condition, "upstream", NULL))
         return BASIS_CLAIMED;
     for (size_t i = 0; i < contract->fact_count; i++)
         if (basis != BASIS_UPLOADED && condition_reads(condition, "facts", contract->facts[i].name))

@@ -7,6 +7,7 @@
 
 enum {
     DEFAULT_TTL_MS = 24 * 60 * 60 * 1000,
+    DEFAULT_LEASE_MS = 60 * 60 * 1000,
     DEFAULT_MAX_ATTEMPTS = 3,
     DEFAULT_MAX_REPAIR_CHANGES = 100,
     HIGHEST_LIMIT = 1000 * 1000,
@@ -126,6 +127,29 @@ static void read_params(struct reading *in, cJSON *value)
     in->params.closed = in->params.field_count == json_count(value);
 }
 
+static void add_upstream(struct reading *in, cJSON *item)
+{
+    struct contract *contract = in->contract;
+    const char *name = reading_name(in, item, "an item of upstream");
+
+    if (name && text_equal(name, contract->name))
+        diagnostics_error(in->found, place_of_value(item),
+                          "a contract cannot be its own upstream: no first handoff could begin");
+    else if (name)
+        *ARENA_PUSH(in->arena, contract->upstream, contract->upstream_count) = name;
+}
+
+/* Contracts further up the chain can be read too, so their names cannot be checked here. */
+static void read_upstream(struct reading *in, cJSON *value)
+{
+    in->upstream.closed = false;
+    if (json_is_string(value))
+        add_upstream(in, value);
+    else if (reading_list(in, value, "upstream"))
+        JSON_EACH (item, value)
+            add_upstream(in, item);
+}
+
 static void read_completion(struct reading *in, cJSON *value)
 {
     reading_conditions(in, value, STAGE_COMPLETION);
@@ -191,7 +215,7 @@ static const struct key contract_rows[] = {
     {"subject", KEY_OPTIONAL, read_subject},
     {"schemas", KEY_OPTIONAL, read_schemas},
     {"params", KEY_OPTIONAL, read_params},
-    {"upstream", KEY_UNSUPPORTED, NULL},
+    {"upstream", KEY_OPTIONAL, read_upstream},
     {"facts", KEY_OPTIONAL, reading_facts},
     {"completion", KEY_OPTIONAL, read_completion},
     {"entry", KEY_OPTIONAL, read_entry},
@@ -226,10 +250,14 @@ const struct contract *contract_read(struct arena *arena, cJSON *document,
                          .contract = contract,
                          .subject = {.name = "subject", .closed = true, .is_text = true},
                          .params = {.name = "params", .closed = true},
-                         .facts = {.name = "facts", .closed = true}};
+                         .facts = {.name = "facts", .closed = true},
+                         .upstream = {.name = "upstream",
+                                      .closed = true,
+                                      .remark = "; the contract has no key \"upstream\""}};
 
     *contract = (struct contract){.document = document,
                                   .ttl_ms = DEFAULT_TTL_MS,
+                                  .lease_ms = DEFAULT_LEASE_MS,
                                   .delivers_all = true,
                                   .delivers_all_artifacts = true,
                                   .max_attempts = DEFAULT_MAX_ATTEMPTS,
@@ -244,6 +272,8 @@ const struct contract *contract_read(struct arena *arena, cJSON *document,
     diagnostics_merge(found, &own);
     if (own.errors > 0)
         return NULL;
+    for (size_t i = 0; i < contract->condition_count; i++)
+        contract->reads_now |= condition_reads(&contract->conditions[i], "now", NULL);
     contract->digest = digest_of_json(arena, document);
     return contract;
 }
@@ -262,4 +292,12 @@ const struct repair *contract_repair(const struct contract *contract, const char
         if (text_equal(contract->repairs[i].id, id))
             return &contract->repairs[i];
     return NULL;
+}
+
+bool contract_has_upstream(const struct contract *contract, const char *name)
+{
+    for (size_t i = 0; i < contract->upstream_count; i++)
+        if (text_equal(contract->upstream[i], name))
+            return true;
+    return false;
 }

@@ -43,6 +43,8 @@ struct condition {
     const char *evidence_path;   /* `of` as a JSON Pointer into the evidence; NULL if it is none */
     const struct template *hint; /* may be NULL */
     enum on_fail on_fail;
+    const char *return_to; /* may be NULL */
+    bool waivable;
     enum basis basis;     /* the weakest of what it reads */
     const cJSON *written; /* its part of the document */
 };
@@ -76,12 +78,15 @@ struct contract {
     size_t subject_part_count;
     struct param *params;
     size_t param_count;
+    const char **upstream; /* names of contracts */
+    size_t upstream_count;
     struct fact *facts; /* in the order written */
     size_t fact_count;
     struct condition *conditions; /* completion, entry, ready, each in the order written */
     size_t condition_count;
     struct repair *repairs;
     size_t repair_count;
+    bool reads_now; /* a condition may fail later with no other change */
 
     int64_t ttl_ms; /* 0: tokens do not expire */
     bool delivers_all;
@@ -90,6 +95,13 @@ struct contract {
     bool delivers_all_artifacts;
     const char **artifact_patterns; /* of those that are delivered otherwise */
     size_t artifact_pattern_count;
+    const struct template **resources;
+    size_t resource_count;
+    const struct cel_program *order_by; /* may be NULL */
+    int64_t lease_ms;
+    bool requeues_on_abandon;
+    int64_t approvals;
+    const char *approvers; /* a role, or NULL */
 
     int64_t max_attempts;
     int64_t max_rounds; /* 0: no limit */
@@ -111,6 +123,8 @@ bool condition_reads(const struct condition *condition, const char *name, const 
 
 /* NULL if there is no fact of that name. */
 const struct fact *contract_fact(const struct contract *contract, const char *name);
+
+bool contract_has_upstream(const struct contract *contract, const char *name);
 
 /* As the format spells them: "entry", "escalate". */
 NEVER_NULL const char *contract_stage_name(enum stage stage);

@@ -3,10 +3,8 @@
 #include "contracts/feedback_text.h"
 
 static const char *const result_names[] = {
-    [RESULT_FAIL] = "fail",
-    [RESULT_PASS] = "pass",
-    [RESULT_SKIPPED] = "skipped",
-    [RESULT_UNKNOWN] = "unknown",
+    [RESULT_FAIL] = "fail",     [RESULT_PASS] = "pass",       [RESULT_SKIPPED] = "skipped",
+    [RESULT_WAIVED] = "waived", [RESULT_UNKNOWN] = "unknown",
 };
 
 cJSON *feedback_conditions(struct arena *arena, const struct judgement *judgement, enum stage stage)

@@ -204,6 +204,8 @@ struct cel_run judge_run(struct arena *arena, const struct situation *situation,
         {.name = "facts", .value = situation->facts ? situation->facts : json_object(arena)},
         {.name = "subject", .value = situation->subject ? situation->subject : json_null(arena)},
         {.name = "params", .value = situation->params ? situation->params : json_object(arena)},
+        {.name = "upstream",
+         .value = situation->upstream ? situation->upstream : json_object(arena)},
         {.name = "attempt", .value = json_int(arena, situation->attempt)},
         {.name = "now", .time = situation->now},
     };
@@ -234,6 +236,8 @@ static struct budget budget_of(const struct court *court, const struct condition
     struct budget budget = court->budget;
     int64_t *steps = court->fact_steps;
 
+    if (court->situation->upstream && condition_reads(condition, "upstream", NULL))
+        budget.left += judge_steps(court->situation->upstream);
     JSON_EACH (fact, court->situation->facts) {
         if (condition_reads(condition, "facts", fact->string)) {
             *steps = *steps ? *steps : judge_steps(fact);

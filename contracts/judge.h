@@ -16,7 +16,9 @@ struct situation {
     int64_t attempt;
     struct instant now;
     struct artifacts artifacts;
-    const cJSON *facts;   /* name → fact; may be NULL */
+    const cJSON *upstream;     /* name → what that contract delivered; may be NULL */
+    const cJSON *upstream_ids; /* of the admissions that delivered it; may be NULL */
+    const cJSON *facts;        /* name → fact; may be NULL */
     const cJSON *unknown; /* name → cause, of the facts that no probe could tell; may be NULL */
     bool is_redemption;   /* otherwise `ready` conditions are RESULT_SKIPPED */
 };
@@ -25,6 +27,7 @@ enum result {
     RESULT_FAIL,
     RESULT_PASS,
     RESULT_SKIPPED,
+    RESULT_WAIVED, /* only a person's decision gives this, never the judge */
     RESULT_UNKNOWN /* it reads a fact that is unknown; its one failure gives the cause */
 };
 

@@ -9,9 +9,6 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 
-/* Variables of the format whose features this version lacks. */
-static const char *const unsupported_variables[] = {"upstream"};
-
 static const struct key *find_key(const struct key_table *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)
@@ -38,8 +35,7 @@ static const char *advise_on_key(struct arena *arena, const struct key_table *ta
     if (near.best)
         return suggest_phrase(arena, &near);
     for (size_t i = 0; i < table->count; i++)
-        if (table->keys[i].presence != KEY_UNSUPPORTED)
-            text_printf(&out, "%s%s", out.size ? ", " : "; its keys are ", table->keys[i].name);
+        text_printf(&out, "%s%s", out.size ? ", " : "; its keys are ", table->keys[i].name);
     return text_string(&out);
 }
 
@@ -61,9 +57,6 @@ static void read_key(struct reading *in, cJSON *mapping, const struct key_table 
         if (key->presence == KEY_REQUIRED && !is_mistyped(mapping, table, key->name))
             diagnostics_error(in->found, place_of_value(mapping), "%s needs the key \"%s\"",
                               table->what, key->name);
-    } else if (key->presence == KEY_UNSUPPORTED) {
-        diagnostics_error(in->found, place_of_key(value),
-                          "\"%s\" is not supported by this version of Handgate", key->name);
     } else if (json_is_null(value)) {
         diagnostics_error(in->found, place_of_key(value), "\"%s\" has no value; give it one%s",
                           key->name, key->presence == KEY_REQUIRED ? "" : " or remove the key");
@@ -174,36 +167,23 @@ bool reading_field_name(struct reading *in, const char *name, struct place place
 
 static const struct cel_scope *scope_of(const struct reading *in)
 {
-    const struct cel_name supported[] = {
+    const struct cel_name known[] = {
         {.name = "evidence"},
         in->subject,
         in->params,
         in->facts,
+        in->upstream,
         {.name = "attempt", .closed = true},
         {.name = "now", .closed = true},
     };
     struct cel_scope *scope = arena_alloc(in->arena, sizeof *scope);
     struct cel_name *names = NULL;
 
-    for (size_t i = 0; i < COUNT(supported); i++)
-        *ARENA_PUSH(in->arena, names, scope->count) = supported[i];
-    for (size_t i = 0; i < COUNT(unsupported_variables); i++)
-        ARENA_PUSH(in->arena, names, scope->count)->name = unsupported_variables[i];
+    for (size_t i = 0; i < COUNT(known); i++)
+        *ARENA_PUSH(in->arena, names, scope->count) = known[i];
+
     scope->names = names;
     return scope;
-}
-
-static bool is_supported(struct reading *in, const cJSON *value, const struct cel_program *program)
-{
-    for (size_t i = 0; i < COUNT(unsupported_variables); i++) {
-        if (!cel_reads(program, unsupported_variables[i], NULL))
-            continue;
-        diagnostics_error(in->found, place_of_value(value),
-                          "the variable \"%s\" is not supported by this version of Handgate",
-                          unsupported_variables[i]);
-        return false;
-    }
-    return true;
 }
 
 /* Quotes, escapes and folded lines stand between the file and the text that CEL saw, so the place
@@ -231,9 +211,7 @@ const struct cel_program *reading_expression(struct reading *in, cJSON *value)
     if (!source)
         return NULL;
     const struct cel_program *program = cel_compile(in->arena, source, scope_of(in), &err);
-    if (!program)
-        return refuse_source(in, value, value->string, &err, "");
-    return is_supported(in, value, program) ? program : NULL;
+    return program ? program : refuse_source(in, value, value->string, &err, "");
 }
 
 const struct template *reading_template(struct reading *in, cJSON *value, const char *what,
@@ -245,12 +223,7 @@ const struct template *reading_template(struct reading *in, cJSON *value, const 
     if (!source)
         return NULL;
     const struct template *template = template_compile(in->arena, source, scope_of(in), &err);
-    if (!template)
-        return refuse_source(in, value, what, &err, advice);
-    for (size_t i = 0; i < template->count; i++)
-        if (template->parts[i].program && !is_supported(in, value, template->parts[i].program))
-            return NULL;
-    return template;
+    return template ? template : refuse_source(in, value, what, &err, advice);
 }
 
 const struct schema *reading_schema(struct reading *in, const cJSON *value, bool assert_formats)

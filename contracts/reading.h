@@ -14,13 +14,12 @@ struct reading {
     const cJSON *library;        /* `schemas` */
     /* What expressions may name. They stay open if their declaration is faulty, so that the one
      * fault is not reported again at every use. */
-    struct cel_name subject, params, facts;
+    struct cel_name subject, params, facts, upstream;
 };
 
 enum key_presence {
     KEY_OPTIONAL,
     KEY_REQUIRED,
-    KEY_UNSUPPORTED, /* part of the format, but refused by this version */
 };
 
 struct key {
@@ -39,7 +38,7 @@ struct key_table {
 extern const struct key_table contract_keys, condition_keys, admission_keys, limit_keys;
 
 /* Reads a mapping's keys in the table's order, so that a row may rely on those above it. Refuses
- * keys that are unknown, unsupported, missing or null. False if `mapping` is no mapping. */
+ * keys that are unknown, missing or null. False if `mapping` is no mapping. */
 bool reading_keys(struct reading *in, cJSON *mapping, const struct key_table *table);
 
 /* Reports that `value` is not what `wanted` describes. */

@@ -117,6 +117,8 @@ static const char *condition_change(const struct condition *before, const struct
         return "its schema now asserts formats, which changes what it means";
     if (after->when && !programs_equal(before->when, after->when))
         return before->when ? "its when changed" : "it gained a when, and may be skipped";
+    if (after->waivable && !before->waivable)
+        return "it can be waived now";
     if (before->on_fail != ON_FAIL_WARN && after->on_fail == ON_FAIL_WARN)
         return "it only warns now";
     if (before->on_fail == ON_FAIL_ESCALATE && after->on_fail != ON_FAIL_ESCALATE)
@@ -282,6 +284,39 @@ static void compare_limit(const struct comparison *both, const char *name, int64
                   : "the limit was removed");
 }
 
+static bool has_resource(const struct contract *contract, const char *source)
+{
+    for (size_t i = 0; i < contract->resource_count; i++)
+        if (text_equal(contract->resources[i]->source, source))
+            return true;
+    return false;
+}
+
+static void compare_turns(const struct comparison *both)
+{
+    const struct contract *before = both->before, *after = both->after;
+
+    for (size_t i = 0; i < before->upstream_count; i++)
+        if (!contract_has_upstream(after, before->upstream[i]))
+            add(both, "upstream", before->upstream[i], "it is no longer needed");
+    for (size_t i = 0; i < before->resource_count; i++)
+        if (!has_resource(after, before->resources[i]->source))
+            add(both, "admission", "resources",
+                arena_printf(both->arena, "%s is no longer held",
+                             json_quote(both->arena, before->resources[i]->source)));
+    if (before->order_by && !programs_equal(before->order_by, after->order_by))
+        add(both, "admission", "order_by",
+            after->order_by ? "the order changed" : "older work may go ahead now");
+    if (after->lease_ms > before->lease_ms)
+        add(both, "admission", "lease", "leases last longer");
+    if (after->requeues_on_abandon && !before->requeues_on_abandon)
+        add(both, "admission", "on_abandon", "abandoned work is admitted again with no decision");
+    if (after->approvals < before->approvals)
+        add(both, "admission", "approvals", "fewer approvals are needed");
+    if (before->approvers && !text_equal(before->approvers, after->approvers))
+        add(both, "admission", "approvers", "others may approve now");
+}
+
 cJSON *weakening_list(struct arena *arena, const struct contract *before,
                       const struct contract *after)
 {
@@ -305,6 +340,7 @@ cJSON *weakening_list(struct arena *arena, const struct contract *before,
             after->ttl_ms ? "tokens last longer" : "tokens no longer expire");
     compare_delivery(&both);
     compare_artifacts(&both);
+    compare_turns(&both);
     compare_limit(&both, "max_attempts", before->max_attempts, after->max_attempts);
     compare_limit(&both, "max_rounds", before->max_rounds, after->max_rounds);
     compare_limit(&both, "max_repair_changes", before->max_repair_changes,

@@ -5,6 +5,22 @@
 #include "handoffs/finish.h"
 #include "handoffs/view.h"
 
+#include <string.h>
+
+enum {
+    LONGEST_AMOUNT = 32
+};
+
+struct reply reply_admission(struct request *req, const struct redeemed *redeemed)
+{
+    struct reply reply = reply_json(req, HTTP_CREATED, redeemed->delivery);
+
+    req->handoff = redeemed->handoff->row->id;
+    reply.location =
+        arena_printf(req->arena, "/v1/admissions/%s", redeemed->handoff->admission->id);
+    return reply;
+}
+
 struct reply handle_admission_redeem(struct request *req)
 {
     struct redemption redemption = {0};
@@ -22,10 +38,7 @@ struct reply handle_admission_redeem(struct request *req)
     req->handoff = redeemed.handoff->row->id;
     if (!redeemed.delivery) /* a refusal whose change is kept */
         return reply_error(req->arena, &err, req->call.details);
-
-    struct reply reply = reply_json(req, HTTP_CREATED, redeemed.delivery);
-    reply.location = arena_printf(req->arena, "/v1/admissions/%s", redeemed.handoff->admission->id);
-    return reply;
+    return reply_admission(req, &redeemed);
 }
 
 struct reply handle_admission_show(struct request *req)
@@ -44,6 +57,24 @@ struct reply handle_admission_artifact(struct request *req)
     return reply_file(content);
 }
 
+static bool check_rediscovery(const cJSON *cost, struct error *err)
+{
+    static const double most = 1e12;
+    bool is_good = !cost || (json_is_object(cost) && json_count(cost) > 0);
+
+    JSON_EACH (amount, is_good ? cost : NULL)
+        is_good = is_good &&
+                  (text_equal(amount->string, "tokens") || text_equal(amount->string, "seconds")) &&
+                  json_is_number(amount) && amount->valuedouble >= 0 &&
+                  amount->valuedouble <= most && strlen(amount->valuestring) <= LONGEST_AMOUNT;
+    if (is_good)
+        return true;
+    error_set(err, ERR_INVALID_REQUEST,
+              "\"rediscovery\" must have \"tokens\", \"seconds\" or both, each a number from 0");
+    error_point(err, "/rediscovery");
+    return false;
+}
+
 struct reply handle_admission_finish(struct request *req)
 {
     struct finish finish = {.admission = req->path[0]};
@@ -51,11 +82,12 @@ struct reply handle_admission_finish(struct request *req)
     const struct field fields[] = {
         field_choice("outcome", finish_outcomes, &outcome),
         field_optional(field_text("reason", &finish.reason)),
-        field_not_built("rediscovery", "is not supported by this version"),
+        field_optional(field_value("rediscovery", &finish.rediscovery)),
     };
     struct error err;
 
-    if (!fields_read_body(req, fields, COUNT(fields), &err))
+    if (!fields_read_body(req, fields, COUNT(fields), &err) ||
+        !check_rediscovery(finish.rediscovery, &err))
         return reply_problem(req, &err);
     finish.outcome = outcome;
     struct handoff *handoff = finish_admission(&req->call, &finish, &err);
@@ -63,4 +95,12 @@ struct reply handle_admission_finish(struct request *req)
         return reply_problem(req, &err);
     req->handoff = handoff->row->id;
     return reply_result(req, view_for_caller(&req->call, handoff, &err), &err);
+}
+
+struct reply handle_admission_renew(struct request *req)
+{
+    struct error err;
+    return reply_result(
+        req, fields_read_nothing(req, &err) ? finish_later(&req->call, req->path[0], &err) : NULL,
+        &err);
 }

@@ -60,6 +60,13 @@ static bool add_part(struct arena *arena, cJSON *object, const struct form_part 
 {
     const char *dot = strchr(part->name, '.'), *name = dot ? dot + 1 : part->name;
 
+    if (text_equal(part->name, "upstream")) { /* a list: one part for each id */
+        cJSON *ids = json_is_array(json_get(object, name))
+                         ? json_get(object, name)
+                         : json_set(arena, object, name, json_array(arena));
+        cJSON *id = read_part(arena, part, err);
+        return id && json_append(arena, ids, id);
+    }
     if (dot) {
         const char *group = arena_strndup(arena, part->name, (size_t)(dot - part->name));
         object = json_get(object, group) ? json_get(object, group)

@@ -2,6 +2,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/publication.h"
+#include "handoffs/reconcile.h"
 #include "handoffs/replay.h"
 
 static const struct contract *read_contract_body(struct request *req, enum contract_use use,
@@ -96,4 +97,21 @@ struct reply handle_contract_retire(struct request *req)
     if (!fields_read_nothing(req, &err))
         return reply_problem(req, &err);
     return reply_result(req, publication_retire(&req->call, req->path[0], &err), &err);
+}
+
+struct reply handle_contract_reconcile(struct request *req)
+{
+    struct reconciliation asked = {.contract = req->path[0]};
+    const struct field fields[] = {
+        field_value("scope", &asked.scope),
+        field_value("subjects", &asked.subjects),
+        field_guard(field_switch("dry_run", &asked.is_dry_run)),
+    };
+    struct error err;
+
+    return reply_result(req,
+                        fields_read_body(req, fields, COUNT(fields), &err)
+                            ? reconcile(&req->call, &asked, &err)
+                            : NULL,
+                        &err);
 }

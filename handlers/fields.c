@@ -30,6 +30,11 @@ struct field field_value(const char *name, const cJSON **value)
     return (struct field){.name = name, .type = FIELD_VALUE, .value = value};
 }
 
+struct field field_switch(const char *name, bool *value)
+{
+    return (struct field){.name = name, .type = FIELD_SWITCH, .value = value};
+}
+
 struct field field_choice(const char *name, const char *const *choices, int *index)
 {
     return (struct field){.name = name, .type = FIELD_CHOICE, .value = index, .choices = choices};
@@ -126,6 +131,9 @@ static const char *read_value(struct arena *arena, const struct field *field, co
         return check_text(value);
     case FIELD_TEXTS:
         return read_texts(field, value);
+    case FIELD_SWITCH:
+        *(bool *)field->value = json_is_true(value);
+        return json_is_bool(value) ? NULL : "must be true or false";
     case FIELD_CHOICE:
         return read_choice(arena, field, value);
     case FIELD_COUNT:
@@ -172,8 +180,7 @@ static bool read_field(struct arena *arena, const struct field *field, const cJS
                        struct error *err)
 {
     if (field->refuses_null && json_is_null(value))
-        return refuse(arena, field->name, "is null; give what you expect, or leave the field out",
-                      err);
+        return refuse(arena, field->name, "is null; give a value, or leave the field out", err);
     if (field->is_optional && (!value || json_is_null(value)))
         return true;
     if (!value)

@@ -47,9 +47,9 @@ struct reply handle_handoff_open(struct request *req)
 
 static int status_of(enum state state, int when_cleared)
 {
-    return state == STATE_CLEARED    ? when_cleared
-           : state == STATE_CHECKING ? HTTP_ACCEPTED
-                                     : HTTP_UNPROCESSABLE;
+    return state == STATE_CLEARED                                        ? when_cleared
+           : state == STATE_CHECKING || state == STATE_AWAITING_APPROVAL ? HTTP_ACCEPTED
+                                                                         : HTTP_UNPROCESSABLE;
 }
 
 struct reply handle_handoff_submit(struct request *req)

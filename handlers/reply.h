@@ -7,12 +7,22 @@ enum {
     HTTP_OK = 200,
     HTTP_CREATED = 201,
     HTTP_ACCEPTED = 202,
+    HTTP_NO_CONTENT = 204,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_CONFLICT = 409,
     HTTP_UNPROCESSABLE = 422,
     HTTP_SERVER_ERROR = 500,
     HTTP_UNAVAILABLE = 503,
+};
+
+/* An answer that says "nothing yet" may be held back for up to `ms`. The request is run again when
+ * the inbox of `role` has news. */
+struct waiting {
+    int64_t ms;
+    const char *role;
+    const char *
+        topic; /* NULL if it only reads; otherwise the same for all that would take the same work */
 };
 
 /* Its strings live in the request's arena, or for ever. */
@@ -22,6 +32,7 @@ struct reply {
     struct bytes body;
     const char *location, *allow; /* headers; may be NULL */
     bool is_replayed;
+    struct waiting waiting;
     bool is_passing;       /* it says "try again": it has Retry-After, and is never stored */
     const char *complaint; /* for the operator's log, when the fault is not the caller's */
 };

@@ -21,6 +21,19 @@ struct reply handle_admission_redeem(struct request *req);
 struct reply handle_admission_show(struct request *req);
 struct reply handle_admission_artifact(struct request *req);
 struct reply handle_admission_finish(struct request *req);
+struct reply handle_admission_renew(struct request *req);
+
+/* The 201 of a redemption or a claim. */
+struct redeemed;
+struct reply reply_admission(struct request *req, const struct redeemed *redeemed);
+
+/* inbox.c */
+struct reply handle_inbox_list(struct request *req);
+struct reply handle_inbox_claim(struct request *req);
+
+/* decisions.c */
+struct reply handle_decision_make(struct request *req);
+struct reply handle_decision_list(struct request *req);
 
 /* tokens.c */
 struct reply handle_token_introspect(struct request *req);
@@ -34,6 +47,7 @@ struct reply handle_contract_versions(struct request *req);
 struct reply handle_contract_version(struct request *req);
 struct reply handle_contract_replay(struct request *req);
 struct reply handle_contract_retire(struct request *req);
+struct reply handle_contract_reconcile(struct request *req);
 
 /* briefs.c */
 struct reply handle_contract_brief(struct request *req);

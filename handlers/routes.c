@@ -18,12 +18,17 @@ static const struct route routes[] = {
     {"GET", "/v1/handoffs/{id}/artifacts/{name}", handle_handoff_artifact, 0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/token",           handle_handoff_token,     0,           0},
     {"POST", "/v1/handoffs/{id}/recheck",        handle_handoff_recheck,   0,           ROUTE_SLOW},
+    {"POST", "/v1/handoffs/{id}/decisions",      handle_decision_make,     RIGHT_APPROVE, ROUTE_SLOW},
+    {"GET", "/v1/handoffs/{id}/decisions",       handle_decision_list,     0,           ROUTE_HAS_QUERY},
     {"GET", "/v1/handoffs/{id}/brief",           handle_handoff_brief,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
 
     {"POST", "/v1/admissions",                   handle_admission_redeem,  0,           ROUTE_SLOW},
     {"GET", "/v1/admissions/{id}",               handle_admission_show,    0,           ROUTE_SLOW},
     {"GET", "/v1/admissions/{id}/artifacts/{name}", handle_admission_artifact, 0,       ROUTE_SLOW},
-    {"POST", "/v1/admissions/{id}/finish",       handle_admission_finish,  0,           0},
+    {"POST", "/v1/admissions/{id}/finish",       handle_admission_finish,  0,           ROUTE_SLOW},
+    {"POST", "/v1/admissions/{id}/renew",        handle_admission_renew,   0,           0},
+    {"GET", "/v1/inbox/{role}",                  handle_inbox_list,        0,           ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_WAITS},
+    {"POST", "/v1/inbox/{role}/claim",           handle_inbox_claim,       0,           ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_WAITS},
     {"POST", "/v1/tokens/introspect",            handle_token_introspect,  0,           0},
     {"GET", "/.well-known/jwks.json",            handle_token_keys,        0,           ROUTE_PUBLIC},
 
@@ -34,6 +39,7 @@ static const struct route routes[] = {
     {"GET", "/v1/contracts/{name}/versions/{n}", handle_contract_version,  0,           0},
     {"GET", "/v1/contracts/{name}/brief",        handle_contract_brief,    0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/replay",      handle_contract_replay,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"POST", "/v1/contracts/{name}/reconcile",   handle_contract_reconcile, RIGHT_OPEN, ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/retire",      handle_contract_retire,   RIGHT_ADMIN, 0},
 
     {"POST", "/v1/keys",                         handle_key_create,        RIGHT_ADMIN, ROUTE_NEVER_REPLAYED},

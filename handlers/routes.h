@@ -8,6 +8,7 @@ enum route_trait {
     ROUTE_HAS_QUERY = 1 << 1,      /* its handler reads the query; otherwise there must be none */
     ROUTE_SLOW = 1 << 2,           /* may block or compute for long */
     ROUTE_NEVER_REPLAYED = 1 << 3, /* its answer holds a secret that must not be stored */
+    ROUTE_WAITS = 1 << 4,          /* its reply may have `waiting` */
 };
 
 struct route {

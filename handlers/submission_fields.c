@@ -56,11 +56,12 @@ bool submission_fields_read(const struct request *req, struct submission *submis
         field_not_built(
             "params",
             "are set by whoever opens the handoff (POST /v1/handoffs/open), never by a submission"),
-        field_not_built("upstream", "is not supported by this version"),
+
         field_text("contract", &submission->contract),
         field_value("subject", &submission->subject),
         field_value("evidence", &submission->given.evidence),
         field_optional(field_value("artifacts", &artifacts)),
+        field_optional(field_texts("upstream", &submission->upstream)),
     };
 
     *submission =

@@ -1,12 +1,7 @@
 #include "handoffs/admission.h"
 
 #include "base/json_print.h"
-#include "contracts/delivery.h"
-#include "handoffs/delivered.h"
-#include "handoffs/event.h"
-#include "handoffs/second_look.h"
 #include "handoffs/token.h"
-#include "system/random.h"
 
 static struct handoff *handoff_of_token(const struct call *call, const struct claims *claims,
                                         struct error *err)
@@ -57,124 +52,6 @@ static bool require_expected(const struct call *call, const struct handoff *hand
     return true;
 }
 
-/* It names conditions and no values: the successor may not see what was not delivered. */
-static const char *name_failing(struct arena *arena, const struct judgement *judgement,
-                                bool of_ready, cJSON *ids)
-{
-    struct text names = {.arena = arena};
-
-    for (size_t i = 0; i < judgement->count; i++) {
-        const struct condition *condition = judgement->rulings[i].condition;
-        if (!ruling_blocks(&judgement->rulings[i]) || (condition->stage == STAGE_READY) != of_ready)
-            continue;
-        text_printf(&names, "%s\"%s\"", names.size ? ", " : "", condition->id);
-        json_append(arena, ids, json_string(arena, condition->id));
-    }
-    return names.size ? text_string(&names) : NULL;
-}
-
-static void refuse_as_stale(struct call *call, struct handoff *handoff,
-                            const struct second_look *look, struct error *err)
-{
-    struct arena *arena = call->arena;
-    cJSON *ids = json_array(arena);
-    const char *failing = name_failing(arena, &look->evaluation.last, false, ids);
-
-    second_look_record(call, handoff, look, "stale");
-    call_add_detail(call, "handoff", json_string(arena, handoff->row->id));
-    call_add_detail(call, "conditions", ids);
-    call_add_detail(call, "drift",
-                    second_look_drift(arena, handoff, look->drift,
-                                      handoff_evidence_is_visible(&call->caller, handoff)));
-    error_set(err, ERR_STALE, "the token is void and the handoff goes back to \"%s\", because %s%s",
-              handoff->row->from,
-              failing ? "these conditions fail now: " : "the state is not the one that was checked",
-              failing ? failing : "");
-}
-
-static bool require_ready(struct call *call, const struct judgement *judgement, struct error *err)
-{
-    cJSON *ids = json_array(call->arena);
-    const char *failing = name_failing(call->arena, judgement, true, ids);
-
-    if (judgement_passes(judgement, STAGE_READY))
-        return true;
-    if (!failing)
-        return FAIL(err, ERR_COULD_NOT_CHECK,
-                    "a `ready` condition could not be checked; the token is still good");
-    call_add_detail(call, "conditions", ids);
-    return FAIL(err, ERR_NOT_READY,
-                "the token is still good, but these `ready` conditions fail: %s", failing);
-}
-
-static struct admission_row *new_admission(const struct call *call, const struct handoff *handoff)
-{
-    const struct handoff_row *row = handoff->row;
-    struct admission_row *admission = arena_alloc(call->arena, sizeof *admission);
-
-    *admission = (struct admission_row){
-        .id = random_id(call->arena, call->now),
-        .token_id = row->token_id,
-        .handoff = row->id,
-        .contract = row->contract,
-        .subject = row->subject,
-        .round = row->round,
-        .check_event = row->check_event,
-        .state_digest = row->state_digest,
-        .key_id = call->caller.key_id,
-        .key_name = call->caller.name,
-        .at = call->now,
-        .compatibility_receipt = row->check_receipt,
-        .repair_receipt =
-            json_text(pointer_get(call->arena, handoff->findings, "/repair_receipt/receipt")),
-    };
-    return admission;
-}
-
-static void record_admission(struct call *call, struct handoff *handoff,
-                             const struct second_look *look)
-{
-    struct arena *arena = call->arena;
-    struct admission_row *admission = new_admission(call, handoff);
-
-    admission->facts = json_print(
-        arena, delivery_facts(arena, handoff->contract, look->evaluation.facts), JSON_COMPACT);
-    admission->drift = json_print(arena, look->drift, JSON_COMPACT);
-    handoff->admission = admission;
-    handoff->row->admission = admission->id;
-    handoff_set_state(handoff, STATE_ADMITTED);
-
-    struct event event = event_begin(call, handoff, "admission");
-    cJSON *receipt = second_look_receipt(&event, look, "admission");
-    json_set_string(arena, receipt, "token_id", admission->token_id);
-    json_set_string(arena, receipt, "admission", admission->id);
-    json_set_string(arena, receipt, "compatibility_receipt", admission->compatibility_receipt);
-    json_set_string(arena, receipt, "repair_receipt", admission->repair_receipt);
-    admission->receipt = event_seal(&event, receipt);
-    event_end(&event);
-    change_insert(&call->change, &admissions_table, admission);
-}
-
-static bool admit(struct call *call, struct handoff *handoff, struct redeemed *redeemed,
-                  struct error *err)
-{
-    struct second_look look;
-
-    *redeemed = (struct redeemed){.handoff = handoff};
-    if (!handoff_load_story(call, handoff, err) ||
-        !second_look_take(call, handoff, LOOK_TO_REDEEM, &look, err))
-        return false;
-    if (look.freshness == FRESHNESS_STALE) {
-        refuse_as_stale(call, handoff, &look, err);
-        return true;
-    }
-    if (!require_ready(call, &look.evaluation.last, err))
-        return false;
-    record_admission(call, handoff, &look);
-    redeemed->delivery = delivered_view(call, handoff, handoff->admission, &look.left, err);
-    return redeemed->delivery != NULL;
-}
-
 /* A token that was spent stays so after its time: whoever lost the reply must learn that. */
 static bool verify_unexpired(const struct call *call, const char *token, struct claims *claims,
                              struct error *err)
@@ -203,7 +80,8 @@ bool admission_redeem(struct call *call, const struct redemption *redemption,
         return false;
     struct handoff *handoff = handoff_of_token(call, &claims, err);
     return handoff && require_expected(call, handoff, redemption, err) &&
-           require_outstanding(call, handoff, &claims, err) && admit(call, handoff, redeemed, err);
+           require_outstanding(call, handoff, &claims, err) &&
+           entrance_admit(call, handoff, BY_TOKEN, redeemed, err);
 }
 
 /* NULL if the store could not say. */

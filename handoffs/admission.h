@@ -1,7 +1,7 @@
 /* Redeeming a token, and looking at one. */
 #pragma once
 
-#include "handoffs/handoff.h"
+#include "handoffs/entrance.h"
 
 struct redemption {
     const char *token;
@@ -9,14 +9,8 @@ struct redemption {
     const cJSON *subject;
 };
 
-struct redeemed {
-    struct handoff *handoff;
-    cJSON *delivery; /* NULL if the second look failed: the change then rejects the handoff */
-};
-
 /* ERR_INVALID_TOKEN, ERR_TOKEN_EXPIRED, ERR_WRONG_ROLE, ERR_TOKEN_MISMATCH, ERR_TOKEN_SPENT,
- * ERR_TOKEN_VOID, ERR_NOT_READY, ERR_COULD_NOT_CHECK. A stale handoff is a result: it also fills
- * `err`, with ERR_STALE. */
+ * ERR_TOKEN_VOID; otherwise as entrance_admit(). */
 MUST_USE bool admission_redeem(struct call *call, const struct redemption *redemption,
                                struct redeemed *redeemed, struct error *err);
 

@@ -7,13 +7,9 @@
 #include "handoffs/findings.h"
 #include "handoffs/recovery.h"
 #include "handoffs/token.h"
-#include "system/random.h"
+#include "system/clock.h"
 
 #include <assert.h>
-
-enum {
-    MS_PER_SECOND = 1000
-};
 
 /* Repeats in the receipt a field of the findings that quotes no evidence. */
 static void repeat(struct arena *arena, cJSON *receipt, const cJSON *part, const char *name)
@@ -103,32 +99,21 @@ static void write_receipts(struct event *event, const struct evaluation *evaluat
     json_set_string(arena, receipt, "verdict", verdict_name(evaluation->verdict));
     json_set_string(arena, receipt, "state", row->state);
     json_set_string(arena, receipt, "token_id", row->token_id);
+    if (json_count(event->handoff->upstream) > 0)
+        json_set(arena, receipt, "upstream", json_share(arena, event->handoff->upstream));
+    if (json_count(event->handoff->waivers) > 0)
+        json_set(arena, receipt, "waivers", json_share(arena, event->handoff->waivers));
     seal_part(event, receipt, check);
     row->check_receipt = row->last_receipt;
 }
 
-static int64_t whole_seconds(int64_t ms)
-{
-    return ms - ms % MS_PER_SECOND;
-}
-
-static void issue_token(const struct call *call, struct handoff *handoff)
-{
-    struct handoff_row *row = handoff->row;
-    int64_t ttl = whole_seconds(handoff->contract->ttl_ms + MS_PER_SECOND - 1);
-
-    row->token_id = random_id(call->arena, call->now);
-    row->token_key = call->gate->keyring->keys[0].id;
-    row->token_issued_at.ms = whole_seconds(call->now.ms);
-    row->token_expires_at.ms = ttl ? row->token_issued_at.ms + ttl : 0;
-}
-
-static void keep_what_was_checked(struct event *event, const struct evaluation *evaluation)
+static void keep_what_was_checked(struct event *event, const struct inheritance *given,
+                                  const struct evaluation *evaluation)
 {
     struct arena *arena = event->call->arena;
     const struct repair_outcome *repaired = &evaluation->repaired;
 
-    event_set_given(event, evaluation->situation.evidence, &evaluation->situation.artifacts);
+    event_set_given(event, given);
     if (json_count(repaired->changes) > 0)
         event->row->repaired = json_print(arena, repaired->evidence, JSON_COMPACT);
     if (json_count(repaired->artifact_changes) > 0)
@@ -138,45 +123,105 @@ static void keep_what_was_checked(struct event *event, const struct evaluation *
 }
 
 const char *attempt_given_digest(struct arena *arena, const char *evidence_digest,
-                                 const struct artifacts *artifacts)
+                                 const struct inheritance *given)
 {
-    if (artifacts->count == 0)
+    if (given->artifacts.count == 0 && json_count(given->upstream.links) == 0)
         return evidence_digest;
-    cJSON *given = json_object(arena);
-    json_set_string(arena, given, "evidence", evidence_digest);
-    json_set(arena, given, "artifacts", artifacts_view(arena, artifacts));
-    return digest_of_json(arena, given);
+    cJSON *all = json_object(arena);
+    json_set_string(arena, all, "evidence", evidence_digest);
+    json_set(arena, all, "artifacts", artifacts_view(arena, &given->artifacts));
+    json_set(arena, all, "upstream", json_share(arena, given->upstream.links));
+    return digest_of_json(arena, all);
 }
 
-void attempt_record(struct call *call, struct handoff *handoff, const struct evaluation *evaluation)
+static struct evaluation evaluate_given(struct call *call, const struct handoff *handoff,
+                                        const struct inheritance *given, int64_t attempt,
+                                        enum occasion occasion)
+{
+    struct situation situation = handoff_situation(handoff, given, attempt, call->now);
+    struct world world = {.surroundings = call->gate->surroundings};
+    bool is_live = handoff_lane(handoff) != LANE_QUICK;
+
+    if (occasion == FOR_REAL && is_live)
+        recovery_label(call, handoff, &world);
+    struct evaluation evaluation = evaluate(call->arena, handoff->contract, &situation, &world);
+    if (evaluation.journal)
+        recovery_hold(call, handoff, evaluation.journal, world.journal_id);
+    if (is_live) /* a token's time runs from the end of a slow check */
+        call->now = clock_now();
+    return evaluation;
+}
+
+bool attempt_judge(struct call *call, struct handoff *handoff, const struct inheritance *given,
+                   int64_t number, enum occasion occasion, struct attempt *attempt,
+                   struct error *err)
+{
+    struct evaluation *evaluation = &attempt->evaluation;
+
+    if (!call_require_lane(call, handoff_lane(handoff), err))
+        return false;
+    *attempt =
+        (struct attempt){handoff, given, evaluate_given(call, handoff, given, number, occasion)};
+    if (evaluation->verdict == VERDICT_UNKNOWN ||
+        (evaluation->doubt && json_count(handoff->waivers) > 0))
+        return FAIL(err, ERR_COULD_NOT_CHECK, "%s", evaluation->doubt);
+    if (text_equal(evaluation->state_digest, handoff->row->state_digest))
+        evaluation_waive(call->arena, evaluation, handoff->waivers);
+    return true;
+}
+
+bool attempt_land(struct call *call, const struct attempt *attempt, struct passage *passage,
+                  struct error *err)
+{
+    struct handoff *handoff = attempt->handoff;
+
+    /* What people decided lasts only as long as the state that they saw. */
+    if (!text_equal(attempt->evaluation.state_digest, handoff->row->state_digest))
+        handoff->approvals = handoff->waivers = NULL;
+    handoff->upstream = attempt->given->upstream.links;
+    return passage_plan(call, handoff, &attempt->evaluation, passage, err);
+}
+
+bool attempt_record(struct call *call, const struct attempt *attempt, struct error *err)
 {
     struct arena *arena = call->arena;
+    struct handoff *handoff = attempt->handoff;
     struct handoff_row *row = handoff->row;
-    struct landing landing = state_after_check(arena, evaluation, row->round);
+    const struct evaluation *evaluation = &attempt->evaluation;
+    struct passage passage;
 
+    if (!attempt_land(call, attempt, &passage, err))
+        return false;
     row->attempt++;
     row->state_digest = evaluation->state_digest;
-    row->given_digest =
-        attempt_given_digest(arena, evaluation->given_digest, &evaluation->situation.artifacts);
-    row->submitter_id = call->caller.key_id;
-    row->submitter_name = call->caller.name;
+    row->given_digest = attempt_given_digest(arena, evaluation->given_digest, attempt->given);
     row->admission = NULL;
     handoff->admission = NULL;
-    handoff->findings = findings_of_check(arena, evaluation, landing.limit);
-    handoff_set_state(handoff, landing.state);
-    if (landing.state == STATE_CLEARED) {
-        assert(evaluation->verdict == VERDICT_PASS);
-        issue_token(call, handoff);
-    }
+    handoff->findings = findings_of_check(arena, evaluation, passage.landing.notice);
+    if (!passage_take(call, handoff, &passage, err))
+        return false;
 
     struct event event = event_begin(call, handoff, "attempt");
     row->check_event = event.row->sequence;
     write_receipts(&event, evaluation, handoff->findings);
     event_set_findings(&event, handoff->findings);
-    keep_what_was_checked(&event, evaluation);
+    keep_what_was_checked(&event, attempt->given, evaluation);
     event_end(&event);
-    if (landing.state == STATE_CLEARED)
-        recovery_commit_with(call);
+    recovery_commit_with(call);
+    return true;
+}
+
+bool attempt_repeat(struct call *call, struct handoff *handoff, const struct handoff *source,
+                    int64_t sequence, struct error *err)
+{
+    struct inheritance given;
+    struct attempt attempt;
+
+    return call_require_lane(call, handoff_lane(handoff), err) &&
+           handoff_load_given(call, source, sequence, &given, err) &&
+           attempt_judge(call, handoff, &given, handoff->row->attempt + 1, FOR_REAL, &attempt,
+                         err) &&
+           attempt_record(call, &attempt, err);
 }
 
 const char *attempt_token(const struct call *call, const struct handoff *handoff)

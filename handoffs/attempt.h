@@ -1,11 +1,36 @@
-/* Recording one attempt: its receipts, the state that it leaves, and its token. */
+/* One attempt: its check, its receipts, the state that it leaves, and its token. */
 #pragma once
 
-#include "handoffs/handoff.h"
+#include "handoffs/passage.h"
 
-/* Moves the handoff on by `evaluation`, and adds that to the call's change. */
-void attempt_record(struct call *call, struct handoff *handoff,
-                    const struct evaluation *evaluation);
+enum occasion {
+    DRY_RUN,
+    FOR_REAL
+};
+
+/* An attempt that is judged, and not yet recorded. */
+struct attempt {
+    struct handoff *handoff;
+    const struct inheritance *given;
+    struct evaluation evaluation;
+};
+
+/* A dry run repairs no workspace. ERR_COULD_NOT_CHECK */
+MUST_USE bool attempt_judge(struct call *call, struct handoff *handoff,
+                            const struct inheritance *given, int64_t number, enum occasion occasion,
+                            struct attempt *attempt, struct error *err);
+
+/* Where it would leave the handoff. */
+MUST_USE bool attempt_land(struct call *call, const struct attempt *attempt,
+                           struct passage *passage, struct error *err);
+
+/* Moves the handoff on, and adds that to the call's change. */
+MUST_USE bool attempt_record(struct call *call, const struct attempt *attempt, struct error *err);
+
+/* Judges and records, as the handoff's next attempt, what event `sequence` of `source` was given.
+ */
+MUST_USE bool attempt_repeat(struct call *call, struct handoff *handoff,
+                             const struct handoff *source, int64_t sequence, struct error *err);
 
 /* The token of a cleared handoff; NULL if the key that signed it is gone from the keyring. */
 const char *attempt_token(const struct call *call, const struct handoff *handoff);
@@ -17,4 +42,4 @@ MUST_USE cJSON *attempt_show_token(const struct call *call, const char *id, stru
 
 /* What tells one submission from another, before any check. */
 NEVER_NULL const char *attempt_given_digest(struct arena *arena, const char *evidence_digest,
-                                            const struct artifacts *artifacts);
+                                            const struct inheritance *given);

@@ -1,5 +1,6 @@
 #include "handoffs/call.h"
 
+#include "base/json_print.h"
 #include "base/json_read.h"
 #include "system/random.h"
 
@@ -31,6 +32,23 @@ void call_add_detail(struct call *call, const char *name, cJSON *value)
     if (!call->details)
         call->details = json_object(call->arena);
     json_set(call->arena, call->details, name, value);
+}
+
+void call_tell_inbox(struct call *call, const char *role)
+{
+    call->news |= !call->news_role || text_equal(call->news_role, role) ? NEWS_FOR_ONE_INBOX
+                                                                        : NEWS_FOR_ALL_INBOXES;
+    call->news_role = role;
+}
+
+cJSON *stored_list(struct arena *arena, const char *text, struct error *err)
+{
+    return text ? stored_json(arena, text, err) : json_array(arena);
+}
+
+const char *list_to_store(struct arena *arena, const cJSON *list)
+{
+    return json_count(list) > 0 ? json_print(arena, list, JSON_COMPACT) : NULL;
 }
 
 cJSON *stored_json(struct arena *arena, const char *text, struct error *err)

@@ -31,6 +31,8 @@ enum lane {
 /* Who should hear of a change once it is durable. */
 enum news {
     NEWS_FOR_DUTIES = 1 << 0,
+    NEWS_FOR_ONE_INBOX = 1 << 1, /* that of the call's `news_role` */
+    NEWS_FOR_ALL_INBOXES = 1 << 2,
 };
 
 /* Workspace repairs that stand or fall with a call's change: see recovery.h. */
@@ -50,6 +52,7 @@ struct call {
     enum lane lane;
     enum lane wanted_lane; /* if it is later than `lane`, the call failed and must be run there */
     unsigned news;
+    const char *news_role;
     struct held_repairs repairs;
 };
 
@@ -61,11 +64,16 @@ MUST_USE bool call_require_lane(struct call *call, enum lane lane, struct error 
 
 struct reading call_reading(const struct call *call, struct error *err);
 void call_add_detail(struct call *call, const char *name, cJSON *value);
+void call_tell_inbox(struct call *call, const char *role);
 
 /* The value in a column that holds JSON.
  *
  * ERR_STORE_UNAVAILABLE  it is missing or damaged */
 MUST_USE cJSON *stored_json(struct arena *arena, const char *text, struct error *err);
+
+/* The same for a column in which NULL is an empty list, and the other way. */
+MUST_USE cJSON *stored_list(struct arena *arena, const char *text, struct error *err);
+const char *list_to_store(struct arena *arena, const cJSON *list);
 
 /* A time as JSON: null for the zero that means "not yet" or "never". */
 NEVER_NULL cJSON *time_view(struct arena *arena, struct instant time);

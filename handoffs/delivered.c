@@ -3,6 +3,7 @@
 #include "contracts/delivery.h"
 #include "handoffs/admission.h"
 #include "handoffs/blobs.h"
+#include "handoffs/catalog.h"
 #include "handoffs/second_look.h"
 #include "handoffs/view.h"
 
@@ -21,15 +22,14 @@ cJSON *delivered_view(const struct call *call, const struct handoff *handoff,
     json_set_string(arena, view, "id", admission->id);
     json_set_string(arena, view, "handoff", handoff->row->id);
     json_set_string(arena, view, "contract", handoff->row->contract);
-    json_set_int(arena, view, "version", handoff->row->version);
+    json_set_int(arena, view, "version", admission->version);
     json_set(arena, view, "subject", json_share(arena, handoff->subject.value));
     json_set(arena, view, "params", json_share(arena, handoff->params));
     json_set(arena, view, "evidence",
              json_share(arena, delivery_cut(arena, handoff->contract, left->evidence)));
     json_set(arena, view, "artifacts", artifacts_view(arena, &artifacts));
     json_set(arena, view, "facts", facts);
-    json_set(arena, view, "fence", json_null(arena));
-    json_set(arena, view, "lease_expires_at", json_null(arena));
+
     json_set_string(arena, view, "freshness",
                     freshness_name(json_count(drift) > 0 ? FRESHNESS_DRIFTED : FRESHNESS_FRESH));
     json_set(arena, view, "drift",
@@ -40,13 +40,18 @@ cJSON *delivered_view(const struct call *call, const struct handoff *handoff,
     return view;
 }
 
+/* With the version that was admitted: a decision may have moved the handoff to another since. */
 static const struct handoff *load_visible(const struct call *call, const char *id,
                                           struct admission_row **admission, struct error *err)
 {
-    const struct handoff *handoff = admission_load(call, id, admission, err);
-    bool is_visible = handoff && (caller_has_role(&call->caller, handoff->row->to) ||
-                                  caller_require_right(&call->caller, RIGHT_READ, err));
+    struct handoff *handoff = admission_load(call, id, admission, err);
 
+    if (!handoff)
+        return NULL;
+    handoff->contract = catalog_get(call, (*admission)->contract, (*admission)->version,
+                                    (*admission)->contract_digest, err);
+    bool is_visible = handoff->contract && (caller_has_role(&call->caller, handoff->contract->to) ||
+                                            caller_require_right(&call->caller, RIGHT_READ, err));
     return is_visible ? handoff : NULL;
 }
 

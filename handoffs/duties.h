@@ -3,24 +3,15 @@
 
 #include "handoffs/call.h"
 
-struct duty_work {
-    const char **ids;
-    size_t count;
-};
-
 struct duty {
     const char *name;
-    int64_t interval_ms; /* between two rounds, unless news comes sooner */
-    bool heeds_news;
-    /* Lists, in order, up to `limit` ids after `after`, which may be NULL. */
-    bool (*list)(const struct call *call, const char *after, int64_t limit, struct duty_work *work,
-                 struct error *err);
+    int64_t interval_ms; /* between two rounds; 0 for the watchdog's, which is a setting */
+    bool heeds_news;     /* NEWS_FOR_DUTIES starts a round at once */
+    bool has_backlog;    /* otherwise `act` runs once a round, with "" for an id */
+    enum backlog backlog;
     /* An operation, as in call.h. It must do nothing if the work is no longer there. */
     bool (*act)(struct call *call, const char *id, struct error *err);
 };
 
-enum {
-    DUTY_COUNT = 1
-};
-
-extern const struct duty duties[DUTY_COUNT];
+extern const struct duty duties[];
+extern const size_t duty_count;

@@ -5,6 +5,7 @@
 #include "handoffs/evaluate_workspace.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* A part that is empty is left out, so that a kind of part added later changes no old digest. */
 static void add_part(struct arena *arena, cJSON *state, const char *name, const cJSON *part)
@@ -30,6 +31,7 @@ static const char *state_digest(struct arena *arena, const struct evaluation *ev
     add_part(arena, state, "params", evaluation->situation.params);
     add_part(arena, state, "artifacts", uploads);
     add_part(arena, state, "facts", pins);
+    add_part(arena, state, "upstream", evaluation->situation.upstream_ids);
     return digest_of_json(arena, state);
 }
 
@@ -90,6 +92,7 @@ static void settle_verdict(struct arena *arena, struct evaluation *evaluation,
 
     if (!doubt)
         doubt = verdict_doubt(arena, contract, state);
+    evaluation->doubt = doubt;
     if (evaluation->conflict)
         evaluation->verdict = VERDICT_ESCALATE;
     else if (doubt &&
@@ -179,4 +182,21 @@ bool evaluation_was_repaired(const struct evaluation *evaluation)
     return json_count(evaluation->repaired.changes) > 0 ||
            json_count(evaluation->repaired.artifact_changes) > 0 ||
            json_count(evaluation->workspace_changes) > 0;
+}
+
+void evaluation_waive(struct arena *arena, struct evaluation *evaluation, const cJSON *waivers)
+{
+    struct judgement *last = &evaluation->last;
+    size_t size = last->count * sizeof *last->rulings;
+
+    /* A waiver is of a failure, so it is no answer to what could not be checked. */
+    if (json_count(waivers) == 0 || evaluation->conflict || evaluation->doubt)
+        return;
+    last->rulings = memcpy(arena_alloc(arena, size), last->rulings, size);
+    for (struct ruling *ruling = last->rulings; ruling < last->rulings + last->count; ruling++)
+        JSON_EACH (waiver, waivers)
+            if (ruling->result == RESULT_FAIL && ruling->condition->waivable &&
+                text_equal(json_text(json_get(waiver, "condition")), ruling->condition->id))
+                *ruling = (struct ruling){.condition = ruling->condition, .result = RESULT_WAIVED};
+    evaluation->verdict = verdict_of_failures(evaluation->contract, last, REPAIRS_NONE);
 }

@@ -30,9 +30,10 @@ struct evaluation {
     const cJSON *facts;  /* name → fact, as `last` saw them, without the unknown ones */
     const cJSON *record; /* to be stored: {facts, …}, for replay; NULL if the contract has none */
 
-    enum outcome outcome;                       /* of the entry conditions, on first evaluation */
-    enum verdict verdict;                       /* from `last`; it ignores the `ready` conditions */
-    const char *unknown;                        /* the cause of VERDICT_UNKNOWN */
+    enum outcome outcome; /* of the entry conditions, on first evaluation */
+    enum verdict verdict; /* from `last`; it ignores the `ready` conditions */
+    const char *unknown;  /* the cause of VERDICT_UNKNOWN */
+    const char *doubt;    /* what could not be checked, also where a failure gives a verdict */
     const char *given_digest, *repaired_digest; /* of the evidence */
     const char *state_digest;                   /* NULL with VERDICT_UNKNOWN */
 
@@ -57,3 +58,7 @@ struct evaluation evaluate_as_it_stands(struct arena *arena, const struct contra
 
 /* Whether a repair changed the evidence, an artifact or a workspace, even if that was undone. */
 bool evaluation_was_repaired(const struct evaluation *evaluation);
+
+/* Turns the failures of waivable conditions that `waivers` name ([{condition}]; may be NULL) into
+ * RESULT_WAIVED, in `last` alone, and settles the verdict anew. The waivers are of its state. */
+void evaluation_waive(struct arena *arena, struct evaluation *evaluation, const cJSON *waivers);

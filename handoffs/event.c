@@ -32,6 +32,8 @@ cJSON *event_receipt(const struct event *event, const char *kind)
     json_set_string(arena, receipt, "at", event->at);
     json_set_string(arena, receipt, "by", event->call->caller.name);
     json_set_string(arena, receipt, "key_id", event->call->caller.key_id);
+    if (event->handoff->row->repinned_from)
+        json_set_int(arena, receipt, "repinned_from", event->handoff->row->repinned_from);
     return receipt;
 }
 
@@ -75,16 +77,26 @@ void event_set_findings(struct event *event, cJSON *findings)
     event->handoff->row->notice_event = event->row->sequence;
 }
 
-void event_set_given(struct event *event, const cJSON *evidence, const struct artifacts *artifacts)
+void event_set_given(struct event *event, const struct inheritance *given)
 {
-    event->row->evidence = json_print(event->call->arena, evidence, JSON_COMPACT);
-    event->row->artifacts = blobs_keep(event->call, artifacts);
+    event->row->evidence = json_print(event->call->arena, given->evidence, JSON_COMPACT);
+    event->row->upstream = list_to_store(event->call->arena, given->upstream.links);
+    event->row->artifacts = blobs_keep(event->call, &given->artifacts);
+}
+
+void event_set_note(struct event *event, cJSON *receipt, const char *reason)
+{
+    struct arena *arena = event->call->arena;
+
+    event->row->note = reason;
+    json_set_string(arena, receipt, "reason_digest",
+                    reason ? digest_of_bytes(arena, bytes_of(reason)) : NULL);
 }
 
 void event_record_move(struct call *call, struct handoff *handoff, const char *kind,
                        enum state state, const char *notice)
 {
-    if (state != handoff->state)
+    if (!text_equal(state_rule(state)->name, handoff->row->state))
         handoff_set_state(handoff, state);
 
     struct event event = event_begin(call, handoff, kind);
@@ -101,7 +113,6 @@ void event_end(struct event *event)
 
     text_add_char(&event->receipts, ']');
     event->row->receipts = text_string(&event->receipts);
-    (event->handoff->is_new ? change_insert : change_update)(change, &handoffs_table,
-                                                             event->handoff->row);
+    handoff_save(event->call, event->handoff);
     change_insert(change, &events_table, event->row);
 }

@@ -34,7 +34,10 @@ const char *event_seal(struct event *event, cJSON *receipt);
 void event_set_findings(struct event *event, cJSON *findings);
 
 /* Stores what was submitted beside the receipts. */
-void event_set_given(struct event *event, const cJSON *evidence, const struct artifacts *artifacts);
+void event_set_given(struct event *event, const struct inheritance *given);
+
+/* Stores someone's reason, which may be NULL, beside the receipt, and its digest in it. */
+void event_set_note(struct event *event, cJSON *receipt, const char *reason);
 
 /* A whole event that moves the handoff for a cause of Handgate's own. Its one receipt is of that
  * `kind`, and `notice` is what the handoff then says is wrong. */

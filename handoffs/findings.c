@@ -1,6 +1,5 @@
 #include "handoffs/findings.h"
 
-#include "contracts/feedback.h"
 #include "contracts/feedback_text.h"
 
 #include <assert.h>
@@ -175,6 +174,11 @@ cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *eva
     return add_next(arena, json_object(arena),
                     feedback_for_retry(arena, &blamed, &evaluation->repaired),
                     describe_change(arena, evaluation, drift));
+}
+
+cJSON *findings_of_feedback(struct arena *arena, struct feedback feedback, const char *notice)
+{
+    return add_next(arena, json_object(arena), feedback, notice);
 }
 
 cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit)

@@ -4,6 +4,7 @@
  * them, with only `failures` and `feedback` in `next`. They are stored in this form. */
 #pragma once
 
+#include "contracts/feedback.h"
 #include "handoffs/evaluate.h"
 
 const char *outcome_name(enum outcome outcome);
@@ -18,6 +19,8 @@ NEVER_NULL cJSON *findings_of_check(struct arena *arena, const struct evaluation
  * is drift_list()'s, and may be NULL. */
 NEVER_NULL cJSON *findings_of_second_look(struct arena *arena, const struct evaluation *evaluation,
                                           const cJSON *drift);
+NEVER_NULL cJSON *findings_of_feedback(struct arena *arena, struct feedback feedback,
+                                       const char *notice);
 NEVER_NULL cJSON *findings_of_notice(struct arena *arena, const char *message, const char *limit);
 
 /* Puts null in place of all that may quote the evidence, a fact or a workspace, in findings or in a

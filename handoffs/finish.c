@@ -1,74 +1,143 @@
 #include "handoffs/finish.h"
 
-#include "base/digest.h"
 #include "handoffs/admission.h"
+#include "handoffs/attempt.h"
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
+#include "handoffs/leases.h"
+#include "handoffs/view.h"
 
 const char *const finish_outcomes[] = {"done", "failed", "unusable", NULL};
+
+static const struct {
+    const char *name, *phrase;
+} endings[] = {
+    [FINISH_DONE] = {"done", NULL},
+    [FINISH_FAILED] = {"failed", "failed"},
+    [FINISH_UNUSABLE] = {"unusable", "could not use this handoff"},
+    [FINISH_ABANDONED] = {"abandoned", "let its lease run out"},
+    [FINISH_CANCELLED] = {"cancelled", "was stopped by a decision"},
+};
+
+/* STATE_CHECKING stands for a requeue. */
+static struct landing landing_after(struct arena *arena, const struct handoff *handoff,
+                                    enum finish_outcome outcome)
+{
+    const struct handoff_row *row = handoff->row;
+
+    if (outcome == FINISH_CANCELLED)
+        return (struct landing){.state = STATE_CANCELLED};
+    if (outcome == FINISH_DONE || !row->is_latest)
+        return (struct landing){.state = STATE_FINISHED};
+    if (outcome != FINISH_UNUSABLE && !handoff->contract->requeues_on_abandon)
+        return (struct landing){.state = STATE_ESCALATED};
+
+    struct landing landing =
+        landing_after_return(arena, handoff->contract, row->attempt - row->attempts_from);
+    if (outcome != FINISH_UNUSABLE && landing.state == STATE_REJECTED)
+        landing.state = STATE_CHECKING;
+    return landing;
+}
+
+static void write_event(struct call *call, struct handoff *handoff, const struct finish *finish,
+                        const char *notice)
+{
+    struct arena *arena = call->arena;
+    struct event event = event_begin(call, handoff, "finish");
+    cJSON *receipt = event_receipt(&event, "finished");
+
+    json_set_string(arena, receipt, "admission", handoff->admission->id);
+    json_set_string(arena, receipt, "outcome", handoff->admission->outcome);
+    event_set_note(&event, receipt, finish->reason);
+    if (finish->rediscovery)
+        json_set(arena, receipt, "rediscovery", json_share(arena, finish->rediscovery));
+    json_set_string(arena, receipt, "state", handoff->row->state);
+    event_seal(&event, receipt);
+    if (finish->outcome != FINISH_DONE) {
+        const char *what = arena_printf(
+            arena, "The successor, %s, %s%s%s", handoff->row->to, endings[finish->outcome].phrase,
+            finish->reason ? ": " : ".", finish->reason ? finish->reason : "");
+        event_set_findings(&event, findings_of_notice(arena, what, notice));
+    }
+    event_end(&event);
+}
+
+/* A check that needs probes is left to the duty, so that the lease ends whatever they do. */
+static bool requeue(struct call *call, struct handoff *handoff, struct error *err)
+{
+    if (handoff_lane(handoff) == LANE_QUICK)
+        return attempt_repeat(call, handoff, handoff, handoff->row->check_event, err);
+    handoff->row->pending_event = handoff->row->check_event;
+    call->news |= NEWS_FOR_DUTIES;
+    return true;
+}
+
+bool finish_record(struct call *call, struct handoff *handoff, struct admission_row *admission,
+                   const struct finish *finish, struct error *err)
+{
+    struct landing landing = landing_after(call->arena, handoff, finish->outcome);
+
+    admission->outcome = endings[finish->outcome].name;
+    admission->reason = finish->reason;
+    admission->finished_at = call->now;
+    change_update(&call->change, &admissions_table, admission);
+    handoff->admission = admission;
+    handoff_set_state(handoff, landing.state);
+    write_event(call, handoff, finish, landing.notice);
+    return lease_release(call, admission, err) &&
+           (landing.state != STATE_CHECKING || requeue(call, handoff, err));
+}
 
 /* An admission that was made with no key belongs to whoever has the role. */
 static bool require_redeemer(const struct call *call, const struct handoff *handoff,
                              const struct admission_row *admission, struct error *err)
 {
-    if (!caller_require_role(&call->caller, handoff->row->to, "finishing", err))
+    if (!caller_require_role(&call->caller, handoff->row->to, "this", err))
         return false;
     return !admission->key_id || text_equal(admission->key_id, call->caller.key_id) ||
-           FAIL(err, ERR_FORBIDDEN, "only the key that redeemed the token, \"%s\", may finish",
+           FAIL(err, ERR_FORBIDDEN,
+                "only the key that redeemed the token, \"%s\", may renew or finish",
                 admission->key_name);
 }
 
-static struct landing state_after_finish(struct arena *arena, const struct handoff *handoff,
-                                         enum finish_outcome outcome)
+static bool require_lease(const struct call *call, const struct admission_row *admission,
+                          struct error *err)
 {
-    if (outcome == FINISH_DONE || !handoff->row->is_latest)
-        return (struct landing){STATE_FINISHED, NULL};
-    if (outcome == FINISH_FAILED)
-        return (struct landing){STATE_ESCALATED, NULL};
-    return state_after_return(arena, handoff->contract, handoff->row->attempt);
+    if (text_equal(admission->outcome, endings[FINISH_CANCELLED].name))
+        return FAIL(err, ERR_LEASE_LOST, "the handoff was cancelled at %s; stop the work",
+                    instant_format(call->arena, admission->finished_at));
+    if (text_equal(admission->outcome, endings[FINISH_ABANDONED].name) ||
+        lease_has_run_out(admission, call->now))
+        return FAIL(err, ERR_LEASE_LOST, "the lease ran out at %s; stop the work",
+                    instant_format(call->arena, admission->lease_expires_at));
+    return true;
 }
 
-static const char *describe(struct arena *arena, const struct handoff *handoff,
-                            const struct finish *finish)
+static struct handoff *load_own(const struct call *call, const char *id,
+                                struct admission_row **admission, struct error *err)
 {
-    return arena_printf(arena, "The successor, %s, %s%s%s", handoff->row->to,
-                        finish->outcome == FINISH_FAILED ? "failed" : "could not use this handoff",
-                        finish->reason ? ": " : ".", finish->reason ? finish->reason : "");
+    struct handoff *handoff = admission_load(call, id, admission, err);
+    return handoff && require_redeemer(call, handoff, *admission, err) &&
+                   require_lease(call, *admission, err)
+               ? handoff
+               : NULL;
 }
 
-static void record(struct call *call, struct handoff *handoff, struct admission_row *admission,
-                   const struct finish *finish)
+static void *refuse_as_finished(struct call *call, const struct admission_row *admission,
+                                struct error *err)
 {
-    struct arena *arena = call->arena;
-    struct landing landing = state_after_finish(arena, handoff, finish->outcome);
-
-    admission->outcome = finish_outcomes[finish->outcome];
-    admission->reason = finish->reason;
-    admission->finished_at = call->now;
-    handoff->admission = admission;
-    handoff_set_state(handoff, landing.state);
-
-    struct event event = event_begin(call, handoff, "finish");
-    cJSON *receipt = event_receipt(&event, "finished");
-    json_set_string(arena, receipt, "admission", admission->id);
-    json_set_string(arena, receipt, "outcome", admission->outcome);
-    json_set_string(arena, receipt, "reason_digest",
-                    finish->reason ? digest_of_bytes(arena, bytes_of(finish->reason)) : NULL);
-    json_set_string(arena, receipt, "state", handoff->row->state);
-    event_seal(&event, receipt);
-    if (finish->outcome != FINISH_DONE)
-        event_set_findings(
-            &event, findings_of_notice(arena, describe(arena, handoff, finish), landing.limit));
-    event_end(&event);
-    change_update(&call->change, &admissions_table, admission);
+    call_add_detail(call, "outcome", json_string(call->arena, admission->outcome));
+    error_set(err, ERR_ALREADY_FINISHED, "this admission was finished as \"%s\" at %s",
+              admission->outcome, instant_format(call->arena, admission->finished_at));
+    return NULL;
 }
 
 struct handoff *finish_admission(struct call *call, const struct finish *finish, struct error *err)
 {
     struct admission_row *admission;
-    struct handoff *handoff = admission_load(call, finish->admission, &admission, err);
+    struct handoff *handoff = load_own(call, finish->admission, &admission, err);
 
-    if (!handoff || !require_redeemer(call, handoff, admission, err))
+    if (!handoff)
         return NULL;
     if (finish->outcome == FINISH_UNUSABLE && !finish->reason) {
         error_set(err, ERR_INVALID_REQUEST,
@@ -76,12 +145,38 @@ struct handoff *finish_admission(struct call *call, const struct finish *finish,
         error_point(err, "/reason");
         return NULL;
     }
-    if (admission->outcome && !text_equal(admission->outcome, finish_outcomes[finish->outcome])) {
-        error_set(err, ERR_ALREADY_FINISHED, "this admission was finished as \"%s\" at %s",
-                  admission->outcome, instant_format(call->arena, admission->finished_at));
-        return NULL;
-    }
     if (!admission->outcome)
-        record(call, handoff, admission, finish);
-    return handoff;
+        return finish_record(call, handoff, admission, finish, err) ? handoff : NULL;
+    return text_equal(admission->outcome, endings[finish->outcome].name)
+               ? handoff
+               : refuse_as_finished(call, admission, err);
+}
+
+cJSON *finish_later(struct call *call, const char *id, struct error *err)
+{
+    struct admission_row *admission;
+    const struct handoff *handoff = load_own(call, id, &admission, err);
+
+    if (!handoff)
+        return NULL;
+    if (admission->outcome)
+        return refuse_as_finished(call, admission, err);
+    if (admission->lease_expires_at.ms) {
+        admission->lease_expires_at.ms = call->now.ms + handoff->contract->lease_ms;
+        change_update(&call->change, &admissions_table, admission);
+    }
+    cJSON *view = json_object(call->arena);
+    json_set_string(call->arena, view, "id", admission->id);
+    view_add_lease(call->arena, view, admission);
+    return view;
+}
+
+bool finish_if_abandoned(struct call *call, const char *id, struct error *err)
+{
+    struct admission_row *admission;
+    struct handoff *handoff = admission_load(call, id, &admission, err);
+
+    return handoff && (!lease_has_run_out(admission, call->now) ||
+                       finish_record(call, handoff, admission,
+                                     &(struct finish){.outcome = FINISH_ABANDONED}, err));
 }

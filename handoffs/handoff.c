@@ -5,6 +5,7 @@
 #include "handoffs/blobs.h"
 #include "handoffs/catalog.h"
 #include "handoffs/token.h"
+#include "handoffs/upstream.h"
 
 #include <assert.h>
 
@@ -25,7 +26,12 @@ struct handoff *handoff_from_row(const struct call *call, struct handoff_row *ro
     if (!handoff->contract)
         return NULL;
     handoff->params = stored_json(arena, row->params, err);
-    if (!handoff->params || !state_read(row->state, &handoff->state) ||
+    handoff->upstream = stored_list(arena, row->upstream, err);
+    handoff->approvals = stored_list(arena, row->approvals, err);
+    handoff->waivers = stored_list(arena, row->waivers, err);
+    handoff->resources = stored_list(arena, row->resources, err);
+    if (!handoff->params || !handoff->upstream || !handoff->approvals || !handoff->waivers ||
+        !handoff->resources || !state_read(row->state, &handoff->state) ||
         !subject_read(arena, handoff->contract, json_string(arena, row->subject), &handoff->subject,
                       err))
         return damaged(row, err);
@@ -48,7 +54,7 @@ struct handoff *handoff_load(const struct call *call, const char *id, struct err
 
 bool handoff_all_are_visible(const struct caller *caller)
 {
-    return caller_has_right(caller, RIGHT_READ) || caller_has_right(caller, RIGHT_OPEN);
+    return caller->rights != 0;
 }
 
 bool handoff_evidence_is_visible(const struct caller *caller, const struct handoff *handoff)
@@ -62,7 +68,8 @@ struct handoff *handoff_load_visible(const struct call *call, const char *id, st
     struct handoff *handoff = handoff_load(call, id, err);
 
     if (!handoff || handoff_all_are_visible(caller) ||
-        caller_has_role(caller, handoff->row->from) || caller_has_role(caller, handoff->row->to))
+        caller_has_role(caller, handoff->row->from) || caller_has_role(caller, handoff->row->to) ||
+        (handoff->row->inbox && caller_has_role(caller, handoff->row->inbox)))
         return handoff;
     error_set(err, ERR_FORBIDDEN,
               "the key \"%s\" has neither of this handoff's roles, nor the right \"read\"",
@@ -109,7 +116,9 @@ static bool load_inheritance(const struct call *call, const struct handoff *hand
     out->evidence = stored_json(
         call->arena, as_repaired && event->repaired ? event->repaired : event->evidence, err);
     out->record = event->facts ? stored_json(call->arena, event->facts, err) : NULL;
-    return out->evidence && (out->record || !event->facts) &&
+    out->upstream.links = stored_list(call->arena, event->upstream, err);
+    return out->evidence && (out->record || !event->facts) && out->upstream.links &&
+           upstream_load(call, &out->upstream, err) &&
            blobs_list(call->arena, event, as_repaired, &out->artifacts, err) &&
            blobs_load_all(call, &out->artifacts, err);
 }
@@ -131,6 +140,8 @@ struct situation handoff_situation(const struct handoff *handoff, const struct i
 {
     return (struct situation){.evidence = left->evidence,
                               .artifacts = left->artifacts,
+                              .upstream = left->upstream.value,
+                              .upstream_ids = left->upstream.links,
                               .subject = handoff->subject.value,
                               .params = handoff->params,
                               .attempt = attempt,
@@ -141,11 +152,16 @@ void handoff_set_state(struct handoff *handoff, enum state state)
 {
     struct handoff_row *row = handoff->row;
 
-    assert(state != STATE_EXPIRED && (row->is_latest || !state_is_undecided(state)));
+    assert(row->is_latest || !state_is_undecided(state));
     handoff->state = state;
     row->state = state_rule(state)->name;
     row->token_id = row->token_key = NULL;
     row->pending_event = 0;
+    row->inbox = state_rule(state)->is_in_inbox ? state_next_role(state, handoff->contract) : NULL;
+    row->freshness = NULL;
+    row->is_watched =
+        state_answer(state, ON_STALE) != NO &&
+        (row->rank || handoff->contract->reads_now || handoff_lane(handoff) != LANE_QUICK);
     row->token_issued_at = row->token_expires_at = (struct instant){0};
 }
 
@@ -164,4 +180,26 @@ enum lane handoff_lane(const struct handoff *handoff)
         if (repair_workspace(&contract->repairs[i]))
             lane = LANE_PROBE;
     return lane;
+}
+
+void handoff_save(struct call *call, struct handoff *handoff)
+{
+    struct handoff_row *row = handoff->row;
+
+    row->upstream = list_to_store(call->arena, handoff->upstream);
+    row->approvals = list_to_store(call->arena, handoff->approvals);
+    row->waivers = list_to_store(call->arena, handoff->waivers);
+    row->resources = list_to_store(call->arena, handoff->resources);
+    if (!handoff->is_in_change)
+        (handoff->is_new ? change_insert : change_update)(&call->change, &handoffs_table, row);
+    handoff->is_in_change = true;
+    if (row->inbox)
+        call_tell_inbox(call, row->inbox);
+}
+
+bool handoff_feedback_is_visible(const struct caller *caller, const struct handoff *handoff)
+{
+    return handoff_evidence_is_visible(caller, handoff) ||
+           (handoff->state == STATE_REJECTED && handoff->row->inbox &&
+            caller_has_role(caller, handoff->row->inbox));
 }

@@ -3,6 +3,7 @@
 
 #include "contracts/subject.h"
 #include "handoffs/call.h"
+#include "handoffs/evaluate.h"
 #include "handoffs/state.h"
 
 struct handoff {
@@ -12,6 +13,9 @@ struct handoff {
     const cJSON *params;
     enum state state; /* as of the call's time */
     bool is_new;      /* the row is not stored yet */
+    bool is_in_change;
+    /* The row's lists. handoff_save() writes them back. */
+    cJSON *upstream, *approvals, *waivers, *resources;
 
     /* NULL until they are made, or loaded by handoff_load_story(). */
     cJSON *findings; /* of the last attempt */
@@ -25,7 +29,7 @@ MUST_USE struct handoff *handoff_from_row(const struct call *call, struct handof
 /* Whoever asks. ERR_NOT_FOUND */
 MUST_USE struct handoff *handoff_load(const struct call *call, const char *id, struct error *err);
 
-/* For a caller that has one of its roles, or the right to read or open.
+/* For a caller that has one of its roles, or any right.
  *
  * ERR_NOT_FOUND, ERR_FORBIDDEN */
 MUST_USE struct handoff *handoff_load_visible(const struct call *call, const char *id,
@@ -35,11 +39,18 @@ MUST_USE struct handoff *handoff_load_visible(const struct call *call, const cha
 MUST_USE bool handoff_load_story(const struct call *call, struct handoff *handoff,
                                  struct error *err);
 
+/* The admissions that an attempt builds on. */
+struct upstream {
+    cJSON *links;       /* [{handoff, admission}]; may be NULL */
+    const cJSON *value; /* what conditions see; may be NULL */
+};
+
 /* What one event of a handoff holds. */
 struct inheritance {
     const cJSON *evidence;
     struct artifacts artifacts;
     const cJSON *record; /* of the facts; NULL if there were none */
+    struct upstream upstream;
 };
 
 /* As event `sequence` was given it, and as its repairs left it; both with the artifacts' bytes. */
@@ -61,3 +72,9 @@ void handoff_set_state(struct handoff *handoff, enum state state);
 
 /* The lane that checking this handoff takes. */
 enum lane handoff_lane(const struct handoff *handoff);
+
+/* Adds the handoff, as it stands when the change is committed, to that change. */
+void handoff_save(struct call *call, struct handoff *handoff);
+
+/* Whether the caller may see what is wrong with it: also a role that it was returned to may. */
+bool handoff_feedback_is_visible(const struct caller *caller, const struct handoff *handoff);

@@ -30,37 +30,52 @@ static const char *roles_between_commas(struct arena *arena, const struct caller
     return text_string(&roles);
 }
 
-cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, struct page page,
-                       struct error *err)
+bool inspection_filter(const struct call *call, const struct inquiry *inquiry,
+                       struct handoff_filter *filter, struct error *err)
 {
-    struct arena *arena = call->arena;
-    const struct handoff_filter filter = {
+    *filter = (struct handoff_filter){
         .contract = inquiry->contract,
-        .subjects = {inquiry->subject,
-                     inquiry->subject ? rounds_identity_of_text(arena, inquiry->subject) : NULL},
+        .subjects = {inquiry->subject, inquiry->subject
+                                           ? rounds_identity_of_text(call->arena, inquiry->subject)
+                                           : NULL},
         .state = inquiry->state,
         .role = inquiry->role,
-        .any_role = handoff_all_are_visible(&call->caller)
-                        ? NULL
-                        : roles_between_commas(arena, &call->caller),
         .now = call->now,
     };
+    return require_state(call->arena, inquiry->state, err);
+}
+
+cJSON *inspection_page(const struct call *call, const struct handoff_filter *filter,
+                       struct page page, handoff_viewer *viewer, struct error *err)
+{
+    struct arena *arena = call->arena;
     struct handoff_row *rows;
     size_t count, shown = 0;
 
-    if (!require_state(arena, inquiry->state, err) || !page_check_id(page.cursor, err) ||
-        !read_handoffs(call_reading(call, err), &filter, page.cursor, page.limit + 1, &rows,
-                       &count))
+    if (!page_check_id(page.cursor, err) ||
+        !read_handoffs(call_reading(call, err), filter, page.cursor, page.limit + 1, &rows, &count))
         return NULL;
     cJSON *items = json_array(arena);
     for (; page_takes(arena, page, shown, count); shown++) {
         struct handoff *handoff = handoff_from_row(call, &rows[shown], err);
-        cJSON *view = handoff ? view_for_caller(call, handoff, err) : NULL;
+        cJSON *view = handoff ? viewer(call, handoff, err) : NULL;
         if (!view)
             return NULL;
         json_append(arena, items, view);
     }
     return page_view(arena, items, shown < count ? rows[shown - 1].id : NULL);
+}
+
+cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, struct page page,
+                       struct error *err)
+{
+    struct handoff_filter filter;
+
+    if (!inspection_filter(call, inquiry, &filter, err))
+        return NULL;
+    if (!handoff_all_are_visible(&call->caller))
+        filter.any_role = roles_between_commas(call->arena, &call->caller);
+    return inspection_page(call, &filter, page, view_for_caller, err);
 }
 
 /* A receipt's cursor is its event's sequence times this, plus its place in that event. */
@@ -77,8 +92,8 @@ cJSON *inspection_receipts(const struct call *call, const char *id, struct page 
     int64_t start;
 
     if (!handoff_load_visible(call, id, err) || !page_number(page.cursor, &start, err) ||
-        !read_events(call_reading(call, err), id, start / RECEIPTS_PER_EVENT - 1, page.limit + 1,
-                     &rows, &count))
+        !read_events(call_reading(call, err), id, NULL, start / RECEIPTS_PER_EVENT - 1,
+                     page.limit + 1, &rows, &count))
         return NULL;
     cJSON *items = json_array(arena);
     for (size_t i = 0; i < count; i++) {

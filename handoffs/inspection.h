@@ -1,7 +1,7 @@
 /* Finding handoffs, and reading their record. Each shows only what the caller may see. */
 #pragma once
 
-#include "handoffs/call.h"
+#include "handoffs/handoff.h"
 
 /* Each field that is set narrows the list. */
 struct inquiry {
@@ -11,6 +11,13 @@ struct inquiry {
 /* ERR_INVALID_REQUEST  no such state */
 MUST_USE cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry,
                                 struct page page, struct error *err);
+
+/* The two halves of that, for other lists of handoffs. Neither checks what the caller may see. */
+typedef cJSON *handoff_viewer(const struct call *call, struct handoff *handoff, struct error *err);
+MUST_USE bool inspection_filter(const struct call *call, const struct inquiry *inquiry,
+                                struct handoff_filter *filter, struct error *err);
+MUST_USE cJSON *inspection_page(const struct call *call, const struct handoff_filter *filter,
+                                struct page page, handoff_viewer *viewer, struct error *err);
 
 /* ERR_NOT_FOUND, ERR_FORBIDDEN */
 MUST_USE cJSON *inspection_receipts(const struct call *call, const char *id, struct page page,

@@ -3,12 +3,13 @@
 #include "base/digest.h"
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
+#include "handoffs/landing.h"
 #include "handoffs/rounds.h"
 
 static void record(struct call *call, struct handoff *handoff)
 {
     struct arena *arena = call->arena;
-    struct landing landing = state_after_opening(arena, handoff->contract, handoff->row->round);
+    struct landing landing = landing_after_opening(arena, handoff->contract, handoff->row->round);
 
     handoff->row->opened_round = handoff->row->round;
     handoff_set_state(handoff, landing.state);
@@ -19,8 +20,8 @@ static void record(struct call *call, struct handoff *handoff)
     json_set_string(arena, receipt, "params_digest", digest_of_json(arena, handoff->params));
     json_set_string(arena, receipt, "state", handoff->row->state);
     event_seal(&event, receipt);
-    if (landing.limit)
-        event_set_findings(&event, findings_of_notice(arena, NULL, landing.limit));
+    if (landing.notice)
+        event_set_findings(&event, findings_of_notice(arena, NULL, landing.notice));
     event_end(&event);
 }
 

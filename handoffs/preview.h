@@ -2,15 +2,16 @@
 #pragma once
 
 #include "contracts/subject.h"
-#include "handoffs/evaluate.h"
+#include "handoffs/landing.h"
 
 struct preview {
     const struct evaluation *evaluation;
     const struct subject *subject;
     int64_t version; /* 0 for a contract that is not published */
     int64_t round;
+    const struct landing *landing; /* NULL: by the contract alone, as for a first submission */
 };
 
-/* The handoff as the submission would leave it, with null for its id, times and receipts. Its
- * `state` is cleared, rejected or escalated. The evaluation has a verdict. */
+/* The handoff as the submission would leave it, with null for its id, times and receipts. The
+ * evaluation has a verdict. */
 NEVER_NULL cJSON *preview_view(struct arena *arena, const struct preview *preview);

@@ -1,7 +1,9 @@
 #include "handoffs/recheck.h"
 
 #include "handoffs/findings.h"
+#include "handoffs/ranks.h"
 #include "handoffs/second_look.h"
+#include "handoffs/view.h"
 
 static bool may_recheck(const struct caller *caller, const struct handoff *handoff,
                         struct error *err)
@@ -39,4 +41,36 @@ cJSON *recheck_for_caller(struct call *call, const char *id, struct error *err)
     json_set(arena, view, "checked_at", time_view(arena, call->now));
     json_set_string(arena, view, "receipt", receipt);
     return view;
+}
+
+bool recheck_watched(struct call *call, const char *id, struct error *err)
+{
+    struct handoff *handoff = handoff_load(call, id, err);
+    struct second_look look;
+    bool is_superseded;
+
+    if (!handoff || !handoff->row->is_watched)
+        return handoff != NULL;
+    if (!ranks_supersede_if_behind(call, handoff, &is_superseded, err))
+        return false;
+    if (is_superseded)
+        return true;
+    if (!second_look_take(call, handoff, LOOK_TO_RECHECK, &look, err))
+        return false;
+    const char *before =
+        handoff->row->freshness ? handoff->row->freshness : freshness_name(FRESHNESS_FRESH);
+    if (text_equal(before, freshness_name(look.freshness)))
+        call->change.count = 0;
+    else
+        second_look_record(call, handoff, &look, "recheck");
+    return true;
+}
+
+bool recheck_expiry(struct call *call, const char *id, struct error *err)
+{
+    struct handoff *handoff = handoff_load(call, id, err);
+
+    if (handoff && handoff->state == STATE_EXPIRED && handoff->row->token_id)
+        event_record_move(call, handoff, "expired", STATE_EXPIRED, view_expiry_notice);
+    return handoff != NULL;
 }

@@ -13,9 +13,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* A subject's text with its parts sorted by name, so that a version that only reorders them still
- * means the same work. It needs no contract. NULL if `given` can be no subject at all. */
-static const char *identity_of(struct arena *arena, const cJSON *given)
+const char *rounds_identity(struct arena *arena, const cJSON *given)
 {
     struct contract shape = {.name = ""};
     struct subject subject;
@@ -33,7 +31,7 @@ const char *rounds_identity_of_text(struct arena *arena, const char *text)
 {
     struct error ignored;
     const cJSON *parts = percent_read_pairs(arena, bytes_of(text), false, &ignored);
-    const char *identity = parts ? identity_of(arena, parts) : NULL;
+    const char *identity = parts ? rounds_identity(arena, parts) : NULL;
 
     return identity ? identity : text;
 }
@@ -66,7 +64,7 @@ static bool find_under_older_version(const struct call *call, const cJSON *given
     const char *text = json_text(given);
     struct error ignored;
 
-    if (!find_latest(call, identity_of(call->arena, given), rounds, &ignored))
+    if (!find_latest(call, rounds_identity(call->arena, given), rounds, &ignored))
         return false;
     if (text && !rounds->is_undecided &&
         !find_latest(call, rounds_identity_of_text(call->arena, text), rounds, &ignored))
@@ -89,7 +87,7 @@ bool rounds_find(const struct call *call, const char *contract, const cJSON *sub
         return false;
     if (!subject_read(call->arena, rounds->contract, subject, &rounds->subject, err))
         return rounds->current->version > 1 && find_under_older_version(call, subject, rounds);
-    return find_latest(call, identity_of(call->arena, rounds->subject.value), rounds, err);
+    return find_latest(call, rounds_identity(call->arena, rounds->subject.value), rounds, err);
 }
 
 static struct handoff_row *new_row(const struct call *call, const struct rounds *rounds,
@@ -102,7 +100,7 @@ static struct handoff_row *new_row(const struct call *call, const struct rounds 
     *row = (struct handoff_row){
         .id = random_id(call->arena, call->now),
         .contract = contract->name,
-        .subject = identity_of(call->arena, rounds->subject.value),
+        .subject = rounds_identity(call->arena, rounds->subject.value),
         .round = before ? before->round + 1 : 1,
         .is_latest = true,
         .opened_round = before ? before->opened_round : 0,
@@ -129,7 +127,7 @@ struct handoff *rounds_begin(struct call *call, const struct rounds *rounds, con
     /* Updating the round before makes this conflict with a finish that would reopen that one. */
     if (rounds->latest) {
         rounds->latest->row->is_latest = false;
-        change_update(&call->change, &handoffs_table, rounds->latest->row);
+        handoff_save(call, rounds->latest);
     }
 
     struct handoff *handoff = arena_alloc(call->arena, sizeof *handoff);

@@ -23,5 +23,9 @@ MUST_USE bool rounds_find(const struct call *call, const char *contract, const c
 MUST_USE struct handoff *rounds_begin(struct call *call, const struct rounds *rounds,
                                       const cJSON *params, struct error *err);
 
+/* A subject's text with its parts sorted by name, so that a version that only reorders them still
+ * means the same work. It needs no contract. NULL if `given` can be no subject at all. */
+const char *rounds_identity(struct arena *arena, const cJSON *given);
+
 /* The stored identity that a subject's text would have if it were one with parts. */
 NEVER_NULL const char *rounds_identity_of_text(struct arena *arena, const char *text);

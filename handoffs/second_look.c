@@ -27,11 +27,13 @@ bool second_look_take(struct call *call, const struct handoff *handoff, enum loo
     struct situation situation = handoff_situation(handoff, &look->left, row->attempt, call->now);
     situation.is_redemption = purpose == LOOK_TO_REDEEM;
     look->evaluation = evaluate_as_it_stands(call->arena, handoff->contract, &situation, &world);
+    evaluation_waive(call->arena, &look->evaluation, handoff->waivers);
     call->now = clock_now();
-    if (evaluation->verdict == VERDICT_UNKNOWN)
+    if (evaluation->verdict == VERDICT_UNKNOWN ||
+        (evaluation->doubt && json_count(handoff->waivers) > 0))
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
                     handoff_evidence_is_visible(&call->caller, handoff)
-                        ? evaluation->unknown
+                        ? evaluation->doubt
                         : "a live fact could not be observed; nothing has changed, so try again");
 
     look->drift = drift_list(call->arena, handoff->contract, json_get(look->left.record, "facts"),
@@ -69,11 +71,12 @@ const char *second_look_record(struct call *call, struct handoff *handoff,
                                const struct second_look *look, const char *kind)
 {
     const char *token_id = handoff->row->token_id;
-    bool returns = look->freshness == FRESHNESS_STALE &&
-                   (handoff->state == STATE_CLEARED || handoff->state == STATE_EXPIRED);
+    bool returns =
+        look->freshness == FRESHNESS_STALE && state_answer(handoff->state, ON_STALE) == TO_REJECTED;
 
     if (returns)
         handoff_set_state(handoff, STATE_REJECTED);
+    handoff->row->freshness = freshness_name(look->freshness);
     struct event event = event_begin(call, handoff, kind);
     cJSON *receipt = second_look_receipt(&event, look, kind);
     json_set_string(call->arena, receipt, "token_id", token_id);

@@ -1,20 +1,50 @@
 #include "handoffs/state.h"
 
-#include <inttypes.h>
-
 // clang-format off
+#define CHECK  BY_CHECK
+#define OUTCOM BY_OUTCOME
+#define ROUND  NEW_ROUND
+#define SAME   TO_SAME
+#define REJECT TO_REJECTED
+#define EXPIRE TO_EXPIRED
+#define ADMIT  TO_ADMITTED
+#define CANCEL TO_CANCELLED
+#define SUPER  TO_SUPERSEDED
+
+static const enum answer answers[STATE_COUNT][HAPPENING_COUNT] = {
+/*                           approve waive  return  requeue cancel  rollback repin  evidence redeem end     expiry  stale   outranked */
+[STATE_OPEN]              = {NO,     NO,    NO,     NO,     CANCEL, NO,      SAME,  CHECK,   NO,    NO,     NO,     NO,     NO},
+[STATE_CHECKING]          = {NO,     NO,    REJECT, NO,     CANCEL, NO,      SAME,  CHECK,   NO,    NO,     NO,     NO,     NO},
+[STATE_REJECTED]          = {NO,     CHECK, REJECT, CHECK,  CANCEL, NO,      CHECK, CHECK,   NO,    NO,     NO,     NO,     NO},
+[STATE_ESCALATED]         = {NO,     CHECK, REJECT, CHECK,  CANCEL, NO,      CHECK, NO,      NO,    NO,     NO,     NO,     NO},
+[STATE_AWAITING_APPROVAL] = {CHECK,  NO,    REJECT, NO,     CANCEL, NO,      CHECK, CHECK,   NO,    NO,     NO,     REJECT, SUPER},
+[STATE_CLEARED]           = {NO,     CHECK, REJECT, CHECK,  CANCEL, NO,      CHECK, CHECK,   ADMIT, NO,     EXPIRE, REJECT, SUPER},
+[STATE_EXPIRED]           = {NO,     NO,    REJECT, CHECK,  CANCEL, NO,      CHECK, CHECK,   NO,    NO,     NO,     NO,     NO},
+[STATE_ADMITTED]          = {NO,     NO,    NO,     NO,     CANCEL, ROUND,   NO,    ROUND,   NO,    OUTCOM, NO,     NO,     NO},
+[STATE_FINISHED]          = {NO,     NO,    NO,     NO,     NO,     ROUND,   NO,    ROUND,   NO,    NO,     NO,     NO,     NO},
+[STATE_CANCELLED]         = {NO,     NO,    NO,     NO,     NO,     ROUND,   NO,    ROUND,   NO,    NO,     NO,     NO,     NO},
+[STATE_SUPERSEDED]        = {NO,     NO,    NO,     NO,     NO,     ROUND,   NO,    ROUND,   NO,    NO,     NO,     NO,     NO},
+};
+
 static const struct state_rule rules[STATE_COUNT] = {
-    [STATE_OPEN]      = {"open",      EVIDENCE_IS_NEXT_ATTEMPT,   "wait",     PARTY_PREDECESSOR},
-    [STATE_CHECKING]  = {"checking",  EVIDENCE_IS_NEXT_ATTEMPT,   "wait",     PARTY_NOBODY},
-    [STATE_REJECTED]  = {"rejected",  EVIDENCE_IS_NEXT_ATTEMPT,   "return",   PARTY_PREDECESSOR},
-    [STATE_ESCALATED] = {"escalated", EVIDENCE_IS_REFUSED,        "escalate", PARTY_NOBODY},
-    [STATE_CLEARED]   = {"cleared",   EVIDENCE_IS_NEXT_ATTEMPT,   "admit",    PARTY_SUCCESSOR},
-    [STATE_EXPIRED]   = {"expired",   EVIDENCE_IS_NEXT_ATTEMPT,   "return",   PARTY_PREDECESSOR},
-    [STATE_ADMITTED]  = {"admitted",  EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_SUCCESSOR},
-    [STATE_FINISHED]  = {"finished",  EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_NOBODY},
-    [STATE_CANCELLED] = {"cancelled", EVIDENCE_STARTS_NEXT_ROUND, "wait",     PARTY_NOBODY},
+    [STATE_OPEN]              = {"open",              "wait",     PARTY_PREDECESSOR, true},
+    [STATE_CHECKING]          = {"checking",          "wait",     PARTY_NOBODY,      false},
+    [STATE_REJECTED]          = {"rejected",          "return",   PARTY_PREDECESSOR, true},
+    [STATE_ESCALATED]         = {"escalated",         "escalate", PARTY_APPROVERS,   true},
+    [STATE_AWAITING_APPROVAL] = {"awaiting_approval", "wait",     PARTY_APPROVERS,   true},
+    [STATE_CLEARED]           = {"cleared",           "admit",    PARTY_SUCCESSOR,   true},
+    [STATE_EXPIRED]           = {"expired",           "return",   PARTY_PREDECESSOR, true},
+    [STATE_ADMITTED]          = {"admitted",          "wait",     PARTY_SUCCESSOR,   false},
+    [STATE_FINISHED]          = {"finished",          "wait",     PARTY_NOBODY,      false},
+    [STATE_CANCELLED]         = {"cancelled",         "wait",     PARTY_NOBODY,      false},
+    [STATE_SUPERSEDED]        = {"superseded",        "wait",     PARTY_NOBODY,      false},
 };
 // clang-format on
+
+enum answer state_answer(enum state state, enum happening happening)
+{
+    return answers[state][happening];
+}
 
 const struct state_rule *state_rule(enum state state)
 {
@@ -29,44 +59,15 @@ bool state_read(const char *name, enum state *state)
     return false;
 }
 
+const char *state_next_role(enum state state, const struct contract *contract)
+{
+    const char *const roles[] = {[PARTY_PREDECESSOR] = contract->from,
+                                 [PARTY_SUCCESSOR] = contract->to,
+                                 [PARTY_APPROVERS] = contract->approvers};
+    return roles[rules[state].next_party];
+}
+
 bool state_is_undecided(enum state state)
 {
-    return rules[state].on_evidence != EVIDENCE_STARTS_NEXT_ROUND;
-}
-
-struct landing state_after_opening(struct arena *arena, const struct contract *contract,
-                                   int64_t round)
-{
-    if (contract->max_rounds == 0 || round <= contract->max_rounds)
-        return (struct landing){STATE_OPEN, NULL};
-    return (struct landing){STATE_ESCALATED,
-                            arena_printf(arena,
-                                         "Round %" PRId64
-                                         " is past the contract's max_rounds of %" PRId64
-                                         ", so a person must decide.",
-                                         round, contract->max_rounds)};
-}
-
-struct landing state_after_return(struct arena *arena, const struct contract *contract,
-                                  int64_t attempt)
-{
-    if (attempt < contract->max_attempts)
-        return (struct landing){STATE_REJECTED, NULL};
-    return (struct landing){STATE_ESCALATED, arena_printf(arena,
-                                                          "The contract's max_attempts of %" PRId64
-                                                          " is used up, so a person must decide.",
-                                                          contract->max_attempts)};
-}
-
-struct landing state_after_check(struct arena *arena, const struct evaluation *evaluation,
-                                 int64_t round)
-{
-    struct landing opened = state_after_opening(arena, evaluation->contract, round);
-
-    if (opened.limit)
-        return opened;
-    if (evaluation->verdict == VERDICT_RETURN)
-        return state_after_return(arena, evaluation->contract, evaluation->situation.attempt);
-    return (struct landing){evaluation->verdict == VERDICT_PASS ? STATE_CLEARED : STATE_ESCALATED,
-                            NULL};
+    return answers[state][ON_EVIDENCE] != NEW_ROUND;
 }

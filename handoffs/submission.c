@@ -4,47 +4,19 @@
 #include "handoffs/attempt.h"
 #include "handoffs/event.h"
 #include "handoffs/preview.h"
-#include "handoffs/recovery.h"
 #include "handoffs/rounds.h"
-#include "system/clock.h"
+#include "handoffs/upstream.h"
 
 #include <inttypes.h>
 
-enum occasion {
-    DRY_RUN,
-    FOR_REAL
-};
-
-/* A submission, judged and not yet recorded. */
-struct judged {
-    struct evaluation evaluation;
-    bool repeats; /* it is the state that is cleared, and it still passes */
-};
-
-static struct evaluation evaluate_for(struct call *call, const struct handoff *handoff,
-                                      const struct inheritance *given, int64_t attempt,
-                                      enum occasion occasion)
+static bool refuse_if_admitted(struct call *call, const struct attempt *attempt, struct error *err)
 {
-    struct situation situation = handoff_situation(handoff, given, attempt, call->now);
-    struct world world = {.surroundings = call->gate->surroundings};
-    bool is_live = handoff_lane(handoff) != LANE_QUICK;
+    const struct handoff *handoff = attempt->handoff;
+    struct admission_row *admission = NULL;
+    bool has_past = handoff->row->round > 1 || handoff->row->attempt > 0;
 
-    if (occasion == FOR_REAL && is_live)
-        recovery_label(call, handoff, &world);
-    struct evaluation evaluation = evaluate(call->arena, handoff->contract, &situation, &world);
-    if (evaluation.journal)
-        recovery_hold(call, handoff, evaluation.journal, world.journal_id);
-    if (is_live) /* a token's time runs from the end of a slow check */
-        call->now = clock_now();
-    return evaluation;
-}
-
-static bool refuse_if_admitted(struct call *call, const struct handoff *handoff,
-                               const char *state_digest, struct error *err)
-{
-    struct admission_row *admission;
-
-    if (!read_admission_of_state(call_reading(call, err), handoff->row, state_digest, &admission))
+    if (has_past && !read_admission_of_state(call_reading(call, err), handoff->row,
+                                             attempt->evaluation.state_digest, &admission))
         return false;
     if (!admission)
         return true;
@@ -58,25 +30,26 @@ static bool refuse_if_admitted(struct call *call, const struct handoff *handoff,
 
 /* A submission that is only late, such as a retry, learns that before it is told to open. */
 static void refuse_as_not_opened(struct call *call, const struct rounds *rounds,
-                                 const struct inheritance *given, struct error *err)
+                                 struct submission *submission, struct error *err)
 {
-    const struct handoff *latest = rounds->latest;
+    struct handoff *latest = rounds->latest;
+    struct attempt attempt;
 
-    if (latest && latest->row->attempt > 0) {
-        if (!call_require_lane(call, handoff_lane(latest), err))
-            return;
-        struct evaluation evaluation =
-            evaluate_for(call, latest, given, latest->row->attempt, DRY_RUN);
-        if (!refuse_if_admitted(call, latest, evaluation.state_digest, err))
-            return;
-    }
-    error_set(err, ERR_NOT_OPENED,
-              "the contract \"%s\" has params, so each round must be opened first with POST "
-              "/v1/handoffs/open",
-              rounds->contract->name);
+    if (latest && latest->row->attempt > 0 &&
+        upstream_find(call, latest, submission->upstream, &submission->given.upstream, err) &&
+        attempt_judge(call, latest, &submission->given, latest->row->attempt, DRY_RUN, &attempt,
+                      err) &&
+        !refuse_if_admitted(call, &attempt, err))
+        return;
+    if (call->wanted_lane <= call->lane)
+        error_set(err, ERR_NOT_OPENED,
+                  "the contract \"%s\" has params, so each round must be opened first with POST "
+                  "/v1/handoffs/open",
+                  rounds->contract->name);
 }
 
-static struct handoff *find_handoff(struct call *call, const struct submission *submission,
+/* The handoff that takes the submission, whose upstream it fills in. */
+static struct handoff *find_handoff(struct call *call, struct submission *submission,
                                     struct error *err)
 {
     struct rounds rounds;
@@ -85,58 +58,58 @@ static struct handoff *find_handoff(struct call *call, const struct submission *
         !caller_require_role(&call->caller, rounds.contract->from, "submitting", err))
         return NULL;
     if (!rounds.is_undecided && rounds.contract->param_count > 0) {
-        refuse_as_not_opened(call, &rounds, &submission->given, err);
+        refuse_as_not_opened(call, &rounds, submission, err);
         return NULL;
     }
     struct handoff *handoff = rounds.is_undecided
                                   ? rounds.latest
                                   : rounds_begin(call, &rounds, json_object(call->arena), err);
-    if (!handoff || state_rule(handoff->state)->on_evidence != EVIDENCE_IS_REFUSED)
-        return handoff;
+    if (!handoff || state_answer(handoff->state, ON_EVIDENCE) != NO)
+        return handoff && upstream_find(call, handoff, submission->upstream,
+                                        &submission->given.upstream, err)
+                   ? handoff
+                   : NULL;
     call_add_detail(call, "handoff", json_string(call->arena, handoff->row->id));
     error_set(err, ERR_ESCALATED,
               "this handoff is escalated, and takes no evidence until a person has decided");
     return NULL;
 }
 
-static bool is_cleared_state(const struct handoff *handoff, const struct evaluation *evaluation)
+static bool has_passed(const struct handoff *handoff)
 {
-    return handoff->state == STATE_CLEARED && !evaluation->journal &&
-           text_equal(evaluation->state_digest, handoff->row->state_digest);
+    return handoff->state == STATE_CLEARED || handoff->state == STATE_AWAITING_APPROVAL;
 }
 
-/* Sending the cleared state again is no new attempt, so a condition on `attempt` must not fail it.
- */
-static bool repeats_cleared_state(struct call *call, const struct handoff *handoff,
-                                  const struct inheritance *given, struct evaluation *evaluation)
+static bool is_passed_state(const struct attempt *attempt)
 {
-    if (!is_cleared_state(handoff, evaluation))
+    return has_passed(attempt->handoff) && !attempt->evaluation.journal &&
+           text_equal(attempt->evaluation.state_digest, attempt->handoff->row->state_digest);
+}
+
+/* Sending the state that has passed again is no new attempt, so a condition on `attempt` must not
+ * fail it. */
+static bool repeats_passed_state(struct call *call, struct attempt *attempt)
+{
+    int64_t number = attempt->handoff->row->attempt;
+    struct attempt again = *attempt;
+    struct error ignored;
+
+    if (!is_passed_state(attempt))
         return false;
-    struct evaluation again =
-        evaluation->verdict == VERDICT_PASS
-            ? *evaluation
-            : evaluate_for(call, handoff, given, handoff->row->attempt, DRY_RUN);
-    if (again.verdict != VERDICT_PASS || !is_cleared_state(handoff, &again))
+    if (again.evaluation.verdict != VERDICT_PASS &&
+        !attempt_judge(call, attempt->handoff, attempt->given, number, DRY_RUN, &again, &ignored))
         return false;
-    *evaluation = again;
-    evaluation->situation.attempt = handoff->row->attempt;
+    if (again.evaluation.verdict != VERDICT_PASS || !is_passed_state(&again))
+        return false;
+    *attempt = again;
+    attempt->evaluation.situation.attempt = number;
     return true;
 }
 
-static bool judge_given(struct call *call, const struct handoff *handoff,
-                        const struct inheritance *given, enum occasion occasion,
-                        struct judged *judged, struct error *err)
+static void name_submitter(const struct call *call, struct handoff *handoff)
 {
-    const struct evaluation *evaluation = &judged->evaluation;
-    bool has_past = handoff->row->round > 1 || handoff->row->attempt > 0;
-
-    if (!call_require_lane(call, handoff_lane(handoff), err))
-        return false;
-    judged->evaluation = evaluate_for(call, handoff, given, handoff->row->attempt + 1, occasion);
-    if (evaluation->verdict == VERDICT_UNKNOWN)
-        return FAIL(err, ERR_COULD_NOT_CHECK, "%s", evaluation->unknown);
-    judged->repeats = repeats_cleared_state(call, handoff, given, &judged->evaluation);
-    return !has_past || refuse_if_admitted(call, handoff, evaluation->state_digest, err);
+    handoff->row->submitter_id = call->caller.key_id;
+    handoff->row->submitter_name = call->caller.name;
 }
 
 static void record_received(struct call *call, struct handoff *handoff,
@@ -145,9 +118,8 @@ static void record_received(struct call *call, struct handoff *handoff,
     struct handoff_row *row = handoff->row;
 
     handoff_set_state(handoff, STATE_CHECKING);
+    name_submitter(call, handoff);
     row->given_digest = given_digest;
-    row->submitter_id = call->caller.key_id;
-    row->submitter_name = call->caller.name;
     row->notice_event = 0;
 
     struct event event = event_begin(call, handoff, "received");
@@ -156,84 +128,105 @@ static void record_received(struct call *call, struct handoff *handoff,
     json_set_string(call->arena, receipt, "given_digest", given_digest);
     json_set_string(call->arena, receipt, "state", row->state);
     event_seal(&event, receipt);
-    event_set_given(&event, given->evidence, &given->artifacts);
+    event_set_given(&event, given);
     event_end(&event);
     row->pending_event = event.row->sequence;
     call->news |= NEWS_FOR_DUTIES;
 }
 
-/* False if the check must be made now: what is cleared already must not lose its token by being
- * sent again. */
+/* False if the check must be made now: what has passed must not lose its token by being sent
+ * again. */
 static bool defer(struct call *call, struct handoff *handoff, const struct inheritance *given)
 {
-    const char *digest = attempt_given_digest(
-        call->arena, digest_of_json(call->arena, given->evidence), &given->artifacts);
+    const char *digest =
+        attempt_given_digest(call->arena, digest_of_json(call->arena, given->evidence), given);
     bool is_same = text_equal(digest, handoff->row->given_digest);
 
-    if (is_same && handoff->state == STATE_CLEARED)
+    if (is_same && has_passed(handoff))
         return false;
     if (!is_same || handoff->state != STATE_CHECKING)
         record_received(call, handoff, given, digest);
     return true;
 }
 
-bool submission_submit(struct call *call, const struct submission *submission,
+static const char *token_if_cleared(const struct call *call, const struct handoff *handoff)
+{
+    return handoff->state == STATE_CLEARED ? attempt_token(call, handoff) : NULL;
+}
+
+bool submission_submit(struct call *call, struct submission *submission,
                        struct submitted *submitted, struct error *err)
 {
     struct handoff *handoff = find_handoff(call, submission, err);
-    struct judged judged;
+    struct attempt attempt;
 
     *submitted = (struct submitted){.handoff = handoff};
     if (handoff && submission->may_defer && handoff_lane(handoff) != LANE_QUICK &&
         defer(call, handoff, &submission->given))
         return true;
-    if (!handoff || !judge_given(call, handoff, &submission->given, FOR_REAL, &judged, err))
+    if (!handoff || !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1,
+                                   FOR_REAL, &attempt, err))
         return false;
-    if (judged.repeats)
-        submitted->token = attempt_token(call, handoff);
-    if (submitted->token) {
-        /* The token may have been spent while the probes were out. */
-        if (handoff_lane(handoff) != LANE_QUICK)
-            change_guard(&call->change, &handoffs_table, handoff->row);
-        return true;
+    if (repeats_passed_state(call, &attempt)) {
+        submitted->token = token_if_cleared(call, handoff);
+        if (submitted->token || handoff->state != STATE_CLEARED) {
+            if (handoff_lane(handoff) !=
+                LANE_QUICK) /* it may have moved on while the probes were out */
+                change_guard(&call->change, &handoffs_table, handoff->row);
+            return true;
+        }
     }
-    attempt_record(call, handoff, &judged.evaluation);
-    if (handoff->state == STATE_CLEARED)
-        submitted->token = attempt_token(call, handoff);
+    name_submitter(call, handoff);
+    if (!refuse_if_admitted(call, &attempt, err) || !attempt_record(call, &attempt, err))
+        return false;
+    submitted->token = token_if_cleared(call, handoff);
     return true;
 }
 
-cJSON *submission_preflight(struct call *call, const struct submission *submission,
-                            struct error *err)
+cJSON *submission_preflight(struct call *call, struct submission *submission, struct error *err)
 {
-    const struct handoff *handoff = find_handoff(call, submission, err);
-    struct judged judged;
+    struct handoff *handoff = find_handoff(call, submission, err);
+    struct attempt attempt;
+    struct passage passage;
 
-    if (!handoff || !judge_given(call, handoff, &submission->given, DRY_RUN, &judged, err))
+    if (!handoff ||
+        !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1, DRY_RUN,
+                       &attempt, err) ||
+        (!repeats_passed_state(call, &attempt) && !refuse_if_admitted(call, &attempt, err)) ||
+        !attempt_land(call, &attempt, &passage, err))
         return NULL;
     call->change.count = 0;
-    struct preview preview = {&judged.evaluation, &handoff->subject, handoff->row->version,
-                              handoff->row->round};
-    return preview_view(call->arena, &preview);
+    return preview_view(call->arena, &(struct preview){&attempt.evaluation, &handoff->subject,
+                                                       handoff->row->version, handoff->row->round,
+                                                       &passage.landing});
 }
 
 /* Nobody is there to hear the refusal, so the handoff keeps it. */
-static bool record_refusal(struct call *call, struct handoff *handoff, struct error *err)
+static bool record_refusal(struct call *call, const struct handoff_row *as_read, struct error *err)
 {
     const char *notice = arena_strdup(call->arena, err->message);
+    bool is_final = err->code == ERR_ALREADY_ADMITTED || err->code == ERR_UPSTREAM_MISSING;
 
-    if (err->code == ERR_ALREADY_ADMITTED) {
-        event_record_move(call, handoff, "refused",
-                          handoff->row->attempt > 0 ? STATE_REJECTED : STATE_CANCELLED, notice);
-        return true;
-    }
-    /* Only the first time, so that a long outage adds no more receipts. */
-    if (err->code != ERR_COULD_NOT_CHECK || handoff->row->notice_event > 0)
+    call->change.count = 0;
+    call->repairs.is_in_change = false;
+    if (!is_final && err->code != ERR_COULD_NOT_CHECK)
         return false;
-    event_record_move(call, handoff, "deferred", STATE_CHECKING,
-                      arena_printf(call->arena,
-                                   "There is no verdict yet, and the check will be tried again: %s",
-                                   notice));
+    /* The attempt that failed may have begun to change the row. */
+    struct handoff_row *row = arena_alloc(call->arena, sizeof *row);
+    *row = *as_read;
+    struct handoff *handoff = handoff_from_row(call, row, err);
+    if (!handoff)
+        return false;
+    if (is_final)
+        event_record_move(call, handoff, "refused",
+                          row->attempt > 0 || row->opened_round == row->round ? STATE_REJECTED
+                                                                              : STATE_CANCELLED,
+                          notice);
+    else if (row->notice_event <= row->pending_event) /* a long outage adds one receipt */
+        event_record_move(
+            call, handoff, "deferred", STATE_CHECKING,
+            arena_printf(call->arena,
+                         "There is no verdict yet, and the check will be tried again: %s", notice));
     return true;
 }
 
@@ -241,17 +234,20 @@ bool submission_resume(struct call *call, const char *id, struct error *err)
 {
     struct handoff *handoff = handoff_load(call, id, err);
     struct inheritance given;
-    struct judged judged;
+    struct attempt attempt;
 
     if (!handoff || handoff->state != STATE_CHECKING)
         return handoff != NULL;
-    call->caller =
-        (struct caller){.key_id = handoff->row->submitter_id, .name = handoff->row->submitter_name};
+    const struct handoff_row read = *handoff->row;
+    bool is_requeue = read.pending_event == read.check_event;
+    if (!is_requeue)
+        call->caller = (struct caller){.key_id = read.submitter_id, .name = read.submitter_name};
     if (!call_require_lane(call, handoff_lane(handoff), err) ||
-        !handoff_load_given(call, handoff, handoff->row->pending_event, &given, err))
+        !handoff_load_given(call, handoff, read.pending_event, &given, err))
         return false;
-    if (!judge_given(call, handoff, &given, FOR_REAL, &judged, err))
-        return record_refusal(call, handoff, err);
-    attempt_record(call, handoff, &judged.evaluation);
-    return true;
+    if (attempt_judge(call, handoff, &given, read.attempt + 1, FOR_REAL, &attempt, err) &&
+        (is_requeue || refuse_if_admitted(call, &attempt, err)) &&
+        attempt_record(call, &attempt, err))
+        return true;
+    return record_refusal(call, &read, err);
 }

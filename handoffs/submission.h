@@ -6,22 +6,23 @@
 struct submission {
     const char *contract;
     const cJSON *subject;
-    struct inheritance given;
-    bool may_defer; /* a check that needs probes may go on after the answer */
+    struct inheritance given; /* its upstream is found here */
+    const cJSON *upstream;    /* the ids that the caller lists; may be NULL */
+    bool may_defer;           /* a check that needs probes may go on after the answer */
 };
 
 struct submitted {
-    struct handoff *handoff; /* cleared, rejected, escalated or checking */
-    const char *token;       /* NULL unless it is cleared */
+    struct handoff *handoff;
+    const char *token; /* NULL unless it is cleared */
 };
 
-/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_COULD_NOT_CHECK, and
- * those of rounds.h */
-MUST_USE bool submission_submit(struct call *call, const struct submission *submission,
+/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_UPSTREAM_MISSING,
+ * ERR_COULD_NOT_CHECK, and those of rounds.h */
+MUST_USE bool submission_submit(struct call *call, struct submission *submission,
                                 struct submitted *submitted, struct error *err);
 
 /* The preview_view() of the same; it fails where that would, and changes nothing. */
-MUST_USE cJSON *submission_preflight(struct call *call, const struct submission *submission,
+MUST_USE cJSON *submission_preflight(struct call *call, struct submission *submission,
                                      struct error *err);
 
 /* Checks what a handoff in the state `checking` was sent, in its submitter's name. With no verdict

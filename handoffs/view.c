@@ -2,6 +2,9 @@
 
 #include "handoffs/findings.h"
 
+const char view_expiry_notice[] =
+    "The token expired before it was redeemed. Submit the evidence again.";
+
 static cJSON *entry_conditions(struct arena *arena, const struct handoff *handoff)
 {
     int64_t version = handoff->row->version;
@@ -14,10 +17,18 @@ static cJSON *entry_conditions(struct arena *arena, const struct handoff *handof
     return view;
 }
 
+void view_add_lease(struct arena *arena, cJSON *view, const struct admission_row *admission)
+{
+    json_set(arena, view, "fence",
+             admission->fence ? json_int(arena, admission->fence) : json_null(arena));
+    json_set(arena, view, "lease_expires_at", time_view(arena, admission->lease_expires_at));
+}
+
 void view_add_admission(struct arena *arena, cJSON *view, const struct admission_row *admission)
 {
     json_set_string(arena, view, "by", admission->key_name);
     json_set(arena, view, "at", time_view(arena, admission->at));
+    view_add_lease(arena, view, admission);
     json_set_string(arena, view, "receipt", admission->receipt);
     json_set_string(arena, view, "outcome", admission->outcome);
     json_set_string(arena, view, "reason", admission->reason);
@@ -40,18 +51,18 @@ static cJSON *successor_admission(struct arena *arena, const struct admission_ro
 static cJSON *next_step(struct arena *arena, const struct handoff *handoff)
 {
     const struct state_rule *rule = state_rule(handoff->state);
-    const char *const roles[] = {
-        [PARTY_PREDECESSOR] = handoff->contract->from, [PARTY_SUCCESSOR] = handoff->contract->to};
+    bool was_returned = handoff->state == STATE_REJECTED && handoff->row->inbox;
     const cJSON *notice = handoff->notice;
     cJSON *view = json_object(arena);
 
     if (handoff->state == STATE_EXPIRED)
-        notice = findings_of_notice(
-            arena, "The token expired before it was redeemed. Submit the evidence again.", NULL);
+        notice = findings_of_notice(arena, view_expiry_notice, NULL);
     else if (!notice)
         notice = findings_of_notice(arena, NULL, NULL);
     json_set_string(arena, view, "action", rule->next_action);
-    json_set_string(arena, view, "role", roles[rule->next_party]);
+    json_set_string(arena, view, "role",
+                    was_returned ? handoff->row->inbox
+                                 : state_next_role(handoff->state, handoff->contract));
     JSON_EACH (member, json_get(notice, "next"))
         json_set(arena, view, member->string, json_share(arena, member));
     return view;
@@ -60,6 +71,39 @@ static cJSON *next_step(struct arena *arena, const struct handoff *handoff)
 static void add_finding(struct arena *arena, cJSON *view, const cJSON *findings, const char *name)
 {
     json_set(arena, view, name, json_share(arena, json_get(findings, name)));
+}
+
+static void mark_waived(struct arena *arena, cJSON *conditions, const cJSON *waivers)
+{
+    JSON_EACH (condition, conditions)
+        JSON_EACH (waiver, waivers)
+            if (json_equal(json_get(waiver, "condition"), json_get(condition, "id")) &&
+                text_equal(json_text(json_get(condition, "result")), "fail"))
+                json_set_string(arena, condition, "result", "waived");
+}
+
+/* Each field is there only if the contract, or a person, has given it a meaning. */
+static cJSON *add_decisions(struct arena *arena, cJSON *view, const struct handoff *handoff)
+{
+    static const char *const lists[] = {"/exit_evidence/conditions",
+                                        "/inherited_state_check/conditions",
+                                        "/repair_receipt/revalidation/conditions"};
+
+    if (handoff->contract->approvals > 0) {
+        cJSON *approvals = json_set(arena, view, "approvals", json_object(arena));
+        json_set_int(arena, approvals, "needed", handoff->contract->approvals);
+        json_set(arena, approvals, "given",
+                 handoff->approvals ? json_share(arena, handoff->approvals) : json_array(arena));
+    }
+    if (json_count(handoff->resources) > 0)
+        json_set(arena, view, "resources", json_share(arena, handoff->resources));
+    if (json_count(handoff->waivers) == 0)
+        return view;
+    json_set(arena, view, "waivers", json_share(arena, handoff->waivers));
+    view = json_copy(arena, view);
+    for (size_t i = 0; i < COUNT(lists); i++)
+        mark_waived(arena, pointer_get(arena, view, lists[i]), handoff->waivers);
+    return view;
 }
 
 cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
@@ -75,7 +119,9 @@ cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
     json_set_int(arena, view, "attempt", row->attempt);
     json_set_string(arena, view, "from", handoff->contract->from);
     json_set_string(arena, view, "to", handoff->contract->to);
-    json_set(arena, view, "upstream", json_array(arena));
+    cJSON *upstream = json_set(arena, view, "upstream", json_array(arena));
+    JSON_EACH (link, handoff->upstream)
+        json_append(arena, upstream, json_share(arena, json_get(link, "handoff")));
     json_set(arena, view, "created_at", time_view(arena, row->created_at));
     json_set(arena, view, "updated_at", time_view(arena, row->updated_at));
     json_set_string(arena, view, "state_digest", row->state_digest);
@@ -85,7 +131,7 @@ cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
     add_finding(arena, view, handoff->findings, "repair_receipt");
     json_set(arena, view, "successor_admission", successor_admission(arena, handoff->admission));
     json_set(arena, view, "next", next_step(arena, handoff));
-    return view;
+    return add_decisions(arena, view, handoff);
 }
 
 cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct error *err)
@@ -95,7 +141,9 @@ cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct 
     cJSON *view = view_whole(call->arena, handoff);
     if (handoff_evidence_is_visible(&call->caller, handoff))
         return view;
-    view = json_copy(call->arena, view);
-    findings_withhold(call->arena, view);
-    return view;
+    cJSON *shown = json_copy(call->arena, view);
+    findings_withhold(call->arena, shown);
+    if (handoff_feedback_is_visible(&call->caller, handoff))
+        json_set(call->arena, shown, "next", json_share(call->arena, json_get(view, "next")));
+    return shown;
 }

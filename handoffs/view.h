@@ -3,6 +3,8 @@
 
 #include "handoffs/handoff.h"
 
+extern const char view_expiry_notice[];
+
 /* All of it, from what the handoff has loaded. It shares nodes with the findings. */
 NEVER_NULL cJSON *view_whole(struct arena *arena, const struct handoff *handoff);
 
@@ -12,3 +14,6 @@ MUST_USE cJSON *view_for_caller(const struct call *call, struct handoff *handoff
 
 /* Adds who redeemed the token, when, and how their work ended. */
 void view_add_admission(struct arena *arena, cJSON *view, const struct admission_row *admission);
+
+/* Adds `fence` and `lease_expires_at`, which are among the above. */
+void view_add_lease(struct arena *arena, cJSON *view, const struct admission_row *admission);

@@ -217,6 +217,7 @@ static bool begin_request(struct clients *clients, struct client *client,
 
     *exchange = (struct exchange){
         .service = &clients->service,
+        .waiter.socket = client->deadline.socket,
         .request = {.method = method,
                     .target = client->target,
                     .is_from_this_machine = client->is_on_this_machine,

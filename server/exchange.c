@@ -58,6 +58,10 @@ static bool run_dispatch(void *context, struct error *err)
     const struct gate *gate = exchange->service->workplace->gate;
 
     (void)err;
+    if (exchange->traits & ROUTE_WAITS) {
+        exchange->seen = arena_alloc(exchange->arena, sizeof *exchange->seen);
+        waiting_room_note(exchange->service->workplace->room, exchange->seen);
+    }
     exchange->reply = dispatch(&exchange->request,
                                call_begin(gate, exchange->arena, exchange->lane, clock_now()));
     return true;
@@ -155,20 +159,64 @@ static void settle(struct exchange *exchange)
     exchange_refuse(exchange, &commit->err);
 }
 
-static bool is_slow(const struct request *req)
+static void wake(void *context)
 {
+    struct exchange *exchange = context;
+
+    exchange->stage = EXCHANGE_WOKEN;
+    exchange->service->resume(exchange->request.transport);
+}
+
+/* True if the exchange is now suspended in the waiting room. */
+static bool wait_for_news(struct exchange *exchange)
+{
+    struct waiter *waiter = &exchange->waiter;
+
+    if (exchange->reply.waiting.ms == 0)
+        return false;
+    if (waiter->until == 0)
+        waiter->until = clock_steady_ms() + exchange->reply.waiting.ms;
+    if (clock_steady_ms() >= waiter->until)
+        return false;
+    waiter->waiting = exchange->reply.waiting;
+    waiter->wake = wake;
+    waiter->context = exchange;
+    exchange->service->suspend(exchange->request.transport);
+    waiting_room_enter(exchange->service->workplace->room, waiter, exchange->seen);
+    return true;
+}
+
+/* Work must not be claimed for a client that has left. */
+static void come_back(struct exchange *exchange)
+{
+    exchange->conflicts = 0;
+    exchange->stage = EXCHANGE_TO_HANDLE;
+    if (waiting_room_is_worth_a_look(exchange->service->workplace->room, &exchange->waiter))
+        return;
+    exchange->stage = EXCHANGE_ANSWERED;
+    exchange->reply.waiting.ms = 0;
+}
+
+static void choose_lane(struct exchange *exchange)
+{
+    const struct request *req = &exchange->request;
     const struct route *route = routes_find(req->method, req->target);
-    return req->body.size >= LARGE_BODY || (route && route->traits & ROUTE_SLOW);
+
+    exchange->traits = route ? route->traits : 0;
+    if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW)
+        exchange->lane = LANE_WORK;
 }
 
 bool exchange_advance(struct exchange *exchange)
 {
     if (exchange->stage == EXCHANGE_COMMITTED)
         settle(exchange);
+    if (exchange->stage == EXCHANGE_WOKEN)
+        come_back(exchange);
     if (exchange->stage == EXCHANGE_ANSWERED)
-        return true;
-    if (exchange->lane == LANE_QUICK && is_slow(&exchange->request))
-        exchange->lane = LANE_WORK;
+        return !wait_for_news(exchange);
+    if (exchange->lane == LANE_QUICK)
+        choose_lane(exchange);
 
     enum next_step step = exchange->lane == LANE_QUICK ? handle(exchange) : CHANGE_LANE;
     if (step == SEND_REPLY)

@@ -4,6 +4,9 @@
  *        ▲      a change ─▶ commit ─▶ durable ─▶ reply
  *        └──────────────── conflict ◀─┘
  *
+ * A reply that says "nothing yet" may first go to the waiting room, and the request be handled
+ * again.
+ *
  * It knows nothing of the HTTP library. One thread works on an exchange at a time. */
 #pragma once
 
@@ -22,6 +25,7 @@ struct exchange_service {
 enum exchange_stage {
     EXCHANGE_TO_HANDLE,
     EXCHANGE_COMMITTED,
+    EXCHANGE_WOKEN,
     EXCHANGE_ANSWERED
 };
 
@@ -31,10 +35,13 @@ struct exchange {
     struct reply reply;
     enum exchange_stage stage;
     enum lane lane;
+    unsigned traits; /* of its route */
     int conflicts;
     struct arena *arena; /* of the latest run */
     struct commit commit;
     struct job job;
+    struct waiter waiter;   /* whoever makes the exchange sets its socket */
+    struct news_seen *seen; /* in the arena; NULL unless the route waits */
 };
 
 /* True when `reply` is ready. Otherwise the exchange was suspended. */

@@ -13,7 +13,7 @@
 
 enum {
     CHORES_PER_DUTY = 32,
-    TICK_MS = 250,
+    TICK_MS = 200,
     RECOVERY_INTERVAL_MS = 5000,
     LISTING_MEMORY = 64 << 20
 };
@@ -31,7 +31,7 @@ struct housekeeper {
     pthread_t thread;
     sem_t bell;
     atomic_bool has_news, is_stopping;
-    struct round rounds[DUTY_COUNT];
+    struct round rounds[]; /* one for each duty */
 };
 
 struct leg {
@@ -62,17 +62,19 @@ static bool walk(void *context, struct error *err)
 {
     const struct leg *leg = context;
     struct round *round = leg->round;
-    struct call call = call_begin(leg->workplace->gate, leg->arena, LANE_WORK, clock_now());
-    struct duty_work work = {0};
+    const struct reading in = {leg->workplace->gate->store, leg->arena, err};
+    const char **ids = (const char *[]){""};
+    size_t count = 1;
 
-    if (!leg->duty->list(&call, round->last_id, CHORES_PER_DUTY, &work, err))
+    if (leg->duty->has_backlog && !read_backlog(in, leg->duty->backlog, clock_now(), round->last_id,
+                                                CHORES_PER_DUTY, &ids, &count))
         return false;
-    for (size_t i = 0; i < work.count; i++) {
-        if (!hand_out(leg, work.ids[i]))
+    for (size_t i = 0; i < count; i++) {
+        if (!hand_out(leg, ids[i]))
             return true;
-        snprintf(round->last_id, sizeof round->last_id, "%s", work.ids[i]);
+        snprintf(round->last_id, sizeof round->last_id, "%s", ids[i]);
     }
-    round->is_under_way = work.count == CHORES_PER_DUTY;
+    round->is_under_way = count == CHORES_PER_DUTY;
     return true;
 }
 
@@ -83,7 +85,8 @@ static void go_on(const struct workplace *workplace, const struct duty *duty, st
             return;
         round->is_under_way = true;
         round->last_id[0] = '\0';
-        round->due = clock_steady_ms() + duty->interval_ms;
+        round->due = clock_steady_ms() +
+                     (duty->interval_ms ? duty->interval_ms : workplace->settings->watchdog);
     }
     struct leg leg = {workplace, duty, round, arena_new(LISTING_MEMORY)};
     struct error err;
@@ -112,7 +115,7 @@ static void *keep_house(void *context)
 
     for (; !housekeeper->is_stopping; wait_for_bell(housekeeper)) {
         bool has_news = atomic_exchange(&housekeeper->has_news, false);
-        for (size_t i = 0; i < DUTY_COUNT; i++) {
+        for (size_t i = 0; i < duty_count; i++) {
             if (has_news && duties[i].heeds_news)
                 housekeeper->rounds[i].due = 0;
             go_on(workplace, &duties[i], &housekeeper->rounds[i]);
@@ -127,7 +130,8 @@ static void *keep_house(void *context)
 
 bool housekeeper_start(struct workplace *workplace, struct error *err)
 {
-    struct housekeeper *housekeeper = calloc(1, sizeof *housekeeper);
+    struct housekeeper *housekeeper =
+        calloc(1, sizeof *housekeeper + duty_count * sizeof(struct round));
 
     workplace->housekeeper = housekeeper;
     if (housekeeper) {

@@ -86,6 +86,7 @@ bool http_accept(struct http *http, int listening)
 void http_enforce_deadlines(struct http *http)
 {
     deadlines_enforce(&http->clients.deadlines);
+    waiting_room_tick(http->clients.service.workplace->room);
 }
 
 static void pause_briefly(struct http *http)
@@ -102,6 +103,7 @@ void http_close(struct http *http)
     struct clients *clients = &http->clients;
     int64_t patience_ends = clock_steady_ms() + GRACE_MS;
     clients->is_closing = true;
+    waiting_room_close(clients->service.workplace->room);
     do
         pause_briefly(http);
     while ((clients->reading > 0 || clients->at_work > 0) && clock_steady_ms() < patience_ends);

@@ -11,7 +11,8 @@ MUST_USE struct http *http_start(const struct workplace *workplace, struct error
 /* Takes the connections that wait on a listening socket. False if it cannot take more just now. */
 MUST_USE bool http_accept(struct http *http, int listening);
 
-/* Drops clients that are overdue. To be called a few times a second. */
+/* Drops clients that are overdue, and ends long polls whose time is up. To be called a few times a
+ * second. */
 void http_enforce_deadlines(struct http *http);
 
 /* Gives the requests under way a few seconds to end, and refuses later ones. Takes NULL. */

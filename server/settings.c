@@ -39,6 +39,7 @@ static const struct setting table[] = {
     {SETTING(request_timeout, duration), "60s",
      "the time to send a whole request, or to take a reply"},
     {SETTING(idle_timeout, duration), "60s", "how long an unused connection stays open"},
+    {SETTING(watchdog, duration), "1m", "how often handoffs that have passed are checked again"},
     {SETTING(workspace, workspaces), NULL,
      "a folder that contracts may look at; :rw lets them repair it"},
     {SETTING(allow_http, urls), NULL, "a prefix of the URLs that contracts may fetch"},

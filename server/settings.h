@@ -21,7 +21,7 @@ struct settings {
     bool require_keys;
     int64_t max_body, max_bodies, max_request_memory; /* bytes */
     int64_t max_connections;
-    int64_t request_timeout, idle_timeout; /* milliseconds */
+    int64_t request_timeout, idle_timeout, watchdog; /* milliseconds */
 
     struct texts workspace, allow_http, run_folder;
     bool allow_run;

@@ -3,6 +3,7 @@
 #include "server/housekeeper.h"
 
 #include <sched.h>
+#include <stdlib.h>
 
 /* The threads of the last two lanes mostly wait. The lanes are apart so that sandboxes hold up no
  * quick probe, and no probe holds up a request that needs none. */
@@ -27,7 +28,11 @@ bool workplace_start(struct workplace *workplace, const struct gate *gate,
         [LANE_RUN] = RUN_THREADS,
     };
 
-    *workplace = (struct workplace){.gate = gate, .settings = settings};
+    *workplace = (struct workplace){
+        .gate = gate, .settings = settings, .room = malloc(sizeof *workplace->room)};
+    if (!workplace->room)
+        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+    waiting_room_init(workplace->room);
     for (enum lane lane = LANE_WORK; lane < LANE_COUNT; lane++) {
         workplace->lanes[lane] = pool_start(threads[lane], err);
         if (!workplace->lanes[lane])
@@ -40,6 +45,9 @@ void workplace_tell(const struct workplace *workplace, const struct call *call)
 {
     if (call->news & NEWS_FOR_DUTIES)
         housekeeper_wake(workplace->housekeeper);
+    if (call->news & (NEWS_FOR_ONE_INBOX | NEWS_FOR_ALL_INBOXES))
+        waiting_room_tell(workplace->room,
+                          call->news & NEWS_FOR_ALL_INBOXES ? NULL : call->news_role);
 }
 
 void workplace_stop(struct workplace *workplace)
@@ -49,4 +57,5 @@ void workplace_stop(struct workplace *workplace)
     for (enum lane lane = LANE_WORK; lane < LANE_COUNT; lane++)
         pool_stop(workplace->lanes[lane]);
     housekeeper_free(workplace->housekeeper);
+    free(workplace->room);
 }

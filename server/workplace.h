@@ -4,12 +4,14 @@
 #include "handoffs/call.h"
 #include "server/pool.h"
 #include "server/settings.h"
+#include "server/waiting_room.h"
 
 struct workplace {
     const struct gate *gate;
     const struct settings *settings;
     struct pool *lanes[LANE_COUNT]; /* none for LANE_QUICK */
     struct housekeeper *housekeeper;
+    struct waiting_room *room;
 };
 
 /* ERR_SYSTEM. Whether it succeeds or not, workplace_stop() follows. */

@@ -103,14 +103,13 @@ static void add_clause(struct query_draft *draft, const char *sql, struct argume
 
 static void add_state(struct query_draft *draft, const char *state, struct instant now)
 {
-    bool expired = text_equal(state, "expired");
-
-    add_clause(draft, " AND state = ?", text(expired ? "cleared" : state));
-    if (expired)
-        add_clause(draft, " AND token_expires_at <= ?", integer(now.ms));
-    else if (text_equal(state, "cleared"))
-        add_clause(draft, " AND (token_expires_at IS NULL OR token_expires_at > ?)",
-                   integer(now.ms));
+    if (text_equal(state, "expired")) {
+        add_clause(draft, " AND (state = 'expired' OR token_expires_at <= ?)", integer(now.ms));
+        return;
+    }
+    add_clause(draft, " AND state = ?", text(state));
+    if (text_equal(state, "cleared"))
+        add_clause(draft, " AND coalesce(token_expires_at > ?, TRUE)", integer(now.ms));
 }
 
 bool read_handoffs(struct reading in, const struct handoff_filter *filter, const char *after,
@@ -120,7 +119,9 @@ bool read_handoffs(struct reading in, const struct handoff_filter *filter, const
 
     text_add(&draft.clause, "WHERE TRUE");
     if (after)
-        add_clause(&draft, " AND id < ?", text(after));
+        add_clause(&draft, filter->oldest_first ? " AND id > ?" : " AND id < ?", text(after));
+    if (filter->inbox)
+        add_clause(&draft, " AND inbox = ?", text(filter->inbox));
     if (filter->contract)
         add_clause(&draft, " AND contract = ?", text(filter->contract));
     if (filter->subjects[0]) {
@@ -136,17 +137,52 @@ bool read_handoffs(struct reading in, const struct handoff_filter *filter, const
                    " AND (replace(?, ',' || from_role || ',', '') <> ?"
                    " OR replace(?, ',' || to_role || ',', '') <> ?)",
                    text(filter->any_role));
-    add_clause(&draft, " ORDER BY id DESC LIMIT ?", integer(limit));
+    add_clause(&draft, filter->oldest_first ? " ORDER BY id LIMIT ?" : " ORDER BY id DESC LIMIT ?",
+               integer(limit));
     draft.query.clause = text_string(&draft.clause);
     return select_all(in, draft.query, rows, count);
 }
 
-bool read_handoffs_in_check(struct reading in, const char *after, int64_t limit,
-                            struct handoff_row **rows, size_t *count)
+bool read_undecided(struct reading in, const char *contract, const char *after, int64_t limit,
+                    struct handoff_row **rows, size_t *count)
 {
-    const char *clause = "WHERE state = 'checking' AND id > $1 ORDER BY id LIMIT $2";
-    return select_all(in, (struct query){&handoffs_table, clause, {text(after), integer(limit)}},
+    struct query query = {&handoffs_table,
+                          "WHERE contract = $1 AND subject > $2"
+                          " AND state NOT IN ('admitted', 'finished', 'cancelled', 'superseded')"
+                          " ORDER BY subject LIMIT $3",
+                          {text(contract), text(after), integer(limit)}};
+    return select_all(in, query, rows, count);
+}
+
+bool read_ranked(struct reading in, const char *kind, int64_t limit, struct handoff_row **rows,
+                 size_t *count)
+{
+    const char *clause = "WHERE is_watched = 1 AND rank_kind = $1 LIMIT $2";
+    return select_all(in, (struct query){&handoffs_table, clause, {text(kind), integer(limit)}},
                       rows, count);
+}
+
+bool read_backlog(struct reading in, enum backlog backlog, struct instant now, const char *after,
+                  int64_t limit, const char ***ids, size_t *count)
+{
+    static const struct column id = {"id", COLUMN_TEXT, 0};
+    static const struct table handoff_ids = {"handoffs", sizeof **ids, &id, 1, 0, false};
+    static const struct table admission_ids = {"admissions", sizeof **ids, &id, 1, 0, false};
+    /* With `id || ''` the planner takes the index on the time, and does not walk all ids. */
+    static const char *const clauses[] = {
+        [BACKLOG_CHECKS] = "WHERE id > $1 AND state = 'checking' ORDER BY id LIMIT $2",
+        [BACKLOG_WATCHED] = "WHERE id > $1 AND is_watched = 1 ORDER BY id LIMIT $2",
+        [BACKLOG_EXPIRED_TOKENS] =
+            "WHERE id || '' > $1 AND token_expires_at <= $2 ORDER BY id || '' LIMIT $3",
+        [BACKLOG_EXPIRED_LEASES] = "WHERE id || '' > $1 AND lease_expires_at <= $2"
+                                   " AND outcome IS NULL ORDER BY id || '' LIMIT $3",
+    };
+    bool is_timed = backlog == BACKLOG_EXPIRED_TOKENS || backlog == BACKLOG_EXPIRED_LEASES;
+    struct query query = {backlog == BACKLOG_EXPIRED_LEASES ? &admission_ids : &handoff_ids,
+                          clauses[backlog],
+                          {text(after), integer(is_timed ? now.ms : limit), integer(limit)}};
+
+    return select_all(in, query, ids, count);
 }
 
 static bool select_event(struct reading in, const struct table *table, const char *handoff,
@@ -167,12 +203,13 @@ bool read_event_without_evidence(struct reading in, const char *handoff, int64_t
     return select_event(in, &events_without_evidence, handoff, sequence, row);
 }
 
-bool read_events(struct reading in, const char *handoff, int64_t after, int64_t limit,
-                 struct event_row **rows, size_t *count)
+bool read_events(struct reading in, const char *handoff, const char *kind, int64_t after,
+                 int64_t limit, struct event_row **rows, size_t *count)
 {
-    struct query query = {&events_without_evidence,
-                          "WHERE handoff = $1 AND sequence > $2 ORDER BY sequence LIMIT $3",
-                          {text(handoff), integer(after), integer(limit)}};
+    struct query query = {
+        &events_without_evidence,
+        "WHERE handoff = $1 AND $2 IN ('', kind) AND sequence > $3 ORDER BY sequence LIMIT $4",
+        {text(handoff), text(kind), integer(after), integer(limit)}};
     return select_all(in, query, rows, count);
 }
 
@@ -237,11 +274,48 @@ bool read_admission_of_state(struct reading in, const struct handoff_row *handof
     struct query query = {
         &admissions_table,
         "WHERE contract = $1 AND subject = $2 AND state_digest = $3 AND round >= $4"
-        " AND coalesce(outcome, '') <> 'failed' LIMIT 1",
+        " AND coalesce(outcome, '') NOT IN ('failed', 'abandoned') LIMIT 1",
         {text(handoff->contract), text(handoff->subject), text(state_digest),
          integer(handoff->opened_round)},
     };
     return select_one(in, query, row);
+}
+
+bool read_latest_admission(struct reading in, const char *contract, const char *subject,
+                           const char *handoff, struct admission_row **row)
+{
+    struct query query = {&admissions_table,
+                          "WHERE contract = $1 AND subject = $2 AND $3 IN ('', handoff)"
+                          " ORDER BY round DESC, check_event DESC, at DESC LIMIT 1",
+                          {text(contract), text(subject), text(handoff)}};
+    return select_one(in, query, row);
+}
+
+bool read_latest_admission_with(struct reading in, const char *contract, const char *const *parts,
+                                struct admission_row **row)
+{
+    struct query_draft draft = {.query.table = &admissions_table, .clause.arena = in.arena};
+
+    add_clause(&draft, "WHERE contract = ?", text(contract));
+    for (; *parts; parts++)
+        add_clause(&draft,
+                   " AND length(replace('&' || subject || '&', '&' || ? || '&', '')) < "
+                   "length(subject) + 2",
+                   text(*parts));
+    text_add(&draft.clause, " ORDER BY at DESC, round DESC, check_event DESC LIMIT 1");
+    draft.query.clause = text_string(&draft.clause);
+    return select_one(in, draft.query, row);
+}
+
+bool read_resource(struct reading in, const char *name, struct resource_row **row)
+{
+    return select_one(in, (struct query){&resources_table, "WHERE name = $1", {text(name)}}, row);
+}
+
+bool read_rank(struct reading in, const char *resource, const char *kind, struct rank_row **row)
+{
+    const char *clause = "WHERE resource = $1 AND kind = $2";
+    return select_one(in, (struct query){&ranks_table, clause, {text(resource), text(kind)}}, row);
 }
 
 bool read_key(struct reading in, const char *id, struct key_row **row)

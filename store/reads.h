@@ -33,28 +33,44 @@ struct handoff_filter {
     const char *contract;
     const char *subjects[2]; /* either of two spellings */
     const char *state;       /* "cleared" and "expired" are told apart by `now` */
+    const char *inbox;       /* the role whose inbox lists it */
     const char *role;        /* as `from` or `to` */
     const char *any_role;    /* the same for any of several, written ",a,b," */
     struct instant now;
+    bool oldest_first;
 };
 
-/* Newest first. */
 MUST_USE bool read_handoffs(struct reading in, const struct handoff_filter *filter,
                             const char *after, int64_t limit, struct handoff_row **rows,
                             size_t *count);
 
-/* Those that wait for a check, oldest first. */
-MUST_USE bool read_handoffs_in_check(struct reading in, const char *after, int64_t limit,
-                                     struct handoff_row **rows, size_t *count);
+/* The undecided handoffs of a contract, by subject. */
+MUST_USE bool read_undecided(struct reading in, const char *contract, const char *after,
+                             int64_t limit, struct handoff_row **rows, size_t *count);
+
+/* Those that have passed, are not yet admitted, and have a rank of that kind. */
+MUST_USE bool read_ranked(struct reading in, const char *kind, int64_t limit,
+                          struct handoff_row **rows, size_t *count);
+
+/* What the duties look for. */
+enum backlog {
+    BACKLOG_CHECKS,         /* handoffs that wait for a check */
+    BACKLOG_EXPIRED_TOKENS, /* handoffs that are still stored as cleared */
+    BACKLOG_WATCHED,        /* handoffs */
+    BACKLOG_EXPIRED_LEASES, /* admissions */
+};
+
+MUST_USE bool read_backlog(struct reading in, enum backlog backlog, struct instant now,
+                           const char *after, int64_t limit, const char ***ids, size_t *count);
 
 MUST_USE bool read_event(struct reading in, const char *handoff, int64_t sequence,
                          struct event_row **row);
 MUST_USE bool read_event_without_evidence(struct reading in, const char *handoff, int64_t sequence,
                                           struct event_row **row);
 
-/* Oldest first, without their evidence. */
-MUST_USE bool read_events(struct reading in, const char *handoff, int64_t after, int64_t limit,
-                          struct event_row **rows, size_t *count);
+/* Oldest first, without their evidence; of one kind, unless that is NULL. */
+MUST_USE bool read_events(struct reading in, const char *handoff, const char *kind, int64_t after,
+                          int64_t limit, struct event_row **rows, size_t *count);
 
 /* An attempt is an event of that kind. */
 MUST_USE bool read_attempt(struct reading in, const char *handoff, int64_t attempt,
@@ -74,10 +90,24 @@ MUST_USE bool read_admission(struct reading in, const char *id, struct admission
 MUST_USE bool read_admission_of_token(struct reading in, const char *token_id,
                                       struct admission_row **row);
 
-/* An admission of that state that did not fail, in any round of `handoff`'s subject since it was
- * last opened by hand. */
+/* An admission of that state that neither failed nor was abandoned, in any round of `handoff`'s
+ * subject since it was last opened by hand. */
 MUST_USE bool read_admission_of_state(struct reading in, const struct handoff_row *handoff,
                                       const char *state_digest, struct admission_row **row);
+
+/* The latest admission of a subject, and of one `handoff` of it unless that is NULL; or of any
+ * subject that has each of `parts`, which are written name=value and end in NULL. */
+enum {
+    READ_MAX_PARTS = 10
+};
+MUST_USE bool read_latest_admission(struct reading in, const char *contract, const char *subject,
+                                    const char *handoff, struct admission_row **row);
+MUST_USE bool read_latest_admission_with(struct reading in, const char *contract,
+                                         const char *const *parts, struct admission_row **row);
+
+MUST_USE bool read_resource(struct reading in, const char *name, struct resource_row **row);
+MUST_USE bool read_rank(struct reading in, const char *resource, const char *kind,
+                        struct rank_row **row);
 
 MUST_USE bool read_key(struct reading in, const char *id, struct key_row **row);
 MUST_USE bool read_key_by_digest(struct reading in, const char *digest, struct key_row **row);

@@ -50,12 +50,25 @@ static const struct column handoff_columns[] = {
     ROLE_COLUMN(from),
     ROLE_COLUMN(to),
     COLUMN(TEXT, params),
+    COLUMN(INTEGER, repinned_from),
     COLUMN(TEXT, state),
+    COLUMN(TEXT, inbox),
+    COLUMN(INTEGER, is_watched),
+    COLUMN(TEXT, freshness),
+    COLUMN(INTEGER, attempts_from),
+    COLUMN(INTEGER, is_past_limit),
+    COLUMN(INTEGER, is_rollback),
     COLUMN(INTEGER, attempt),
     COLUMN(TEXT, state_digest),
     COLUMN(TEXT, given_digest),
     COLUMN(TEXT, submitter_id),
     COLUMN(TEXT, submitter_name),
+    COLUMN(TEXT, upstream),
+    COLUMN(TEXT, approvals),
+    COLUMN(TEXT, waivers),
+    COLUMN(TEXT, resources),
+    COLUMN(TEXT, rank_kind),
+    COLUMN(TEXT, rank),
     COLUMN(TEXT, token_id),
     COLUMN(TEXT, token_key),
     COLUMN(TIME, token_issued_at),
@@ -76,10 +89,20 @@ const struct table handoffs_table = TABLE("handoffs", handoff_columns, 0, 1, tru
 
 #define ROW struct event_row
 static const struct column event_columns[] = {
-    COLUMN(TEXT, handoff),    COLUMN(INTEGER, sequence), COLUMN(TEXT, kind),
-    COLUMN(INTEGER, attempt), COLUMN(TIME, at),          COLUMN(TEXT, receipts),
-    COLUMN(TEXT, findings),   COLUMN(TEXT, artifacts),   COLUMN(TEXT, repaired_artifacts),
-    COLUMN(TEXT, facts),      COLUMN(TEXT, evidence),    COLUMN(TEXT, repaired),
+    COLUMN(TEXT, handoff),
+    COLUMN(INTEGER, sequence),
+    COLUMN(TEXT, kind),
+    COLUMN(INTEGER, attempt),
+    COLUMN(TIME, at),
+    COLUMN(TEXT, receipts),
+    COLUMN(TEXT, upstream),
+    COLUMN(TEXT, note),
+    COLUMN(TEXT, findings),
+    COLUMN(TEXT, artifacts),
+    COLUMN(TEXT, repaired_artifacts),
+    COLUMN(TEXT, facts),
+    COLUMN(TEXT, evidence),
+    COLUMN(TEXT, repaired),
 };
 const struct table events_table = TABLE("events", event_columns, 0, 2, false);
 const struct table events_without_evidence = TABLE("events", event_columns, 3, 2, false);
@@ -110,6 +133,8 @@ static const struct column admission_columns[] = {
     COLUMN(TEXT, subject),
     COLUMN(INTEGER, round),
     COLUMN(INTEGER, check_event),
+    COLUMN(INTEGER, version),
+    COLUMN(TEXT, contract_digest),
     COLUMN(TEXT, state_digest),
     COLUMN(TEXT, key_id),
     COLUMN(TEXT, key_name),
@@ -119,6 +144,9 @@ static const struct column admission_columns[] = {
     COLUMN(TEXT, repair_receipt),
     COLUMN(TEXT, facts),
     COLUMN(TEXT, drift),
+    COLUMN(TEXT, resources),
+    COLUMN(INTEGER, fence),
+    COLUMN(TIME, lease_expires_at),
     COLUMN(TEXT, outcome),
     COLUMN(TEXT, reason),
     COLUMN(TIME, finished_at),
@@ -143,4 +171,24 @@ static const struct column answer_columns[] = {
     COLUMN(TEXT, location), COLUMN(TEXT, content_type), COLUMN(TEXT, body),
 };
 const struct table answers_table = TABLE("answers", answer_columns, 0, 2, false);
+#undef ROW
+
+#define ROW struct resource_row
+static const struct column resource_columns[] = {
+    COLUMN(TEXT, name),
+    COLUMN(TEXT, holder),
+    COLUMN(INTEGER, fence),
+    COLUMN(INTEGER, revision),
+};
+const struct table resources_table = TABLE("resources", resource_columns, 0, 1, true);
+#undef ROW
+
+#define ROW struct rank_row
+static const struct column rank_columns[] = {
+    COLUMN(TEXT, resource),
+    COLUMN(TEXT, kind),
+    COLUMN(TEXT, rank),
+    COLUMN(INTEGER, revision),
+};
+const struct table ranks_table = TABLE("ranks", rank_columns, 0, 2, true);
 #undef ROW

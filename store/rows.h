@@ -39,12 +39,23 @@ struct handoff_row {
     int64_t version;
     const char *contract_digest;
     const char *from, *to;
-    const char *params; /* JSON */
-    const char *state;  /* never "expired": that is "cleared" past token_expires_at */
+    const char *params;    /* JSON */
+    int64_t repinned_from; /* the version that it began with, if a decision moved it; or 0 */
+    const char *state;     /* "cleared" past token_expires_at is "expired" already */
+    const char *inbox;     /* the role whose inbox lists it, or NULL */
+    int64_t is_watched;    /* it has passed, and time or the world could change that */
+    const char *freshness; /* by the last look that was recorded */
+    int64_t attempts_from; /* the attempts up to this one do not count towards max_attempts */
+    int64_t is_past_limit; /* a person let it go on, whatever max_rounds says */
+    int64_t is_rollback;
     int64_t attempt;
     const char *state_digest;
     const char *given_digest; /* of the evidence and artifacts that were last submitted */
     const char *submitter_id, *submitter_name; /* of the key that sent them */
+    const char *upstream;            /* JSON: [{handoff, admission}] of the last attempt, or NULL */
+    const char *approvals, *waivers; /* JSON, of `state_digest`; or NULL */
+    const char *resources;           /* JSON, or NULL */
+    const char *rank_kind, *rank;    /* what `order_by` gave, as a number; or NULL */
     const char *token_id; /* NULL unless a token is out; signing these again gives that token */
     const char *token_key;
     struct instant token_issued_at, token_expires_at;
@@ -59,7 +70,7 @@ struct handoff_row {
     int64_t revision;
 };
 
-/* One thing that happened to a handoff. The fields after `receipts` quote the evidence, and so
+/* One thing that happened to a handoff. The fields from `note` on may quote the evidence, and so
  * stand beside the receipts, not in them. */
 struct event_row {
     const char *handoff;
@@ -68,6 +79,8 @@ struct event_row {
     int64_t attempt;
     struct instant at;
     const char *receipts;                       /* JSON */
+    const char *upstream;                       /* JSON, as in the handoff */
+    const char *note;                           /* a person's reason */
     const char *findings;                       /* JSON */
     const char *artifacts, *repaired_artifacts; /* JSON, by digest; NULL if none, or unchanged */
     const char *facts;                          /* JSON: the evaluation's record */
@@ -94,14 +107,35 @@ struct admission_row {
     const char *contract, *subject;
     int64_t round;
     int64_t check_event; /* the attempt that was admitted */
+    int64_t version;
+    const char *contract_digest;
     const char *state_digest;
     const char *key_id, *key_name;
     struct instant at;
     const char *receipt, *compatibility_receipt, *repair_receipt;
-    const char *facts, *drift; /* JSON: what was delivered, and what had drifted by then */
-    const char *outcome;       /* NULL until it is finished */
+    const char *facts, *drift;       /* JSON: what was delivered, and what had drifted by then */
+    const char *resources;           /* JSON, or NULL */
+    int64_t fence;                   /* 0 with no resources */
+    struct instant lease_expires_at; /* 0 with no lease */
+    const char *outcome;             /* NULL until it is finished */
     const char *reason;
     struct instant finished_at;
+    int64_t revision;
+};
+
+/* Something that has one writer at a time. */
+struct resource_row {
+    const char *name;
+    const char *holder; /* an admission, or NULL */
+    int64_t fence;
+    int64_t revision;
+};
+
+/* The highest value of `order_by` that has cleared on a resource. */
+struct rank_row {
+    const char *resource;
+    const char *kind; /* numbers and timestamps are not compared with each other */
+    const char *rank;
     int64_t revision;
 };
 
@@ -128,7 +162,8 @@ struct answer_row {
 };
 
 extern const struct table contracts_table, versions_table, handoffs_table, events_table,
-    blobs_table, journals_table, admissions_table, keys_table, answers_table;
+    blobs_table, journals_table, admissions_table, resources_table, ranks_table, keys_table,
+    answers_table;
 
 /* The same rows without their large last columns, which stay NULL. */
 extern const struct table versions_without_documents, events_without_evidence;

@@ -51,8 +51,7 @@ Test(format_schema, has_the_supported_keys_and_no_others)
         size_t supported = 0;
         for (size_t j = 0; j < mappings[i].table->count; j++) {
             const struct key *key = &mappings[i].table->keys[j];
-            if (key->presence == KEY_UNSUPPORTED)
-                continue;
+
             expect_key(schema, key->name, key->presence == KEY_REQUIRED);
             supported++;
         }

@@ -1,0 +1,38 @@
+#include "handoffs/decisions.h"
+#include "handlers/fields.h"
+#include "handlers/resources.h"
+#include "handoffs/view.h"
+
+struct reply handle_decision_make(struct request *req)
+{
+    struct decision decision = {.handoff = req->path[0]};
+    int kind = 0;
+    const struct field fields[] = {
+        field_choice("decision", decision_names, &kind),
+        field_text("reason", &decision.reason),
+        field_guard(field_text("state_digest", &decision.state_digest)),
+        field_optional(field_text("condition", &decision.condition)),
+    };
+    struct decided decided;
+    struct error err;
+
+    if (!fields_read_body(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    decision.kind = kind;
+    if (!decisions_make(&req->call, &decision, &decided, &err))
+        return reply_problem(req, &err);
+    req->handoff = decided.handoff->row->id;
+    if (decided.is_refused) /* a refusal whose change is kept */
+        return reply_error(req->arena, &err, req->call.details);
+    return reply_result(req, view_for_caller(&req->call, decided.handoff, &err), &err);
+}
+
+struct reply handle_decision_list(struct request *req)
+{
+    struct page page;
+    struct error err;
+
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, decisions_list(&req->call, req->path[0], page, &err), &err);
+}

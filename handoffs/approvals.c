@@ -1,0 +1,128 @@
+/* Approvals and waivers. Each is bound to the state that the person saw, and is followed by a full
+ * check. Declared in sitting.h. */
+#include "contracts/feedback.h"
+#include "handoffs/findings.h"
+#include "handoffs/passage.h"
+#include "handoffs/second_look.h"
+#include "handoffs/sitting.h"
+
+#include <inttypes.h>
+
+static bool require_second_person(const struct sitting *sitting, struct error *err)
+{
+    const struct caller *caller = &sitting->call->caller;
+    const char *role = sitting->handoff->contract->approvers;
+
+    if (text_equal(caller->key_id, sitting->handoff->row->submitter_id))
+        return FAIL(err, ERR_FORBIDDEN,
+                    "the key \"%s\" submitted this state, so another must decide on it",
+                    caller->name);
+    return !role || caller_require_role(caller, role, "deciding on this handoff", err);
+}
+
+static cJSON *add_signature(const struct sitting *sitting, cJSON *list)
+{
+    struct arena *arena = sitting->call->arena;
+    cJSON *entry = json_append(arena, list, json_object(arena));
+
+    json_set_string(arena, entry, "by", sitting->call->caller.name);
+    json_set_string(arena, entry, "key_id", sitting->call->caller.key_id);
+    json_set(arena, entry, "at", time_view(arena, sitting->call->now));
+    return entry;
+}
+
+static bool is_listed(const cJSON *list, const char *field, const char *value)
+{
+    JSON_EACH (entry, list)
+        if (text_equal(json_text(json_get(entry, field)), value))
+            return true;
+    return false;
+}
+
+static bool refuse_as_changed(const struct sitting *sitting, const struct second_look *look,
+                              struct error *err)
+{
+    /* The decision is dropped; what the look found is kept. */
+    sitting->handoff->approvals = sitting->handoff->waivers = NULL;
+    second_look_record(sitting->call, sitting->handoff, look, "recheck");
+    sitting->decided->is_refused = true;
+    error_set(
+        err, ERR_STATE_CHANGED,
+        "the live state is no longer the one that was checked, so the decision was not taken");
+    return true;
+}
+
+/* The full check that follows. Its receipt is the one that a token then names. */
+static bool check_and_move(const struct sitting *sitting, const cJSON *extra, struct error *err)
+{
+    struct call *call = sitting->call;
+    struct handoff *handoff = sitting->handoff;
+    struct second_look look;
+    struct passage passage;
+
+    if (!second_look_take(call, handoff, LOOK_TO_RECHECK, &look, err))
+        return false;
+    if (!text_equal(look.evaluation.state_digest, handoff->row->state_digest))
+        return refuse_as_changed(sitting, &look, err);
+    if (!passage_plan(call, handoff, &look.evaluation, &passage, err))
+        return false;
+
+    struct event event = sitting_begin_event(sitting, extra);
+    /* A waiver that is not enough leaves the handoff with whoever had it. */
+    bool moves =
+        look.evaluation.verdict == VERDICT_PASS || state_answer(handoff->state, ON_STALE) != NO;
+    if (moves && !passage_take(call, handoff, &passage, err))
+        return false;
+    cJSON *receipt = second_look_receipt(&event, &look, "recheck");
+    json_set_string(call->arena, receipt, "token_id", handoff->row->token_id);
+    handoff->row->check_receipt = event_seal(&event, receipt);
+    event_set_findings(&event,
+                       findings_of_feedback(call->arena,
+                                            feedback_for_retry(call->arena, &look.evaluation.last,
+                                                               &look.evaluation.repaired),
+                                            moves ? passage.landing.notice : NULL));
+    event_end(&event);
+    return true;
+}
+
+bool sitting_approve(const struct sitting *sitting, struct error *err)
+{
+    struct handoff *handoff = sitting->handoff;
+
+    if (!require_second_person(sitting, err))
+        return false;
+    if (is_listed(handoff->approvals, "key_id", sitting->call->caller.key_id))
+        return true;
+    add_signature(sitting, handoff->approvals);
+    return check_and_move(sitting, NULL, err);
+}
+
+bool sitting_waive(const struct sitting *sitting, struct error *err)
+{
+    struct arena *arena = sitting->call->arena;
+    struct handoff *handoff = sitting->handoff;
+    const char *id = sitting->decision->condition;
+    const struct condition *condition = id ? contract_condition(handoff->contract, id) : NULL;
+
+    if (!condition)
+        return sitting_refuse_field(
+            err, "/condition",
+            "\"condition\" must name a condition of the handoff's contract version");
+    if (!condition->waivable)
+        return FAIL(err, ERR_FORBIDDEN,
+                    "the condition \"%s\" is not waivable in version %" PRId64 " of the contract",
+                    id, handoff->row->version);
+    if (!require_second_person(sitting, err))
+        return false;
+    /* Otherwise a waiver of anything would give a spent state a new token. */
+    if (handoff->row->admission)
+        return FAIL(err, ERR_WRONG_STATE,
+                    "this attempt was admitted already; requeue or return the handoff");
+    if (is_listed(handoff->waivers, "condition", id))
+        return true;
+    json_set_string(arena, add_signature(sitting, handoff->waivers), "condition", id);
+
+    cJSON *extra = json_object(arena);
+    json_set_string(arena, extra, "condition", id);
+    return check_and_move(sitting, extra, err);
+}

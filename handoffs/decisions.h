@@ -1,0 +1,35 @@
+/* People's decisions. docs/pipelines.md says what each is for. */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+/* Their names in the order of `enum happening`, and then NULL. */
+extern const char *const decision_names[];
+
+struct decision {
+    const char *handoff;
+    enum happening kind;
+    const char *reason;
+    const char *state_digest; /* what the person saw; `approve` and `waive` need it */
+    const char *condition;    /* for `waive` */
+};
+
+struct decided {
+    struct handoff *handoff; /* after a rollback, the new round */
+    bool is_refused; /* the check that followed found another state: `err` says so, and the change
+                        returns the handoff */
+};
+
+/* The caller has the right to approve.
+ *
+ * ERR_NOT_FOUND, ERR_INVALID_REQUEST, ERR_FORBIDDEN, ERR_WRONG_ROLE, ERR_WRONG_STATE,
+ * ERR_STATE_CHANGED, ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK */
+MUST_USE bool decisions_make(struct call *call, const struct decision *decision,
+                             struct decided *decided, struct error *err);
+
+/* Ends an undecided handoff, as the decision `cancel` does. */
+void decisions_cancel(struct call *call, struct handoff *handoff, const char *reason);
+
+/* A handoff's decisions with their reasons, oldest first. */
+MUST_USE cJSON *decisions_list(const struct call *call, const char *id, struct page page,
+                               struct error *err);

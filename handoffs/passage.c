@@ -1,0 +1,71 @@
+#include "handoffs/passage.h"
+
+#include "handoffs/keyring.h"
+#include "handoffs/upstream.h"
+#include "system/random.h"
+
+#include <assert.h>
+
+enum {
+    MS_PER_SECOND = 1000
+};
+
+/* An approver who has since sent the same state again is its submitter, and no longer counts. */
+static int64_t count_approvals(const struct handoff *handoff)
+{
+    int64_t count = 0;
+
+    JSON_EACH (approval, handoff->approvals)
+        count += !text_equal(json_text(json_get(approval, "key_id")), handoff->row->submitter_id);
+    return count;
+}
+
+bool passage_plan(struct call *call, const struct handoff *handoff,
+                  const struct evaluation *evaluation, struct passage *passage, struct error *err)
+{
+    const struct handoff_row *row = handoff->row;
+    const struct allowance allowance = {row->round, row->attempts_from, row->is_past_limit,
+                                        count_approvals(handoff)};
+
+    *passage = (struct passage){.landing = landing_after_check(call->arena, evaluation, allowance)};
+    if (!landing_has_passed(&passage->landing))
+        return true;
+    assert(evaluation->verdict == VERDICT_PASS);
+    return ranks_weigh(call, handoff, &passage->landing, &passage->ranking, err);
+}
+
+static int64_t whole_seconds(int64_t ms)
+{
+    return ms - ms % MS_PER_SECOND;
+}
+
+static void issue_token(const struct call *call, struct handoff *handoff)
+{
+    struct handoff_row *row = handoff->row;
+    int64_t ttl = whole_seconds(handoff->contract->ttl_ms + MS_PER_SECOND - 1);
+
+    row->token_id = random_id(call->arena, call->now);
+    row->token_key = call->gate->keyring->keys[0].id;
+    row->token_issued_at.ms = whole_seconds(call->now.ms);
+    row->token_expires_at.ms = ttl ? row->token_issued_at.ms + ttl : 0;
+}
+
+bool passage_take(struct call *call, struct handoff *handoff, const struct passage *passage,
+                  struct error *err)
+{
+    const struct landing *landing = &passage->landing;
+    struct handoff_row *row = handoff->row;
+
+    handoff->resources = landing->placement.resources;
+    row->rank_kind = landing->placement.rank_kind;
+    row->rank = landing->placement.rank;
+    handoff_set_state(handoff, landing->state);
+    if (landing->return_to)
+        row->inbox = landing->return_to;
+    if (!landing_has_passed(landing))
+        return true;
+    if (landing->state == STATE_CLEARED)
+        issue_token(call, handoff);
+    return upstream_finish(call, handoff, err) &&
+           (landing->state != STATE_CLEARED || ranks_raise(call, handoff, &passage->ranking, err));
+}

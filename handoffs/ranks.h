@@ -1,0 +1,25 @@
+/* `order_by`: work never goes ahead of newer work that has cleared on one of its resources. */
+#pragma once
+
+#include "handoffs/handoff.h"
+#include "handoffs/landing.h"
+
+/* The marks of a handoff's resources, as they were read; a new one has no `rank`. */
+struct ranking {
+    struct rank_row *marks;
+    size_t count;
+};
+
+/* Turns a landing that has passed into `superseded` if it is below a mark. A rollback is lifted to
+ * the highest mark in place of that, so that only newer work still can supersede it. */
+MUST_USE bool ranks_weigh(const struct call *call, const struct handoff *handoff,
+                          struct landing *landing, struct ranking *ranking, struct error *err);
+
+/* For a handoff that has just cleared: raises the marks, and supersedes what is now below them. */
+MUST_USE bool ranks_raise(struct call *call, const struct handoff *handoff,
+                          const struct ranking *ranking, struct error *err);
+
+/* For one that passed earlier: supersedes it if it is behind by now, and otherwise makes the call's
+ * change depend on the marks. */
+MUST_USE bool ranks_supersede_if_behind(struct call *call, struct handoff *handoff,
+                                        bool *is_superseded, struct error *err);

@@ -1,0 +1,20 @@
+/* Chains: the admissions that a submission builds on, and what they delivered. */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+/* Finds an admission for each contract in the handoff's `upstream`: those of the `listed` handoffs
+ * (a list of ids; may be NULL), or else the latest whose subject agrees.
+ *
+ * ERR_UPSTREAM_MISSING, ERR_INVALID_REQUEST */
+MUST_USE bool upstream_find(struct call *call, const struct handoff *handoff, const cJSON *listed,
+                            struct upstream *upstream, struct error *err);
+
+/* Fills in `value` from `links`: name → {handoff, subject, params, version, evidence, all}, for
+ * the contracts further up too. With fan-in, `all` has each one and the rest is of the last. */
+MUST_USE bool upstream_load(const struct call *call, struct upstream *upstream, struct error *err);
+
+/* Finishes as done those of the handoff's upstream admissions that are still at work.
+ *
+ * ERR_UPSTREAM_MISSING  one has failed meanwhile */
+MUST_USE bool upstream_finish(struct call *call, const struct handoff *handoff, struct error *err);
