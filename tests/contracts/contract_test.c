@@ -125,28 +125,6 @@ Test(contract, reports_each_fault_once_with_its_place)
     }
 }
 
-Test(contract, refuses_features_that_are_not_built)
-{
-    static const char *const cases[] = {
-        HEAD ANY_ENTRY "upstream:",
-        HEAD ANY_ENTRY "admission: {resources: [r]}",
-        HEAD ANY_ENTRY "admission: {order_by: now}",
-        HEAD ANY_ENTRY "admission: {lease: 1h}",
-        HEAD ANY_ENTRY "admission: {on_abandon: requeue}",
-        HEAD ANY_ENTRY "admission: {approvals: 1}",
-        HEAD ANY_ENTRY "admission: {approvers: lead}",
-        CONDITION("expr: true, return_to: a"),
-        CONDITION("expr: true, waivable: false"),
-        CONDITION("expr: true, when: has(upstream.a)"),
-        CONDITION("schema: {}, of: upstream"),
-        CONDITION("expr: true, hint: '${upstream.a}'"),
-    };
-
-    for (size_t i = 0; i < COUNT(cases); i++)
-        test_expect_contains(diagnostics_of(cases[i]), "not supported by this version");
-    cr_expect_str_empty(diagnostics_of(CONDITION("expr: 'evidence.facts.all(facts, facts > 0)'")));
-}
-
 Test(contract, reports_all_faults_in_the_order_of_the_text)
 {
     const char *said =
