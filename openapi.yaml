@@ -182,7 +182,7 @@ paths:
       operationId: replayContract
       tags: [Contracts]
       summary: Judge stored attempts by a draft
-      description: Takes `read`. Each attempt is judged at its stored time. Nothing is changed.
+      description: Takes `read`. Each attempt is judged at its stored time, by its stored facts. Nothing is changed.
       parameters:
         - $ref: "#/components/parameters/Name"
         - $ref: "#/components/parameters/Limit"
@@ -247,6 +247,10 @@ paths:
         Takes the contract's `from` role. A verdict uses one attempt; a problem uses none.
         Submitting the state that is cleared gives the same token again.
       parameters:
+        - name: Prefer
+          in: header
+          description: With `respond-async`, a check that needs live facts is answered with 202 at once.
+          schema: {type: string}
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Submission"}
       responses:
@@ -258,6 +262,14 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ClearedHandoff"}
+        "202":
+          description: Stored, and still `checking`. Poll the handoff, then fetch its token.
+          headers:
+            Location: {required: true, description: The handoff's path., schema: {type: string}}
+            Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
         "422":
           description: The handoff was rejected or escalated; or, as a problem, `idempotency_mismatch`.
           headers:
@@ -307,7 +319,7 @@ paths:
       operationId: preflightHandoff
       tags: [Handoffs]
       summary: Check evidence without submitting it
-      description: Takes the `from` role. It gives no token, uses no attempt and stores nothing.
+      description: Takes the `from` role. It gives no token, uses no attempt, and only plans repairs to a workspace.
       requestBody: {$ref: "#/components/requestBodies/Submission"}
       responses:
         "200":
@@ -381,7 +393,7 @@ paths:
       description: Takes the `from` role or `read`.
       parameters:
         - $ref: "#/components/parameters/Id"
-        - {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
+        - $ref: "#/components/parameters/Attempt"
       responses:
         "200":
           description: The evidence of one attempt.
@@ -392,6 +404,75 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/artifacts/{name}:
+    get:
+      operationId: getGivenArtifact
+      tags: [Handoffs]
+      summary: Fetch an artifact as it was given
+      description: Takes the `from` role or `read`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/ArtifactName"
+        - $ref: "#/components/parameters/Attempt"
+      responses:
+        "200": {$ref: "#/components/responses/Artifact"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/token:
+    get:
+      operationId: getToken
+      tags: [Handoffs]
+      summary: Fetch the token of a cleared handoff
+      description: Takes the key that submitted, or the `to` role. In any other state it gives `not_cleared`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      responses:
+        "200":
+          description: The token that is out.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/recheck:
+    post:
+      operationId: recheckHandoff
+      tags: [Handoffs]
+      summary: Observe and judge again, without spending the token
+      description: |
+        Takes either role or `read`. A cleared or expired handoff that is `stale` becomes `rejected`.
+        Before the first attempt it gives `no_evidence`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: What holds now.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Recheck"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -418,14 +499,16 @@ paths:
       tags: [Admissions]
       summary: Redeem a token
       description: |
-        Takes the contract's `to` role. The conditions are judged again first.
+        Takes the contract's `to` role. The facts are observed and the conditions judged again first.
 
         | Status | Code | The token afterwards |
         |---|---|---|
         | 401 | `invalid_token`, `token_expired` | |
         | 403 | `wrong_role`, `token_mismatch` | still good |
         | 409 | `token_spent`, `token_void` | |
-        | 409 | `stale`; the handoff becomes `rejected` | void |
+        | 409 | `stale`, with `drift`; the handoff becomes `rejected` | void |
+        | 409 | `not_ready`, with `conditions` and `Retry-After` | still good |
+        | 503 | `could_not_check` | still good |
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
@@ -463,6 +546,24 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Admission"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/admissions/{id}/artifacts/{name}:
+    get:
+      operationId: getDeliveredArtifact
+      tags: [Admissions]
+      summary: Fetch an artifact as it was delivered
+      description: Takes the `to` role or `read`. One that the contract does not deliver is `not_found`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/ArtifactName"
+      responses:
+        "200": {$ref: "#/components/responses/Artifact"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -667,6 +768,8 @@ components:
   parameters:
     Name: {name: name, in: path, required: true, description: The contract's name., schema: {type: string}}
     Id: {name: id, in: path, required: true, schema: {type: string}}
+    ArtifactName: {name: name, in: path, required: true, description: The artifact's name., schema: {type: string}}
+    Attempt: {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
     BriefFormat:
@@ -679,7 +782,7 @@ components:
       in: header
       description: |
         If this caller used the value before, it gets the first answer again; with other content,
-        `idempotency_mismatch`. Answers to bad input and answers with a 5xx status are not kept.
+        `idempotency_mismatch`. Answers to bad input and answers with `Retry-After` are not kept.
       schema: {type: string, minLength: 1, maxLength: 255}
 
   headers:
@@ -707,6 +810,10 @@ components:
           schema: {$ref: "#/components/schemas/SubmissionForm"}
 
   responses:
+    Artifact:
+      description: The artifact's bytes.
+      content:
+        application/octet-stream: {}
     Brief:
       description: Markdown for the predecessor's prompt, or JSON with the evidence's schema.
       content:
@@ -745,6 +852,8 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
     Conflict:
       description: The present state does not allow it. `code` says why.
+      headers:
+        Retry-After: {description: With `not_ready`., schema: {type: integer}}
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -764,7 +873,7 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Unavailable:
-      description: There is no answer now. Try again.
+      description: There is no answer now, as when a probe cannot answer (`could_not_check`). Try again.
       headers:
         Retry-After: {required: true, schema: {type: integer}}
       content:
@@ -795,7 +904,7 @@ components:
       additionalProperties: {type: [string, integer]}
     State:
       type: string
-      enum: [open, rejected, escalated, cleared, expired, admitted, finished]
+      enum: [open, checking, rejected, escalated, cleared, expired, admitted, finished, cancelled]
     Outcome:
       description: "`repairable` means that a declared repair had something to change."
       type: string
@@ -818,9 +927,9 @@ components:
                  invalid_params, invalid_contract, invalid_configuration, too_deep, unauthorized, invalid_token,
                  token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
-                 token_spent, token_void, stale, reason_required, contract_retired, last_admin_key, too_large,
-                 unsupported_encoding, headers_too_large, idempotency_mismatch, could_not_check, store_unavailable, overloaded,
-                 shutting_down, system_error]
+                 token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
+                 contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large,
+                 idempotency_mismatch, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
         detail: {type: string, minLength: 1}
         at: {type: string, format: json-pointer, description: The place in the request's body.}
         line: {type: integer, minimum: 1}
@@ -828,7 +937,8 @@ components:
         errors: {description: With `invalid_contract`., type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
         weakens: {$ref: "#/components/schemas/Weakenings"}
         drift: {$ref: "#/components/schemas/Drift"}
-        handoff: {description: With `escalated` and `already_admitted`., $ref: "#/components/schemas/Id"}
+        conditions: {description: "With `stale` and `not_ready`, the ids of those that fail.", type: array, items: {type: string}}
+        handoff: {description: "With `escalated`, `already_admitted` and `stale`.", $ref: "#/components/schemas/Id"}
     Diagnostic:
       type: object
       required: [line, column, message]
@@ -886,7 +996,7 @@ components:
     Brief:
       type: object
       required: [contract, version, digest, description, from, to, subject_parts, subject, params_schema, params,
-                 evidence_schema, conditions, deliver, max_attempts]
+                 evidence_schema, artifacts, facts, conditions, deliver, max_attempts]
       properties:
         contract: {type: string}
         version: {type: integer, minimum: 1}
@@ -901,6 +1011,21 @@ components:
         params_schema: {type: [object, "null"], description: Null if the contract has no params.}
         params: {type: [object, "null"], description: Null in a contract's brief.}
         evidence_schema: {type: object, description: One JSON Schema for the conditions that always apply to the evidence.}
+        artifacts: {type: array, items: {type: string}, description: The names and globs of the artifacts that facts read.}
+        facts:
+          description: What Handgate will look at. Facts that only `ready` reads are left out.
+          type: array
+          items:
+            type: object
+            required: [fact, kind, description, looks_at]
+            properties:
+              fact: {type: string}
+              kind: {type: string, enum: [artifact, file, files, git, patch, http, run]}
+              description: {type: [string, "null"]}
+              looks_at:
+                description: The fact's keys. The subject and params are filled in where known, except in `command`.
+                type: object
+                additionalProperties: {type: [string, array]}
         conditions:
           type: array
           items:
@@ -944,7 +1069,7 @@ components:
               failures: {$ref: "#/components/schemas/Failures"}
         next: {$ref: "#/components/schemas/Next"}
     ReplayVerdict:
-      description: Both are `unknown` where the draft refuses the stored subject or params.
+      description: Both are `unknown` where the draft refuses the stored subject or params, or needs a live fact that was not stored.
       type: object
       required: [verdict, outcome]
       properties:
@@ -967,7 +1092,20 @@ components:
         contract: {type: string}
         subject: {$ref: "#/components/schemas/GivenSubject"}
         evidence: {description: "Any JSON value, null too."}
+        artifacts:
+          description: Files, by name. A name is one file name of at most 200 bytes.
+          type: object
+          maxProperties: 900
+          additionalProperties:
+            type: object
+            minProperties: 1
+            maxProperties: 1
+            additionalProperties: false
+            properties:
+              text: {type: string, description: Stored as UTF-8.}
+              base64: {type: string, contentEncoding: base64}
     SubmissionForm:
+      description: In a multipart form, every other file is an artifact under its part's name.
       type: object
       required: [contract, evidence]
       properties:
@@ -995,7 +1133,7 @@ components:
         upstream: {type: array, maxItems: 0}
         created_at: {$ref: "#/components/schemas/OptionalTime"}
         updated_at: {$ref: "#/components/schemas/OptionalTime"}
-        state_digest: {description: Covers the repaired evidence and the params., $ref: "#/components/schemas/OptionalDigest"}
+        state_digest: {description: "Covers the repaired evidence and artifacts, the params and the pinned facts.", $ref: "#/components/schemas/OptionalDigest"}
         exit_evidence: {$ref: "#/components/schemas/ExitEvidence"}
         successor_entry_conditions: {$ref: "#/components/schemas/PinnedContract"}
         inherited_state_check: {$ref: "#/components/schemas/Check"}
@@ -1033,9 +1171,9 @@ components:
       type: [object, "null"]
       required: [worker_success, digest, artifacts, conditions, failures, receipt]
       properties:
-        worker_success: {type: [boolean, "null"], description: Null if the contract has no `completion` conditions.}
+        worker_success: {type: [boolean, "null"], description: "Null with no `completion` conditions, or if one of them is `unknown` and none fails."}
         digest: {$ref: "#/components/schemas/Digest"}
-        artifacts: {type: object, maxProperties: 0}
+        artifacts: {$ref: "#/components/schemas/Artifacts"}
         conditions: {$ref: "#/components/schemas/Conditions"}
         failures: {$ref: "#/components/schemas/Failures"}
         receipt: {$ref: "#/components/schemas/OptionalDigest"}
@@ -1058,7 +1196,9 @@ components:
         failures: {$ref: "#/components/schemas/Failures"}
         receipt: {$ref: "#/components/schemas/OptionalDigest"}
     Repair:
-      description: Only `applied` is present when no repair changed anything. Null until there is evidence.
+      description: |
+        Only `applied` and `planned` are present when no repair changed anything. Null until there is evidence.
+        The lists of changes are null for a caller with neither the `from` role nor `read`.
       type: [object, "null"]
       required: [applied]
       properties:
@@ -1066,7 +1206,7 @@ components:
         before: {$ref: "#/components/schemas/Digest"}
         after: {$ref: "#/components/schemas/Digest"}
         changes:
-          description: An RFC 6902 patch. Null for a caller with neither the `from` role nor `read`.
+          description: An RFC 6902 patch of the evidence.
           type: [array, "null"]
           items:
             type: object
@@ -1077,11 +1217,55 @@ components:
               path: {type: string, format: json-pointer}
               from: {type: string, format: json-pointer}
               value: {}
+        artifact_changes:
+          description: Left out if there are none.
+          type: [array, "null"]
+          items:
+            type: object
+            required: [repair, op, artifact, before, after]
+            properties:
+              repair: {type: string}
+              op: {type: string, enum: [rename, normalize]}
+              artifact: {type: string}
+              from: {type: string, description: The name before a `rename`.}
+              before: {$ref: "#/components/schemas/Digest"}
+              after: {$ref: "#/components/schemas/Digest"}
+              what: {type: array, items: {type: string}, description: What `normalize` mended.}
+        workspace_changes: {description: Left out if there are none., $ref: "#/components/schemas/WorkspaceChanges"}
+        undone: {description: Present if the `workspace_changes` were taken back., const: true}
+        planned: {description: "In a preflight, what a submission would change.", $ref: "#/components/schemas/WorkspaceChanges"}
         receipt: {$ref: "#/components/schemas/OptionalDigest"}
         revalidation: {$ref: "#/components/schemas/Check"}
       if: {properties: {applied: {const: true}}}
       then: {required: [before, after, changes, receipt, revalidation]}
-      else: {maxProperties: 1}
+      else: {propertyNames: {enum: [applied, planned]}}
+    WorkspaceChanges:
+      type: [array, "null"]
+      items:
+        type: object
+        required: [repair, op, workspace, path, before, after]
+        properties:
+          repair: {type: string}
+          op: {type: string, enum: [rename, write, quarantine, restore]}
+          workspace: {type: string}
+          dir: {type: string}
+          path: {type: string}
+          from: {type: string, description: The path before a `rename`.}
+          before: {description: Null if there was no file at `path`., $ref: "#/components/schemas/OptionalDigest"}
+          after: {description: Null if there is none now., $ref: "#/components/schemas/OptionalDigest"}
+    Artifacts:
+      description: By name.
+      type: object
+      additionalProperties:
+        type: object
+        required: [size, sha256]
+        properties:
+          size: {type: integer, minimum: 0}
+          sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
+    Facts:
+      description: By name. The manual has the fields of each kind and format.
+      type: object
+      additionalProperties: {type: object}
     AdmissionSummary:
       description: Null until the token is redeemed.
       type: [object, "null"]
@@ -1111,7 +1295,7 @@ components:
         required: [id, result, basis]
         properties:
           id: {type: string}
-          result: {type: string, enum: [pass, fail, skipped]}
+          result: {type: string, enum: [pass, fail, skipped, unknown]}
           basis:
             description: The weakest of what the condition read. `claimed` is the evidence.
             type: string
@@ -1130,18 +1314,43 @@ components:
           warning: {type: boolean, description: "True under `on_fail: warn`, which never blocks."}
     Evidence:
       type: object
-      required: [handoff, attempt, evidence, repaired]
+      required: [handoff, attempt, evidence, repaired, artifacts, repaired_artifacts, facts]
       properties:
         handoff: {$ref: "#/components/schemas/Id"}
         attempt: {type: integer, minimum: 1}
         evidence: {description: As it was given.}
         repaired: {description: Null if no repair changed it.}
+        artifacts: {$ref: "#/components/schemas/Artifacts"}
+        repaired_artifacts:
+          description: Null if no repair changed any.
+          oneOf: [{$ref: "#/components/schemas/Artifacts"}, {type: "null"}]
+        facts: {description: As the attempt's last check saw them., $ref: "#/components/schemas/Facts"}
+    Token:
+      type: object
+      required: [token, expires_at]
+      properties:
+        token: {type: string}
+        expires_at: {description: "Null with `ttl: none`.", $ref: "#/components/schemas/OptionalTime"}
+    Recheck:
+      type: object
+      required: [handoff, state, freshness, drift, failures, checked_at, receipt]
+      properties:
+        handoff: {$ref: "#/components/schemas/Id"}
+        state: {description: The handoff's state afterwards., $ref: "#/components/schemas/State"}
+        freshness: {$ref: "#/components/schemas/Freshness"}
+        drift: {$ref: "#/components/schemas/Drift"}
+        failures: {$ref: "#/components/schemas/Failures"}
+        checked_at: {$ref: "#/components/schemas/Time"}
+        receipt: {$ref: "#/components/schemas/Digest"}
     Receipt:
       description: It holds ids, outcomes and digests, and never quotes the evidence. Which optional fields it has depends on `kind`.
       type: object
       required: [kind, handoff, attempt, at, by, key_id, previous, digest]
       properties:
-        kind: {type: string, enum: [opened, completion, compatibility, repair, admission, stale, finished]}
+        kind:
+          type: string
+          enum: [opened, received, deferred, refused, completion, compatibility, repair, admission, stale, recheck,
+                 escalated, finished]
         handoff: {$ref: "#/components/schemas/Id"}
         attempt: {type: integer, minimum: 0}
         at: {$ref: "#/components/schemas/Time"}
@@ -1154,6 +1363,8 @@ components:
         round: {type: integer, minimum: 1}
         params_digest: {$ref: "#/components/schemas/Digest"}
         evidence_digest: {description: Of the evidence as it was given., $ref: "#/components/schemas/Digest"}
+        artifacts_digest: {description: Of `exit_evidence.artifacts`., $ref: "#/components/schemas/Digest"}
+        given_digest: {description: Of the evidence and artifacts that were `received`., $ref: "#/components/schemas/Digest"}
         worker_success: {type: [boolean, "null"]}
         conditions: {$ref: "#/components/schemas/Conditions"}
         outcome:
@@ -1164,6 +1375,10 @@ components:
         before: {$ref: "#/components/schemas/Digest"}
         after: {$ref: "#/components/schemas/Digest"}
         changes_digest: {$ref: "#/components/schemas/Digest"}
+        artifact_changes_digest: {$ref: "#/components/schemas/Digest"}
+        workspace_changes_digest: {$ref: "#/components/schemas/Digest"}
+        undone: {const: true}
+        freshness: {$ref: "#/components/schemas/Freshness"}
         verdict: {type: string, enum: [pass, return, escalate]}
         state: {description: The handoff's state afterwards., $ref: "#/components/schemas/State"}
         state_digest: {$ref: "#/components/schemas/Digest"}
@@ -1210,11 +1425,11 @@ components:
         subject: {$ref: "#/components/schemas/Subject"}
         params: {type: object}
         evidence: {description: "The repaired evidence, cut down to the contract's `deliver`."}
-        artifacts: {type: object, maxProperties: 0}
-        facts: {type: object, maxProperties: 0}
+        artifacts: {$ref: "#/components/schemas/Artifacts"}
+        facts: {description: "Those that are delivered, as observed at redemption.", $ref: "#/components/schemas/Facts"}
         fence: {type: "null"}
         lease_expires_at: {type: "null"}
-        freshness: {type: string, enum: [fresh]}
+        freshness: {type: string, enum: [fresh, drifted]}
         drift: {$ref: "#/components/schemas/Drift"}
         receipt: {$ref: "#/components/schemas/Digest"}
         state_digest: {$ref: "#/components/schemas/Digest"}
@@ -1223,10 +1438,23 @@ components:
         outcome: {$ref: "#/components/schemas/FinishOutcome"}
         reason: {type: [string, "null"]}
         finished_at: {$ref: "#/components/schemas/OptionalTime"}
+    Freshness:
+      description: "`drifted`: only unpinned facts changed. `stale`: a condition fails now, or the state digest differs."
+      type: string
+      enum: [fresh, drifted, stale]
     Drift:
-      description: The live facts that changed since the check.
+      description: |
+        The facts that changed since the check. For a caller with neither the `from` role nor `read`,
+        `was` and `now` are null unless the fact is delivered.
       type: array
-      maxItems: 0
+      items:
+        type: object
+        required: [fact, pinned, was, now]
+        properties:
+          fact: {type: string}
+          pinned: {type: boolean}
+          was: {type: [object, "null"]}
+          now: {type: [object, "null"]}
     Introspection:
       type: object
       required: [active, status]

@@ -26,11 +26,14 @@ export function makeReply(status, headers, text) {
   return { status, headers, text, body: isJson ? JSON.parse(text) : undefined };
 }
 
+/** makeReply(), except that an artifact has `bytes` too, and its `text` may be lossy. */
 export async function readReply(response) {
   const chunks = [];
   for await (const chunk of response) chunks.push(chunk);
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
-  return makeReply(response.statusCode, response.headers, text);
+  const bytes = Buffer.concat(chunks);
+  const isArtifact = response.headers["content-type"] === "application/octet-stream";
+  const text = new TextDecoder("utf-8", { fatal: !isArtifact }).decode(bytes);
+  return { ...makeReply(response.statusCode, response.headers, text), ...(isArtifact && { bytes }) };
 }
 
 /** One request on a connection of its own, unless `agent` is given. `body` is text, bytes or a JSON value. */

@@ -69,7 +69,8 @@ export function expectDocumented(method, target, reply) {
   }
   const type = reply.headers["content-type"]?.split(";")[0];
   assert.ok(response.content[type], `${what} has the undocumented content type ${type}`);
-  expectValid(response.content[type].schema, reply.body === undefined ? reply.text : reply.body, what);
+  const { schema } = response.content[type];
+  if (schema) expectValid(schema, reply.body === undefined ? reply.text : reply.body, what);
   if (type === "application/problem+json") {
     assert.equal(reply.body.status, reply.status, `${what} names another status`);
     assert.equal(reply.body.type, `urn:handgate:problem:${reply.body.code}`);
