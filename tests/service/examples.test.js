@@ -1,0 +1,74 @@
+// Runs the examples' scripts as a user would, and tries the note's contract on further notes.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { binary, handgate, projectPath, run, temporaryFolder } from "../harness/index.js";
+
+/** What the script printed under each "== " heading. */
+async function runExample(t, name) {
+  const folder = temporaryFolder(t);
+  fs.chmodSync(folder, 0o755);
+  const { status, stdout, stderr } = await run(projectPath("examples", name, "run"), [], {
+    cwd: folder,
+    // A script must not heed these two, which may be set for the user's own work.
+    env: { HANDGATE_BINARY: binary, TMPDIR: folder, HANDGATE_KEY: "not-a-key", GIT_DIR: path.join(folder, "other.git") },
+  });
+  assert.equal(status, 0, stdout + stderr);
+  assert.deepEqual(fs.readdirSync(folder), [], "it left files behind");
+  const [introduction, ...cases] = stdout.split(/^== /m);
+  assert.match(introduction, /scripted: no model runs/);
+  assert.equal(cases.pop(), "Every outcome was as expected\n");
+  return cases;
+}
+
+function expectInOrder(text, ...parts) {
+  let from = 0;
+  for (const part of parts) {
+    const at = text.indexOf(part, from);
+    assert.notEqual(at, -1, `"${part}" is missing or out of order in:\n${text}`);
+    from = at + part.length;
+  }
+}
+
+test("builder to reviewer shows a missing record, a renamed one, an empty report and a stale token", async (t) => {
+  const [missing, renamed, empty, changed] = await runExample(t, "builder-to-review");
+  expectInOrder(missing, "worker succeeded: true", "state: rejected", "who acts now: builder", "docs/decisions/1.md",
+    "state: cleared", "byte for byte");
+  expectInOrder(renamed, "repairs: old-name", "is now docs/decisions/2.md", "state: admitted", "still counted as: repairable",
+    "compatibility, repair, compatibility, admission");
+  expectInOrder(empty, "worker succeeded: false", "state: rejected", "facts.tests.executed is 0");
+  expectInOrder(changed, "state: cleared", "refused as: stale", "what changed: record", "state: rejected");
+});
+
+test("the note's example shows faulty lines, and a fresh, a drifted and a stale note", async (t) => {
+  const [faulty, quiet, moved, edited] = await runExample(t, "note-to-next-run");
+  expectInOrder(faulty, "rejected", "(line 4)", "(line 7)", "(line 28)", "cleared");
+  expectInOrder(quiet, "next action: Rank results", "freshness: fresh", "clean: true", "0 ahead, 0 behind");
+  expectInOrder(moved, "freshness: drifted", "since the stop: Skip stop words", "clean: false", "1 ahead, 0 behind", "ideas.txt");
+  expectInOrder(edited, "state: cleared", "refused as: stale", "what changed: note");
+});
+
+test("the note's contract refuses each departure from the form", async (t) => {
+  const example = (name) => projectPath("examples/note-to-next-run", name);
+  const good = fs.readFileSync(example("handoff.md"), "utf8");
+  const folder = temporaryFolder(t, { "docs/search/handoff.md": good });
+  const git = "git init -q && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m Start";
+  assert.equal((await run("sh", ["-c", git], { cwd: folder, env: { GIT_CONFIG_GLOBAL: "/dev/null" } })).status, 0);
+
+  for (const [from, to, wanted] of [
+    [":00Z", ":00+02:00", /failed frontmatter: .*stopped_at.*\(line 3\)/],
+    ["by: agent", "by: robot", /failed frontmatter: .*robot.*\(line 6\)/],
+    ["phase: 2\n", "", /failed frontmatter: .*phase: is required/],
+    ["initiative: search", "initiative: billing", /failed own-folder: .*\(line 2\)/],
+    [/(## In flight)(.*)(## Waiting on a human)/s, "$3$2$1", /failed sections: .*Waiting on a human \(line 19\)/s],
+    ["## Watch out", "```\n## Watch out\n```", /failed sections/],
+    ["by: agent\n---", "by: agent", /failed written: .*line 1: .*not closed/],
+  ]) {
+    fs.writeFileSync(path.join(folder, "docs/search/handoff.md"), good.replace(from, to));
+    const { status, stdout } = await handgate(["check", example("note-to-next-run.yaml"),
+      "--subject", "initiative=search", "--workspace", `repo=${folder}`]);
+    assert.equal(status, 1, stdout);
+    assert.match(stdout, wanted);
+  }
+});
