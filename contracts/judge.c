@@ -55,6 +55,14 @@ static const cJSON *lacking_fact(const struct hearing *hearing, const struct cel
     return json_get(hearing->situation->facts, reason->at + 1);
 }
 
+static bool is_told(const struct ruling *ruling, const char *opening)
+{
+    for (size_t i = 0; i < ruling->failure_count; i++)
+        if (text_starts_with(ruling->failures[i].message, opening))
+            return true;
+    return false;
+}
+
 static void add_reason(struct hearing *hearing, const struct cel_reason *reason)
 {
     const cJSON *fact = lacking_fact(hearing, reason);
@@ -65,10 +73,14 @@ static void add_reason(struct hearing *hearing, const struct cel_reason *reason)
     /* add_fact_errors() tells why. */
     if (json_is_string(json_get(fact, "error")))
         return;
-    if (fact && json_is_false(json_get(fact, "exists")))
-        failure.message =
-            arena_printf(hearing->run.arena,
-                         "facts.%s.exists is false: what it names was not found", fact->string);
+    if (fact && json_is_false(json_get(fact, "exists"))) {
+        struct arena *arena = hearing->run.arena;
+        const char *absence = arena_printf(arena, "facts.%s.exists is false", fact->string);
+
+        if (is_told(&hearing->ruling, absence))
+            return;
+        failure.message = arena_printf(arena, "%s: what it names was not found", absence);
+    }
     add_failure(hearing, failure);
 }
 

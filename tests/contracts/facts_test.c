@@ -165,6 +165,8 @@ Test(facts, a_failure_tells_the_error_of_its_fact)
         {"schema: true, of: facts.tests.cases", "facts.tests: it is cut off", 1},
         {"expr: facts.diff.applies", "facts.diff: line 3 differs", 2},
         {"expr: facts.note.size > 0", "facts.note.exists is false: what it names was not found", 1},
+        {"expr: facts.note.exists && facts.note.size > 0",
+         "facts.note.exists is false, but it must be true", 1},
     };
 
     for (size_t i = 0; i < COUNT(cases); i++) {
