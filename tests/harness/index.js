@@ -13,3 +13,4 @@ export { binary, handgate, run } from "./command.js";
 export { outsideData, projectPath, temporaryFolder } from "./files.js";
 export { atEnd, eventually } from "./lifetime.js";
 export { expectStatus, startServer } from "./server.js";
+export { makeRepository, startService } from "./surroundings.js";

@@ -1,6 +1,6 @@
 // A small contract, and the calls that most tests of the service make under it.
 import net from "node:net";
-import { atEnd, expectStatus, startServer } from "../harness/index.js";
+import { atEnd, eventually, expectStatus, startServer } from "../harness/index.js";
 
 export const DEPLOY = {
   name: "deploy",
@@ -30,6 +30,39 @@ export async function clear(server, subject, evidence) {
 
 export function redeem(server, token, options) {
   return server.request("POST", "/v1/admissions", { body: { token }, ...options });
+}
+
+/** The "deploy" contract with other keys. */
+export function deployWith(keys) {
+  return { ...DEPLOY, ...keys };
+}
+
+/** A submission as a form. `files` maps the artifacts' names to their content. */
+export function upload(server, subject, files, options) {
+  const artifacts = Object.entries(files).map(([name, content]) => [name, content, "upload"]);
+  const form = [["contract", "deploy"], ["subject", subject], ["evidence", '{"green": true}'], ...artifacts];
+  return server.request("POST", "/v1/handoffs", { form, ...options });
+}
+
+export function recheck(server, id, options) {
+  return server.request("POST", `/v1/handoffs/${id}/recheck`, options);
+}
+
+/** The body of a GET with the admin key. */
+export async function show(server, path) {
+  return expectStatus(await server.admin("GET", path), 200);
+}
+
+/** The handoff, once it is no longer `checking`. */
+export function decided(server, id) {
+  return eventually("a verdict", async () => {
+    const handoff = await show(server, `/v1/handoffs/${id}`);
+    return handoff.state !== "checking" && handoff;
+  });
+}
+
+export async function receiptKinds(server, id) {
+  return (await listAll(server, `/v1/handoffs/${id}/receipts`)).map(({ kind }) => kind);
 }
 
 /** The items of every page of a list. */
