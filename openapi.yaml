@@ -1253,6 +1253,7 @@ components:
           from: {type: string, description: The path before a `rename`.}
           before: {description: Null if there was no file at `path`., $ref: "#/components/schemas/OptionalDigest"}
           after: {description: Null if there is none now., $ref: "#/components/schemas/OptionalDigest"}
+          kept: {type: string, description: "Where the bytes that were removed or replaced are, in the data folder."}
     Artifacts:
       description: By name.
       type: object
