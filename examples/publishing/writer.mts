@@ -18,4 +18,3 @@ while (work && (!handoff || handoff.state === "rejected")) {
   handoff = await post<Handoff>("/v1/handoffs", { contract: "draft-to-editor", subject: work.subject, evidence });
 }
 if (work) console.log(work.subject, handoff?.state, "on attempt", handoff?.attempt);
-export {};
