@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 static bool continues(char byte)
 {
     return ((unsigned char)byte & 0xC0) == 0x80;
@@ -29,8 +31,16 @@ size_t utf8_char_size(const char *bytes, size_t size)
 size_t utf8_valid_prefix(const char *bytes, size_t size)
 {
     size_t done = 0;
-    for (size_t step; done < size && (step = utf8_char_size(bytes + done, size - done));)
-        done += step;
+
+    for (size_t step; done < size; done += step) {
+        uint64_t word; /* most text is ASCII, which is passed over a word at a time */
+        bool is_ascii =
+            size - done >= sizeof word &&
+            !(*(uint64_t *)memcpy(&word, bytes + done, sizeof word) & 0x8080808080808080U);
+        step = is_ascii ? sizeof word : utf8_char_size(bytes + done, size - done);
+        if (step == 0)
+            break;
+    }
     return done;
 }
 

@@ -19,7 +19,8 @@ static bool require_outstanding(const struct call *call, const struct handoff *h
 {
     struct admission_row *admission;
 
-    if (handoff->state == STATE_CLEARED && text_equal(handoff->row->token_id, claims->id) &&
+    if (state_answer(handoff->state, ON_REDEEM) == TO_ADMITTED &&
+        text_equal(handoff->row->token_id, claims->id) &&
         text_equal(handoff->row->state_digest, claims->state_digest))
         return true;
     if (!read_admission_of_token(call_reading(call, err), claims->id, &admission))

@@ -83,7 +83,7 @@ static bool cancel(const struct sitting *sitting, struct error *err)
     struct handoff *handoff = sitting->handoff;
     const struct finish finish = {.outcome = FINISH_CANCELLED, .reason = sitting->decision->reason};
 
-    if (handoff->state == STATE_ADMITTED &&
+    if (state_answer(handoff->state, ON_END) == BY_OUTCOME &&
         (!handoff_load_story(sitting->call, handoff, err) ||
          (handoff->admission &&
           !finish_record(sitting->call, handoff, handoff->admission, &finish, err))))
@@ -135,7 +135,6 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
     fresh->row->opened_round = fresh->row->round;
     fresh->row->is_rollback = fresh->row->is_past_limit = true;
     fresh->row->submitter_id = earlier->row->submitter_id;
-    fresh->row->submitter_name = earlier->row->submitter_name;
     cJSON *extra = json_object(call->arena);
     json_set_string(call->arena, extra, "source", earlier->row->id);
     sitting_record(&(struct sitting){call, fresh, sitting->decision, NULL}, extra, NULL);

@@ -6,6 +6,7 @@
 #include "handoffs/leases.h"
 #include "handoffs/ranks.h"
 #include "handoffs/second_look.h"
+#include "handoffs/token.h"
 #include "handoffs/view.h"
 #include "system/random.h"
 
@@ -138,6 +139,8 @@ bool entrance_admit(struct call *call, struct handoff *handoff, enum entrance en
         !handoff_load_story(call, handoff, err) ||
         !second_look_take(call, handoff, LOOK_TO_REDEEM, &look, err))
         return false;
+    if (token_has_expired(handoff->row->token_expires_at, call->now))
+        return FAIL(err, ERR_TOKEN_EXPIRED, "the token expired while the state was being checked");
     if (look.freshness == FRESHNESS_STALE) {
         refuse_as_stale(call, handoff, &look, err);
         return true;

@@ -194,8 +194,8 @@ static const char *describe_undoing(const struct repairing *run)
     text_add(&out, ") was tried and undone");
     for (size_t i = 0; i < second->count; i++)
         if (ruling_blocks(&second->rulings[i])) {
-            text_printf(&out, ", since %s failed after it: %s", second->rulings[i].condition->id,
-                        second->rulings[i].failures[0].message);
+            text_printf(&out, ", since \"%s\" failed after it: %s",
+                        second->rulings[i].condition->id, second->rulings[i].failures[0].message);
             break;
         }
     return text_string(&out);

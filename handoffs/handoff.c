@@ -35,7 +35,8 @@ struct handoff *handoff_from_row(const struct call *call, struct handoff_row *ro
         !subject_read(arena, handoff->contract, json_string(arena, row->subject), &handoff->subject,
                       err))
         return damaged(row, err);
-    if (handoff->state == STATE_CLEARED && token_has_expired(row->token_expires_at, call->now))
+    if (state_answer(handoff->state, ON_EXPIRY) == TO_EXPIRED &&
+        token_has_expired(row->token_expires_at, call->now))
         handoff->state = STATE_EXPIRED;
     return handoff;
 }

@@ -62,7 +62,7 @@ static bool try_candidate(struct call *call, struct handoff_row *row, struct red
         return true;
     call->change.count = steps;
     return err->code == ERR_RESOURCE_BUSY || err->code == ERR_NOT_READY ||
-           err->code == ERR_COULD_NOT_CHECK;
+           err->code == ERR_COULD_NOT_CHECK || err->code == ERR_TOKEN_EXPIRED;
 }
 
 bool inbox_claim(struct call *call, const char *role, const struct inquiry *inquiry,

@@ -45,12 +45,17 @@ static const char *describe(struct arena *arena, const char *resource)
 bool ranks_weigh(const struct call *call, const struct handoff *handoff, struct landing *landing,
                  struct ranking *ranking, struct error *err)
 {
+    const struct handoff_row *row = handoff->row;
     struct placement *placement = &landing->placement;
 
     if (!read_marks(call, placement->resources, placement->rank_kind, ranking, err))
         return false;
+    bool was_lifted =
+        row->is_rollback && row->rank && text_equal(row->rank_kind, placement->rank_kind);
+    if (was_lifted)
+        placement->rank = row->rank;
     const struct rank_row *above = mark_above(ranking, placement->rank);
-    if (above && handoff->row->is_rollback) {
+    if (above && row->is_rollback && !was_lifted) {
         placement->rank = above->rank;
     } else if (above) {
         landing->state = STATE_SUPERSEDED;

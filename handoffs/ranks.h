@@ -10,8 +10,8 @@ struct ranking {
     size_t count;
 };
 
-/* Turns a landing that has passed into `superseded` if it is below a mark. A rollback is lifted to
- * the highest mark in place of that, so that only newer work still can supersede it. */
+/* Turns a landing that has passed into `superseded` if it is below a mark. A rollback is lifted,
+ * once, to the highest mark in place of that, so that only newer work still can supersede it. */
 MUST_USE bool ranks_weigh(const struct call *call, const struct handoff *handoff,
                           struct landing *landing, struct ranking *ranking, struct error *err);
 

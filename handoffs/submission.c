@@ -106,10 +106,11 @@ static bool repeats_passed_state(struct call *call, struct attempt *attempt)
     return true;
 }
 
+/* A worker's evidence is no rollback, even in a round that began as one. */
 static void name_submitter(const struct call *call, struct handoff *handoff)
 {
     handoff->row->submitter_id = call->caller.key_id;
-    handoff->row->submitter_name = call->caller.name;
+    handoff->row->is_rollback = false;
 }
 
 static void record_received(struct call *call, struct handoff *handoff,
@@ -118,7 +119,6 @@ static void record_received(struct call *call, struct handoff *handoff,
     struct handoff_row *row = handoff->row;
 
     handoff_set_state(handoff, STATE_CHECKING);
-    name_submitter(call, handoff);
     row->given_digest = given_digest;
     row->notice_event = 0;
 
@@ -189,10 +189,13 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
     struct attempt attempt;
     struct passage passage;
 
-    if (!handoff ||
-        !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1, DRY_RUN,
-                       &attempt, err) ||
-        (!repeats_passed_state(call, &attempt) && !refuse_if_admitted(call, &attempt, err)) ||
+    if (!handoff || !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1,
+                                   DRY_RUN, &attempt, err))
+        return NULL;
+    bool repeats = repeats_passed_state(call, &attempt);
+    if (!repeats)
+        name_submitter(call, handoff);
+    if ((!repeats && !refuse_if_admitted(call, &attempt, err)) ||
         !attempt_land(call, &attempt, &passage, err))
         return NULL;
     call->change.count = 0;
@@ -230,6 +233,21 @@ static bool record_refusal(struct call *call, const struct handoff_row *as_read,
     return true;
 }
 
+static bool act_as_sender(struct call *call, struct handoff *handoff, struct error *err)
+{
+    struct event_row *event;
+
+    if (!read_event_without_evidence(call_reading(call, err), handoff->row->id,
+                                     handoff->row->pending_event, &event))
+        return false;
+    const cJSON *receipt =
+        json_first(stored_json(call->arena, event ? event->receipts : NULL, err));
+    call->caller = (struct caller){.key_id = json_text(json_get(receipt, "key_id")),
+                                   .name = json_text(json_get(receipt, "by"))};
+    name_submitter(call, handoff);
+    return receipt != NULL;
+}
+
 bool submission_resume(struct call *call, const char *id, struct error *err)
 {
     struct handoff *handoff = handoff_load(call, id, err);
@@ -240,9 +258,8 @@ bool submission_resume(struct call *call, const char *id, struct error *err)
         return handoff != NULL;
     const struct handoff_row read = *handoff->row;
     bool is_requeue = read.pending_event == read.check_event;
-    if (!is_requeue)
-        call->caller = (struct caller){.key_id = read.submitter_id, .name = read.submitter_name};
     if (!call_require_lane(call, handoff_lane(handoff), err) ||
+        (!is_requeue && !act_as_sender(call, handoff, err)) ||
         !handoff_load_given(call, handoff, read.pending_event, &given, err))
         return false;
     if (attempt_judge(call, handoff, &given, read.attempt + 1, FOR_REAL, &attempt, err) &&

@@ -47,7 +47,7 @@ static const struct setting table[] = {
     {SETTING(run_folder, paths), NULL, "a folder of tools that the sandbox sees, read-only"},
     {SETTING(max_runs, count), "2", "how many sandboxes may run at once"},
     {SETTING(max_run_time, duration), "30m", "the longest that a sandbox may run"},
-    {SETTING(max_run_memory, size), "4GiB", "the memory of each process in a sandbox"},
+    {SETTING(max_run_memory, size), "4GiB", "the memory of one sandbox"},
     {SETTING(max_fact_size, size), "32MiB", "the largest file, response or report that is read"},
     {SETTING(probe_timeout, duration), "10s", "the time for one HTTP request or run of git"},
 };

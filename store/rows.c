@@ -62,7 +62,6 @@ static const struct column handoff_columns[] = {
     COLUMN(TEXT, state_digest),
     COLUMN(TEXT, given_digest),
     COLUMN(TEXT, submitter_id),
-    COLUMN(TEXT, submitter_name),
     COLUMN(TEXT, upstream),
     COLUMN(TEXT, approvals),
     COLUMN(TEXT, waivers),

@@ -50,8 +50,8 @@ struct handoff_row {
     int64_t is_rollback;
     int64_t attempt;
     const char *state_digest;
-    const char *given_digest; /* of the evidence and artifacts that were last submitted */
-    const char *submitter_id, *submitter_name; /* of the key that sent them */
+    const char *given_digest;        /* of the evidence and artifacts that were last submitted */
+    const char *submitter_id;        /* of the key that sent the last attempt */
     const char *upstream;            /* JSON: [{handoff, admission}] of the last attempt, or NULL */
     const char *approvals, *waivers; /* JSON, of `state_digest`; or NULL */
     const char *resources;           /* JSON, or NULL */
