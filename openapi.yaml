@@ -22,6 +22,8 @@ tags:
   - {name: Contracts, description: What a successor needs. Versions never change.}
   - {name: Handoffs, description: "One contract, one subject, one round."}
   - {name: Admissions, description: Redeeming tokens and ending the successor's work.}
+  - {name: Inbox, description: Where a role finds its work.}
+  - {name: Ledger, description: "Every receipt, sealed by signed checkpoints."}
   - {name: Keys, description: Who may call.}
   - {name: Service, description: Health and this document.}
 
@@ -203,6 +205,39 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/contracts/{name}/reconcile:
+    post:
+      operationId: reconcileContract
+      tags: [Contracts]
+      summary: Bring the handoffs in line with the work that exists
+      description: |
+        Takes `open`. Within the scope, it cancels undecided handoffs whose subject is not listed, and
+        opens one for each listed subject that has never had any. All of it happens, or none.
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ReconcileRequest"}
+      responses:
+        "200":
+          description: "What was done, or in a dry run would be."
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Reconciliation"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/handoffs/open:
     post:
       operationId: openHandoff
@@ -263,7 +298,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/ClearedHandoff"}
         "202":
-          description: Stored, and still `checking`. Poll the handoff, then fetch its token.
+          description: Stored, and still `checking` or `awaiting_approval`. Poll the handoff, then fetch its token.
           headers:
             Location: {required: true, description: The handoff's path., schema: {type: string}}
             Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
@@ -271,7 +306,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Handoff"}
         "422":
-          description: The handoff was rejected or escalated; or, as a problem, `idempotency_mismatch`.
+          description: The handoff was rejected, escalated or superseded; or, as a problem, `idempotency_mismatch`.
           headers:
             Location: {description: The handoff's path., schema: {type: string}}
             Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
@@ -294,12 +329,9 @@ paths:
       tags: [Handoffs]
       summary: List the handoffs that the caller may see, newest first
       parameters:
-        - {name: contract, in: query, schema: {type: string}}
-        - name: subject
-          in: query
-          description: A subject with parts is written `repo=app&pr=482`, in declared order.
-          schema: {type: string}
-        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - $ref: "#/components/parameters/ContractFilter"
+        - $ref: "#/components/parameters/SubjectFilter"
+        - $ref: "#/components/parameters/StateFilter"
         - {name: role, in: query, description: The `from` or the `to` role., schema: {type: string}}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -327,8 +359,13 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Preflight"}
+        "202":
+          description: A submission would await approval.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Preflight"}
         "422":
-          description: A submission would be rejected or escalated.
+          description: A submission would be rejected, escalated or superseded.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Preflight"}
@@ -347,7 +384,7 @@ paths:
       operationId: getHandoff
       tags: [Handoffs]
       summary: Read a handoff
-      description: Takes either role, `read` or `open`.
+      description: Takes either role, or any right.
       parameters:
         - $ref: "#/components/parameters/Id"
       responses:
@@ -476,6 +513,71 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/handoffs/{id}/decisions:
+    post:
+      operationId: makeDecision
+      tags: [Handoffs]
+      summary: Decide on a handoff
+      description: |
+        Takes `approve`. A state that does not take the decision gives `wrong_state`, and an outdated
+        `state_digest` gives `state_changed`.
+
+        | Decision | Effect |
+        |---|---|
+        | `approve` | counts one approval of this state, and checks in full |
+        | `waive` | lets a `waivable` condition fail for this state, and checks in full |
+        | `return` | sends it back with the reason and fresh attempts |
+        | `requeue` | checks again as a new attempt; a pass gives a new token |
+        | `cancel` | ends it, and any lease that it holds |
+        | `rollback` | starts a new round from this round's state, past `order_by` |
+        | `repin` | moves it to the contract's current version; takes `admin` |
+
+        `approve` and `waive` take a key other than the submitter's, with the contract's `approvers` role.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/DecisionRequest"}
+      responses:
+        "200":
+          description: "The handoff afterwards; for `rollback`, the new round."
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+    get:
+      operationId: listDecisions
+      tags: [Handoffs]
+      summary: List the decisions on a handoff, oldest first
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: "A page of `decision` receipts, each with its `reason`."
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ReceiptList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/handoffs/{id}/brief:
     get:
       operationId: getHandoffBrief
@@ -507,6 +609,7 @@ paths:
         | 403 | `wrong_role`, `token_mismatch` | still good |
         | 409 | `token_spent`, `token_void` | |
         | 409 | `stale`, with `drift`; the handoff becomes `rejected` | void |
+        | 409 | `resource_busy`, with `holder` and `Retry-After` | still good |
         | 409 | `not_ready`, with `conditions` and `Retry-After` | still good |
         | 503 | `could_not_check` | still good |
       parameters:
@@ -571,14 +674,43 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/admissions/{id}/renew:
+    post:
+      operationId: renewLease
+      tags: [Admissions]
+      summary: Keep the lease
+      description: |
+        Takes the key that redeemed the token. The lease then runs for the contract's `lease` from now.
+        After `lease_lost`, stop the work. `already_finished` has the `outcome`, and is no loss if that is `done`.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The lease afterwards.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Lease"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/admissions/{id}/finish:
     post:
       operationId: finishAdmission
       tags: [Admissions]
       summary: End the successor's work
       description: |
-        Takes the key that redeemed the token. `done` finishes the handoff, `failed` escalates it,
-        and `unusable` returns it to the predecessor. Another outcome later gets `already_finished`.
+        Takes the key that redeemed the token. `done` finishes the handoff, `failed` follows the contract's
+        `on_abandon`, and `unusable` returns it to the predecessor. Each frees the resources. Another
+        outcome later gets `already_finished`; after the lease ran out or was cancelled, `lease_lost`.
       parameters:
         - $ref: "#/components/parameters/Id"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -598,6 +730,64 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/inbox/{role}:
+    get:
+      operationId: listInbox
+      tags: [Inbox]
+      summary: List what waits for a role, oldest first
+      description: |
+        Takes the role or `read`. It lists what is cleared for the role, and what is open for it,
+        returned to it or awaiting its decision. Only a caller with the role gets tokens.
+      parameters:
+        - $ref: "#/components/parameters/Role"
+        - $ref: "#/components/parameters/ContractFilter"
+        - $ref: "#/components/parameters/SubjectFilter"
+        - $ref: "#/components/parameters/StateFilter"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of handoffs. It is empty if `wait` ran out.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Inbox"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/inbox/{role}/claim:
+    post:
+      operationId: claimHandoff
+      tags: [Inbox]
+      summary: Redeem the oldest handoff that can be redeemed
+      description: |
+        Takes the role. It passes over handoffs that are busy, not ready or stale. A claim always has a lease.
+      parameters:
+        - $ref: "#/components/parameters/Role"
+        - $ref: "#/components/parameters/ContractFilter"
+        - $ref: "#/components/parameters/SubjectFilter"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "201":
+          description: Admitted.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Admission"}
+        "204":
+          description: There is nothing to take.
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -641,6 +831,117 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/SigningKeys"}
         "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/ledger:
+    get:
+      operationId: listLedger
+      tags: [Ledger]
+      summary: Read the sealed records and their checkpoints
+      description: |
+        Takes `read`. Oldest first; each checkpoint follows the records that it seals. A record is
+        listed once it is sealed, which takes about a second. Nothing here quotes evidence.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - name: cursor
+          in: query
+          description: The `next` of the page before, which is `CHECKPOINT.OFFSET`. `8.0` is what follows checkpoint 7.
+          schema: {type: string, pattern: "^[1-9][0-9]*\\.[0-9]+$"}
+      responses:
+        "200":
+          description: A page of the ledger.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LedgerList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/ledger/seal:
+    post:
+      operationId: sealLedger
+      tags: [Ledger]
+      summary: Seal what is there now, and sign the ledger's head
+      description: Takes `read`. If all is sealed already, no checkpoint is added.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The head, which is the last line of an export.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LedgerSeal"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/signing-keys/rotate:
+    post:
+      operationId: rotateSigningKey
+      tags: [Keys]
+      summary: Sign with a new key from now on
+      description: |
+        Takes `admin`. The older keys stay in the key set, so tokens that are out and the ledger's
+        history still verify. A set of 1,000 keys is full: 409 `wrong_state`.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The public keys, with the new one first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SigningKeys"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/stats:
+    get:
+      operationId: getStats
+      tags: [Handoffs]
+      summary: The three rates, and what stands behind them
+      description: |
+        Takes `read`. All is counted from receipts, by the hour in UTC, and includes every
+        request that has been answered. An answer has at most 10,000 groups.
+      parameters:
+        - $ref: "#/components/parameters/ContractFilter"
+        - {name: version, in: query, description: Needs `contract`., schema: {type: integer, minimum: 1}}
+        - name: since
+          in: query
+          description: An RFC 3339 time, a date, or a time ago such as `7d`. Rounded down to the hour.
+          schema: {type: string}
+        - name: until
+          in: query
+          description: Written like `since`. Rounded up to the hour, and not itself included.
+          schema: {type: string}
+        - name: by
+          in: query
+          description: "`contract`, `version`, `hour` or `day`; or several with commas, as in `version,day`."
+          schema: {type: string}
+      responses:
+        "200":
+          description: The figures for the whole selection, and for each group that has any.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stats"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -772,6 +1073,19 @@ components:
     Attempt: {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
+    Role: {name: role, in: path, required: true, schema: {type: string}}
+    ContractFilter: {name: contract, in: query, schema: {type: string}}
+    SubjectFilter:
+      name: subject
+      in: query
+      description: A subject with parts is written `repo=app&pr=482`, in declared order.
+      schema: {type: string}
+    StateFilter: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+    Wait:
+      name: wait
+      in: query
+      description: How long to wait while there is nothing. Seconds, or a time such as `30s`, up to `10m`.
+      schema: {type: string}
     BriefFormat:
       name: format
       in: query
@@ -853,7 +1167,7 @@ components:
     Conflict:
       description: The present state does not allow it. `code` says why.
       headers:
-        Retry-After: {description: With `not_ready`., schema: {type: integer}}
+        Retry-After: {description: With `not_ready` and `resource_busy`., schema: {type: integer}}
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -904,7 +1218,8 @@ components:
       additionalProperties: {type: [string, integer]}
     State:
       type: string
-      enum: [open, checking, rejected, escalated, cleared, expired, admitted, finished, cancelled]
+      enum: [open, checking, rejected, escalated, awaiting_approval, cleared, expired, admitted, finished, cancelled,
+             superseded]
     Outcome:
       description: "`repairable` means that a declared repair had something to change."
       type: string
@@ -912,7 +1227,12 @@ components:
     FinishOutcome:
       description: Null until the admission is finished.
       type: [string, "null"]
-      enum: [done, failed, unusable, null]
+      enum: [done, failed, unusable, abandoned, cancelled, null]
+    Fence:
+      description: Higher than that of every earlier writer of the same resources. Null without resources.
+      type: [integer, "null"]
+      minimum: 1
+    Resources: {type: array, items: {type: string}}
 
     Problem:
       type: object
@@ -928,6 +1248,7 @@ components:
                  token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
                  token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
+                 resource_busy, lease_lost, upstream_missing, wrong_state, state_changed,
                  contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large,
                  idempotency_mismatch, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
         detail: {type: string, minLength: 1}
@@ -939,6 +1260,18 @@ components:
         drift: {$ref: "#/components/schemas/Drift"}
         conditions: {description: "With `stale` and `not_ready`, the ids of those that fail.", type: array, items: {type: string}}
         handoff: {description: "With `escalated`, `already_admitted` and `stale`.", $ref: "#/components/schemas/Id"}
+        outcome: {description: With `already_finished`., $ref: "#/components/schemas/FinishOutcome"}
+        holder:
+          description: With `resource_busy`.
+          type: object
+          required: [resource, admission, handoff, by, fence, lease_expires_at]
+          properties:
+            resource: {type: string}
+            admission: {$ref: "#/components/schemas/Id"}
+            handoff: {$ref: "#/components/schemas/Id"}
+            by: {type: string}
+            fence: {$ref: "#/components/schemas/Fence"}
+            lease_expires_at: {$ref: "#/components/schemas/Time"}
     Diagnostic:
       type: object
       required: [line, column, message]
@@ -1092,6 +1425,11 @@ components:
         contract: {type: string}
         subject: {$ref: "#/components/schemas/GivenSubject"}
         evidence: {description: "Any JSON value, null too."}
+        upstream:
+          description: The handoffs that this one builds on. By default, the latest admitted of each upstream contract.
+          type: array
+          maxItems: 200
+          items: {$ref: "#/components/schemas/Id"}
         artifacts:
           description: Files, by name. A name is one file name of at most 200 bytes.
           type: object
@@ -1112,6 +1450,7 @@ components:
         contract: {type: string}
         subject: {type: string}
         evidence: {type: string, description: Text that is not JSON counts as a JSON string.}
+        upstream: {type: array, items: {type: string}, description: One part for each id.}
       patternProperties:
         "^subject\\.": {type: string, description: One part of the subject.}
 
@@ -1130,16 +1469,25 @@ components:
         attempt: {type: integer, minimum: 0}
         from: {type: string}
         to: {type: string}
-        upstream: {type: array, maxItems: 0}
+        upstream: {type: array, items: {$ref: "#/components/schemas/Id"}}
         created_at: {$ref: "#/components/schemas/OptionalTime"}
         updated_at: {$ref: "#/components/schemas/OptionalTime"}
-        state_digest: {description: "Covers the repaired evidence and artifacts, the params and the pinned facts.", $ref: "#/components/schemas/OptionalDigest"}
+        state_digest: {description: "Covers the repaired evidence and artifacts, the params, the upstream ids and the pinned facts.", $ref: "#/components/schemas/OptionalDigest"}
         exit_evidence: {$ref: "#/components/schemas/ExitEvidence"}
         successor_entry_conditions: {$ref: "#/components/schemas/PinnedContract"}
         inherited_state_check: {$ref: "#/components/schemas/Check"}
         repair_receipt: {$ref: "#/components/schemas/Repair"}
         successor_admission: {$ref: "#/components/schemas/AdmissionSummary"}
         next: {$ref: "#/components/schemas/NextStep"}
+        approvals:
+          description: Present if the contract asks for any. They last as long as the state digest.
+          type: object
+          required: [needed, given]
+          properties:
+            needed: {type: integer, minimum: 1}
+            given: {type: array, items: {$ref: "#/components/schemas/Assent"}}
+        waivers: {description: Left out if there are none., $ref: "#/components/schemas/Waivers"}
+        resources: {description: "What its admission holds. Left out if none, and until it passes.", $ref: "#/components/schemas/Resources"}
         token: {type: string, description: A JWT signed with Ed25519.}
         expires_at: {description: "Null with `ttl: none`.", $ref: "#/components/schemas/OptionalTime"}
     Handoff:
@@ -1166,6 +1514,18 @@ components:
         created_at: {type: "null"}
         updated_at: {type: "null"}
       not: {required: [token]}
+    Assent:
+      description: An approval, or a waiver.
+      type: object
+      required: [by, key_id, at]
+      properties:
+        by: {type: string}
+        key_id: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        condition: {type: string, description: The condition that is waived.}
+    Waivers:
+      type: array
+      items: {$ref: "#/components/schemas/Assent", required: [condition]}
     ExitEvidence:
       description: The worker's own outcome. Null until there is evidence.
       type: [object, "null"]
@@ -1270,11 +1630,13 @@ components:
     AdmissionSummary:
       description: Null until the token is redeemed.
       type: [object, "null"]
-      required: [id, by, at, receipt, compatibility_receipt, repair_receipt, outcome, reason, finished_at]
+      required: [id, by, at, fence, lease_expires_at, receipt, compatibility_receipt, repair_receipt, outcome, reason, finished_at]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         by: {type: string, description: "The key's name, or `keyless`."}
         at: {$ref: "#/components/schemas/Time"}
+        fence: {$ref: "#/components/schemas/Fence"}
+        lease_expires_at: {$ref: "#/components/schemas/OptionalTime"}
         receipt: {$ref: "#/components/schemas/Digest"}
         compatibility_receipt: {$ref: "#/components/schemas/Digest"}
         repair_receipt: {$ref: "#/components/schemas/OptionalDigest"}
@@ -1296,7 +1658,7 @@ components:
         required: [id, result, basis]
         properties:
           id: {type: string}
-          result: {type: string, enum: [pass, fail, skipped, unknown]}
+          result: {type: string, enum: [pass, fail, skipped, waived, unknown]}
           basis:
             description: The weakest of what the condition read. `claimed` is the evidence.
             type: string
@@ -1308,7 +1670,7 @@ components:
         type: object
         required: [condition, at, message]
         properties:
-          condition: {type: [string, "null"], description: Null for a limit that was reached or a reason that the successor gave.}
+          condition: {type: [string, "null"], description: Null for a limit that was reached or a reason that someone gave.}
           at: {type: [string, "null"], format: json-pointer, description: The place in the evidence.}
           message: {type: string, minLength: 1}
           hint: {type: string}
@@ -1351,7 +1713,7 @@ components:
         kind:
           type: string
           enum: [opened, received, deferred, refused, completion, compatibility, repair, admission, stale, recheck,
-                 escalated, finished]
+                 escalated, finished, decision, expired, superseded]
         handoff: {$ref: "#/components/schemas/Id"}
         attempt: {type: integer, minimum: 0}
         at: {$ref: "#/components/schemas/Time"}
@@ -1371,7 +1733,7 @@ components:
         outcome:
           description: Of a `compatibility` check, or of the `finished` work.
           type: string
-          enum: [compatible, repairable, rejected, done, failed, unusable]
+          enum: [compatible, repairable, rejected, done, failed, unusable, abandoned, cancelled]
         repairs: {type: array, items: {type: string}, description: The repairs that changed something.}
         before: {$ref: "#/components/schemas/Digest"}
         after: {$ref: "#/components/schemas/Digest"}
@@ -1382,11 +1744,31 @@ components:
         freshness: {$ref: "#/components/schemas/Freshness"}
         verdict: {type: string, enum: [pass, return, escalate]}
         state: {description: The handoff's state afterwards., $ref: "#/components/schemas/State"}
-        state_digest: {$ref: "#/components/schemas/Digest"}
+        state_digest: {$ref: "#/components/schemas/OptionalDigest"}
         token_id: {type: [string, "null"], description: The token's `jti`.}
         admission: {$ref: "#/components/schemas/Id"}
         compatibility_receipt: {$ref: "#/components/schemas/Digest"}
         repair_receipt: {$ref: "#/components/schemas/OptionalDigest"}
+        fence: {$ref: "#/components/schemas/Fence"}
+        lease_expires_at: {$ref: "#/components/schemas/OptionalTime"}
+        resources: {$ref: "#/components/schemas/Resources"}
+        rediscovery: {$ref: "#/components/schemas/Rediscovery"}
+        upstream:
+          type: array
+          items:
+            type: object
+            required: [handoff, admission]
+            properties:
+              handoff: {$ref: "#/components/schemas/Id"}
+              admission: {$ref: "#/components/schemas/Id"}
+        waivers: {$ref: "#/components/schemas/Waivers"}
+        decision: {$ref: "#/components/schemas/Decision"}
+        condition: {type: string, description: The one that was waived.}
+        source: {description: The round that a `rollback` went back to., $ref: "#/components/schemas/Id"}
+        repinned_from: {type: integer, minimum: 1, description: "The version that the round began under, once it has been repinned."}
+        reason:
+          description: Only in the list of decisions, and no part of `digest`. Null for a caller with neither the `from` role nor `read`.
+          type: [string, "null"]
         reason_digest: {$ref: "#/components/schemas/OptionalDigest"}
         previous: {description: The digest of the receipt before., $ref: "#/components/schemas/OptionalDigest"}
         digest:
@@ -1408,6 +1790,71 @@ components:
       properties:
         outcome: {type: string, enum: [done, failed, unusable]}
         reason: {type: string, description: Needed for `unusable`.}
+        rediscovery: {$ref: "#/components/schemas/Rediscovery"}
+    Rediscovery:
+      description: What the successor spent on finding its place.
+      type: object
+      minProperties: 1
+      additionalProperties: false
+      properties:
+        tokens: {type: number, minimum: 0}
+        seconds: {type: number, minimum: 0}
+    Lease:
+      type: object
+      required: [id, fence, lease_expires_at]
+      properties:
+        id: {description: The admission's., $ref: "#/components/schemas/Id"}
+        fence: {$ref: "#/components/schemas/Fence"}
+        lease_expires_at: {$ref: "#/components/schemas/OptionalTime"}
+    Decision:
+      type: string
+      enum: [approve, waive, return, requeue, cancel, rollback, repin]
+    DecisionRequest:
+      type: object
+      required: [decision, reason]
+      additionalProperties: false
+      properties:
+        decision: {$ref: "#/components/schemas/Decision"}
+        reason: {type: string}
+        state_digest: {description: The state that the person saw. Needed for `approve` and `waive`., $ref: "#/components/schemas/Digest"}
+        condition: {type: string, description: "Needed for `waive`, and only for that."}
+    ReconcileRequest:
+      type: object
+      required: [scope, subjects]
+      additionalProperties: false
+      properties:
+        scope:
+          description: Some of the subject's parts; or, where the subject is one string, the text that it starts with.
+          type: [object, string]
+        subjects:
+          description: All the work that exists within the scope.
+          type: array
+          maxItems: 10000
+          items:
+            anyOf:
+              - $ref: "#/components/schemas/GivenSubject"
+              - type: object
+                required: [subject, params]
+                additionalProperties: false
+                properties:
+                  subject: {$ref: "#/components/schemas/GivenSubject"}
+                  params: {type: object}
+        dry_run: {type: boolean, default: false}
+    Reconciliation:
+      type: object
+      required: [cancelled, opened, dry_run]
+      properties:
+        cancelled: {$ref: "#/components/schemas/Reconciled"}
+        opened: {$ref: "#/components/schemas/Reconciled"}
+        dry_run: {type: boolean}
+    Reconciled:
+      type: array
+      items:
+        type: object
+        required: [handoff, subject]
+        properties:
+          handoff: {type: [string, "null"], format: uuid, description: Null for one that a dry run would open.}
+          subject: {$ref: "#/components/schemas/Subject"}
     IntrospectRequest:
       type: object
       required: [token]
@@ -1428,8 +1875,8 @@ components:
         evidence: {description: "The repaired evidence, cut down to the contract's `deliver`."}
         artifacts: {$ref: "#/components/schemas/Artifacts"}
         facts: {description: "Those that are delivered, as observed at redemption.", $ref: "#/components/schemas/Facts"}
-        fence: {type: "null"}
-        lease_expires_at: {type: "null"}
+        fence: {$ref: "#/components/schemas/Fence"}
+        lease_expires_at: {$ref: "#/components/schemas/OptionalTime"}
         freshness: {type: string, enum: [fresh, drifted]}
         drift: {$ref: "#/components/schemas/Drift"}
         receipt: {$ref: "#/components/schemas/Digest"}
@@ -1491,6 +1938,144 @@ components:
               use: {const: sig}
               alg: {const: EdDSA}
 
+    LedgerRecord:
+      description: One event of one handoff.
+      type: object
+      required: [type, checkpoint, offset, handoff, sequence, receipts]
+      properties:
+        type: {const: record}
+        checkpoint: {type: integer, minimum: 1, description: The number of the checkpoint that seals it.}
+        offset: {type: integer, minimum: 0, description: Its place among that checkpoint's records.}
+        handoff: {$ref: "#/components/schemas/Id"}
+        sequence: {type: integer, minimum: 1, description: Its place among the handoff's records.}
+        receipts: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Receipt"}}
+    LedgerCheckpoint:
+      type: object
+      required: [type, number, records, records_digest, previous, at, kid, digest, signature]
+      properties:
+        type: {const: checkpoint}
+        number: {type: integer, minimum: 1}
+        records: {type: integer, minimum: 1, description: How many it seals.}
+        records_digest: {$ref: "#/components/schemas/Digest"}
+        previous: {$ref: "#/components/schemas/OptionalDigest"}
+        at: {$ref: "#/components/schemas/Time"}
+        kid: {type: string}
+        digest: {$ref: "#/components/schemas/Digest"}
+        signature: {type: string}
+    LedgerHead:
+      description: A signed statement of where the ledger ended at a time. `previous` is the last checkpoint's digest.
+      type: object
+      required: [type, checkpoints, records, previous, at, kid, digest, signature]
+      properties:
+        type: {const: head}
+        checkpoints: {type: integer, minimum: 0}
+        records: {type: integer, minimum: 0}
+        previous: {$ref: "#/components/schemas/OptionalDigest"}
+        at: {$ref: "#/components/schemas/Time"}
+        kid: {type: string}
+        digest: {$ref: "#/components/schemas/Digest"}
+        signature: {type: string}
+    LedgerSeal:
+      type: object
+      required: [head, more]
+      properties:
+        head: {$ref: "#/components/schemas/LedgerHead"}
+        more: {type: boolean, description: More records were waiting than one checkpoint takes. Call again.}
+    LedgerList:
+      type: object
+      required: [items, next]
+      properties:
+        items:
+          type: array
+          items:
+            oneOf:
+              - $ref: "#/components/schemas/LedgerRecord"
+              - $ref: "#/components/schemas/LedgerCheckpoint"
+        next: {$ref: "#/components/schemas/Next"}
+
+    Stats:
+      $ref: "#/components/schemas/Figures"
+      required: [since, until, groups]
+    Figures:
+      type: object
+      required: [worker_success, handoff_success, repair_success, worker_against_handoff, attempts,
+        failing_conditions, repairs, opened, never_submitted, stale, unusable, to_admission, rediscovery]
+      properties:
+        since: {description: "Of the whole selection, as it was rounded.", $ref: "#/components/schemas/OptionalTime"}
+        until: {description: "Of the whole selection, as it was rounded.", $ref: "#/components/schemas/OptionalTime"}
+        groups:
+          description: Of the whole selection, by contract, version and time. Empty without `by`.
+          type: array
+          items: {$ref: "#/components/schemas/Figures"}
+        contract: {type: string, description: Of a group by contract or version.}
+        version: {type: integer, description: Of a group by version.}
+        start: {description: Of a group by hour or day., $ref: "#/components/schemas/Time"}
+        worker_success: {$ref: "#/components/schemas/Rate"}
+        handoff_success: {$ref: "#/components/schemas/Rate"}
+        repair_success: {$ref: "#/components/schemas/Rate"}
+        worker_against_handoff:
+          type: object
+          description: The first attempts that have a `worker_success`, by which of the two succeeded.
+          required: [both, worker_only, handoff_only, neither]
+          properties:
+            both: {type: integer}
+            worker_only: {type: integer}
+            handoff_only: {type: integer}
+            neither: {type: integer}
+        attempts: {type: integer, description: First and later ones.}
+        failing_conditions:
+          type: array
+          description: The 20 that failed in the most attempts, most first.
+          items:
+            type: object
+            required: [contract, condition, count]
+            properties:
+              contract: {type: string}
+              condition: {type: string}
+              count: {type: integer}
+        repairs:
+          type: array
+          description: The 20 that changed something in the most attempts, most first.
+          items:
+            type: object
+            required: [contract, repair, count]
+            properties:
+              contract: {type: string}
+              repair: {type: string}
+              count: {type: integer}
+        opened: {type: integer, description: Handoffs that were opened ahead of their evidence.}
+        never_submitted: {type: integer, description: Those of `opened` that have had no evidence so far.}
+        stale: {type: integer, description: Times that what had passed went back after a second look.}
+        unusable: {type: integer, description: Admissions that were finished as `unusable`.}
+        to_admission:
+          type: object
+          description: From a handoff's first evidence to its first admission.
+          required: [attempts, seconds]
+          properties:
+            attempts: {$ref: "#/components/schemas/Average"}
+            seconds: {$ref: "#/components/schemas/Average"}
+        rediscovery:
+          type: object
+          description: What successors reported when they finished.
+          required: [tokens, seconds]
+          properties:
+            tokens: {$ref: "#/components/schemas/Average"}
+            seconds: {$ref: "#/components/schemas/Average"}
+    Rate:
+      type: object
+      required: [passed, total, rate]
+      properties:
+        passed: {type: integer, minimum: 0}
+        total: {type: integer, minimum: 0}
+        rate: {type: [number, "null"], minimum: 0, maximum: 1, description: Null if `total` is 0.}
+    Average:
+      type: object
+      required: [count, sum, mean]
+      properties:
+        count: {type: integer, minimum: 0}
+        sum: {type: number, minimum: 0}
+        mean: {type: [number, "null"], minimum: 0, description: Null if `count` is 0.}
+
     Rights:
       description: "`admin` includes the other rights and every role."
       type: array
@@ -1537,6 +2122,15 @@ components:
       required: [items, next]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Handoff"}}
+        next: {$ref: "#/components/schemas/Next"}
+    Inbox:
+      type: object
+      required: [items, next]
+      properties:
+        items:
+          type: array
+          items:
+            anyOf: [{$ref: "#/components/schemas/ClearedHandoff"}, {$ref: "#/components/schemas/Handoff"}]
         next: {$ref: "#/components/schemas/Next"}
     ReceiptList:
       type: object
