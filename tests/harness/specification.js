@@ -67,6 +67,7 @@ export function expectDocumented(method, target, reply) {
   for (const [name, header] of Object.entries(response.headers ?? {})) {
     assert.ok(!resolve(header).required || name.toLowerCase() in reply.headers, `${what} lacks the header ${name}`);
   }
+  if (!response.content) return assert.equal(reply.text, "", `${what} has a body`);
   const type = reply.headers["content-type"]?.split(";")[0];
   assert.ok(response.content[type], `${what} has the undocumented content type ${type}`);
   const { schema } = response.content[type];
