@@ -166,6 +166,17 @@ test("of successors whose probes overlap, one is admitted", async (t) => {
   assert.deepEqual((await replies).map(({ status, body }) => body.code ?? status).sort(), [201, "token_spent", "token_spent", "token_spent"]);
 });
 
+test("a token that is voided while its probes are out admits nobody", async (t) => {
+  const { server, service } = await startLive(t);
+  const { token } = await clear(server, "a");
+  const release = service.hold("/health");
+  const reply = redeem(server, token);
+  await service.asked("/health");
+  expectStatus(await submit(server, "a", { green: false }), 422);
+  release();
+  expectStatus(await reply, 409, "token_void");
+});
+
 test("a token that runs out while its probes are out admits nobody", async (t) => {
   const { server, service } = await startLive(t, { admission: { ttl: "4s" } });
   const { id, token } = await clear(server, "a");

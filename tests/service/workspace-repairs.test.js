@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 import { expectStatus, makeRepository, startService } from "../harness/index.js";
 import { clear, decided, deployWith, receiptKinds, redeem, show, startGate, submission, submit } from "./support.js";
@@ -58,6 +60,8 @@ test("workspace repairs are kept when the handoff is cleared, also through kill 
   assert.deepEqual(repair.workspace_changes.map(({ op }) => op), ["quarantine", "restore", "rename", "write"]);
   await server.crash();
   assert.deepEqual(files(), MENDED);
+  const kept = repair.workspace_changes.slice(0, 2).map((change) => fs.readFileSync(path.join(server.data, change.kept), "utf8"));
+  assert.deepEqual(kept, ["junk", "edited"]);
   assert.equal((await clear(server, "a")).token, token);
   assert.deepEqual(expectStatus(await server.admin("POST", "/v1/contracts/deploy/replay", contract), 200).items, []);
 
@@ -69,7 +73,7 @@ test("workspace repairs are kept when the handoff is cleared, also through kill 
 
 test("a preflight only plans them, and a submission that fails anyway makes none", async (t) => {
   const { server, service, files } = await startRepairing(t);
-  const { body } = await server.request("POST", "/v1/handoffs/preflight", { body: submission("a") });
+  const body = expectStatus(await server.request("POST", "/v1/handoffs/preflight", { body: submission("a") }), 422);
   assert.equal(body.repair_receipt.applied, false);
   assert.deepEqual(body.repair_receipt.planned.map(({ repair }) => repair), ["sweep", "unlock", "old-name", "list"]);
   assert.deepEqual(expectStatus(await submit(server, "a", { green: false }), 422).repair_receipt, { applied: false });
@@ -146,4 +150,34 @@ test("of two handoffs on one folder, neither is cleared on the other's unsettled
   assert.equal(handoffs.filter((handoff) => handoff.repair_receipt.applied).length, 1);
   assert.deepEqual(files(), MENDED);
   for (const { token } of handoffs) assert.equal(expectStatus(await redeem(server, token), 201).freshness, "fresh");
+});
+
+test("a contract that only reads the folder never sees repairs that are undone", async (t) => {
+  const world = await startRepairing(t);
+  const { server, service } = world;
+  const facts = { file: { kind: "file", workspace: "app", path: "${evidence}" } };
+  await server.publish(deployWith({ name: "reader", facts, entry: [{ id: "there", expr: "facts.file.exists" }] }));
+  const ask = (file) => server.request("POST", "/v1/handoffs", { body: { contract: "reader", subject: file, evidence: file } });
+  const { token } = expectStatus(await ask("old.md"), 201);
+
+  const { release, reply } = await reachSecondCheck(world);
+  const replies = Promise.all([reply, ask("docs/record.md"), redeem(server, token)]);
+  expectStatus(await server.request("GET", "/readyz"), 200);
+  service.set("/after", { status: 404 });
+  release();
+  assert.deepEqual((await replies).map(({ status }) => status), [422, 422, 201]);
+});
+
+test("they are undone when newer evidence has taken the place of their check", async (t) => {
+  const world = await startRepairing(t);
+  const { server, files } = world;
+  const later = { headers: { prefer: "respond-async" } };
+  const { release, reply } = await reachSecondCheck(world, later);
+  const { id } = expectStatus(await reply, 202);
+  expectStatus(await submit(server, "a", { green: false }, later), 202);
+  release();
+  const { state, attempt } = await decided(server, id);
+  assert.deepEqual([state, attempt], ["rejected", 1]);
+  assert.deepEqual(files(), UNTOUCHED);
+  assert.deepEqual((await show(server, `/v1/handoffs/${id}/evidence`)).facts.residue.paths, ["junk.tmp"]);
 });
