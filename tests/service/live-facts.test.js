@@ -235,7 +235,7 @@ test("a credential goes only where it is named, and reaches no reply, receipt, l
   assert.deepEqual(replies.map(({ status }) => status), [503, 422, 201, 201, 200, 200, 200]);
   assert.match(replies[1].text, /bad token \[redacted\]/);
   assert.deepEqual(
-    new Set(service.requests.map(({ path, headers }) => `${path} ${headers.authorization}`)),
+    new Set(service.requests.map((request) => `${request.path} ${request.headers.authorization}`)),
     new Set([`/issue Bearer ${secret}`, "/plain undefined"]),
   );
 
