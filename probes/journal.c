@@ -114,10 +114,9 @@ static bool keep_old_bytes(const struct journal *journal, const struct planned_s
 
     if (!step->before.digest)
         return true;
-    const char *all = workspace_own_folder(arena, journal->surroundings->data_folder, "kept", err);
     json_set_string(arena, step->change, "kept",
                     arena_printf(arena, "kept/%s/%zu", journal->id, number));
-    return all && workspace_own_folder(arena, all, journal->id, err) &&
+    return journal_file_kept(arena, journal->surroundings->data_folder, journal->id, err) &&
            write_down(arena, arena_printf(arena, "%s/%zu", journal->kept, number),
                       step->before.content, err);
 }
@@ -159,13 +158,12 @@ enum journal_result journal_repair(struct journal *journal, const struct workspa
     if (!workspace_plan_make(arena, journal->surroundings, order, most, &plan, err))
         return JOURNAL_FAILED;
     *done = plan.view;
+    journal->is_on_disk |= plan.count > 0;
     for (size_t i = 0; i < plan.count; i++) {
         if (!keep_old_bytes(journal, &plan.steps[i], first + i, err))
             return JOURNAL_FAILED;
-        json_append(arena, steps,
-                    journal_file_step(arena, workspace, order->dir, plan.folder, &plan.steps[i]));
+        json_append(arena, steps, journal_file_step(arena, workspace, &plan, &plan.steps[i]));
     }
-    journal->is_on_disk |= plan.count > 0;
     if (plan.count > 0 &&
         !write_down(arena, journal->path,
                     bytes_of(json_print(arena, journal->content, JSON_COMPACT)), err))

@@ -3,8 +3,14 @@
 #include "base/digest.h"
 #include "base/percent.h"
 #include "probes/workspace_folder.h"
+#include "probes/workspace_lock.h"
 #include "system/scratch.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,6 +42,13 @@ const char *journal_file_tag(struct arena *arena, const char *id, size_t step)
     return arena_printf(arena, "%s-%zu", id, step);
 }
 
+bool journal_file_kept(struct arena *arena, const char *data_folder, const char *id,
+                       struct error *err)
+{
+    const char *all = workspace_own_folder(arena, data_folder, "kept", err);
+    return all && workspace_own_folder(arena, all, id, err);
+}
+
 static cJSON *state_view(struct arena *arena, const struct file_state *state)
 {
     if (!state->digest)
@@ -47,6 +60,8 @@ static cJSON *state_view(struct arena *arena, const struct file_state *state)
     json_set_int(arena, view, "mode", state->mode);
     json_set_int(arena, view, "owner", state->owner);
     json_set_int(arena, view, "group", state->group);
+    json_set_int(arena, view, "seconds", state->modified.tv_sec);
+    json_set_int(arena, view, "nanoseconds", state->modified.tv_nsec);
     return view;
 }
 
@@ -62,11 +77,12 @@ static struct file_state state_from(const cJSON *view)
                                {NULL, (size_t)number_in(view, "size")},
                                (mode_t)number_in(view, "mode"),
                                (uid_t)number_in(view, "owner"),
-                               (gid_t)number_in(view, "group")};
+                               (gid_t)number_in(view, "group"),
+                               {number_in(view, "seconds"), number_in(view, "nanoseconds")}};
 }
 
-cJSON *journal_file_step(struct arena *arena, const struct workspace *workspace, const char *dir,
-                         const struct confined *folder, const struct planned_step *step)
+cJSON *journal_file_step(struct arena *arena, const struct workspace *workspace,
+                         const struct workspace_plan *plan, const struct planned_step *step)
 {
     cJSON *view = json_object(arena),
           *folders = json_set(arena, view, "folders", json_array(arena));
@@ -75,11 +91,12 @@ cJSON *journal_file_step(struct arena *arena, const struct workspace *workspace,
 
     for (const char *end = step->path; (end = strchr(end, '/')); end++) {
         const char *above = arena_strndup(arena, step->path, (size_t)(end - step->path));
-        if (confined_stat(folder, above, CONFINED_NO_LINKS, &status, &ignored) == CONFINED_MISSING)
+        if (confined_stat(plan->folder, above, CONFINED_NO_LINKS, &status, &ignored) ==
+            CONFINED_MISSING)
             json_append(arena, folders, path_view(arena, above));
     }
     json_set(arena, view, "root", path_view(arena, workspace->path));
-    json_set(arena, view, "dir", path_view(arena, dir));
+    json_set(arena, view, "dir", path_view(arena, plan->dir));
     json_set(arena, view, "path", path_view(arena, step->path));
     json_set(arena, view, "before", state_view(arena, &step->before));
     json_set(arena, view, "after", state_view(arena, &step->after));
@@ -136,7 +153,7 @@ static enum journal_result undo_step(const struct undoing *undoing, struct error
         return JOURNAL_FAILED;
     }
     enum confined_result entered =
-        confined_enter(arena, workspace, dir ? dir : ".", CONFINED_FOLLOW, &folder, err);
+        confined_enter(arena, workspace, dir ? dir : ".", CONFINED_NO_LINKS, &folder, err);
     confined_close(workspace);
     if (entered != CONFINED_FOUND)
         return entered == CONFINED_FAILED ? JOURNAL_FAILED : JOURNAL_CONFLICT;
@@ -144,9 +161,29 @@ static enum journal_result undo_step(const struct undoing *undoing, struct error
     enum journal_result result = put_back(undoing, folder, err);
     for (size_t i = json_count(folders); result == JOURNAL_DONE && i-- > 0;) {
         const char *made = journal_file_path(arena, json_at(folders, i));
-        swap_remove_folder(folder, made ? made : "");
+        if (made && !swap_remove_folder(folder, made, err))
+            result = JOURNAL_FAILED;
     }
     confined_close(folder);
+    return result;
+}
+
+/* Once an earlier step on the same path is taken back too, this one would find bytes that it does
+ * not know. So it is marked, and a second run passes it by. A full data folder must not stop the
+ * undoing: without the mark, the worst is a needless conflict. */
+static enum journal_result undo_step_once(const struct undoing *undoing, struct error *err)
+{
+    struct arena *arena = undoing->arena;
+    const char *mark = arena_printf(arena, "%s/kept/%s/%zu.undone", undoing->data_folder,
+                                    undoing->id, undoing->number);
+    struct error ignored;
+
+    if (access(mark, F_OK) == 0)
+        return JOURNAL_DONE;
+    enum journal_result result = undo_step(undoing, err);
+    if (result == JOURNAL_DONE &&
+        journal_file_kept(arena, undoing->data_folder, undoing->id, &ignored))
+        (void)!file_write_secret(arena, mark, bytes_of(""), &ignored);
     return result;
 }
 
@@ -158,7 +195,7 @@ enum journal_result journal_file_undo(struct arena *arena, const char *data_fold
 
     for (size_t i = json_count(steps); i-- > 0;) {
         const struct undoing undoing = {arena, data_folder, id, json_at(steps, i), i};
-        enum journal_result result = undo_step(&undoing, err);
+        enum journal_result result = undo_step_once(&undoing, err);
         if (result == JOURNAL_FAILED)
             return result;
         if (result == JOURNAL_CONFLICT)
@@ -175,6 +212,14 @@ enum journal_result journal_file_undo(struct arena *arena, const char *data_fold
 
 void journal_file_remove(const char *path, const char *kept)
 {
-    if (unlink(path) == 0 && kept)
+    char draft[PATH_MAX];
+
+    snprintf(draft, sizeof draft, "%s.new", path);
+    unlink(draft);
+    if (unlink(path) != 0 && errno != ENOENT)
+        return;
+    /* A journal that came back after a power cut would need its kept bytes. */
+    CLEANUP(file_close) int folder = open(dirname(draft), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0 && fsync(folder) == 0 && kept)
         scratch_remove_tree(kept);
 }

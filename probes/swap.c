@@ -55,8 +55,12 @@ enum confined_result swap_look(struct arena *arena, const struct confined *folde
                      ? look_at_link(arena, folder, path, &file.content, err)
                      : confined_read(arena, folder, path, CONFINED_NO_LINKS, most, &file, err);
     if (result == CONFINED_FOUND)
-        *state = (struct file_state){digest_of_bytes(arena, file.content), file.content,
-                                     file.status.st_mode, file.status.st_uid, file.status.st_gid};
+        *state = (struct file_state){digest_of_bytes(arena, file.content),
+                                     file.content,
+                                     file.status.st_mode,
+                                     file.status.st_uid,
+                                     file.status.st_gid,
+                                     file.status.st_mtim};
     return result == CONFINED_MISSING ? CONFINED_FOUND : result;
 }
 
@@ -105,21 +109,26 @@ static bool move_without_replacing(int folder, const char *from, const char *to)
            unlinkat(folder, from, 0) == 0;
 }
 
+/* Old bytes keep their time: a contract may ask how fresh they are. */
 static bool write_incoming(const struct site *site, const struct file_state *state,
                            const char *target)
 {
     int parent = site->parent.descriptor;
-    bool chowns = geteuid() == 0;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, state->modified};
+    /* Only root can give a file away. Others keep its group, if they belong to that. */
+    bool is_root = geteuid() == 0;
+    uid_t owner = is_root ? state->owner : (uid_t)-1;
 
     if (S_ISLNK(state->mode))
         return symlinkat(target, parent, site->incoming) == 0 &&
-               (!chowns || fchownat(parent, site->incoming, state->owner, state->group,
-                                    AT_SYMLINK_NOFOLLOW) == 0);
+               (fchownat(parent, site->incoming, owner, state->group, AT_SYMLINK_NOFOLLOW) == 0 ||
+                !is_root) &&
+               utimensat(parent, site->incoming, times, AT_SYMLINK_NOFOLLOW) == 0;
 
     CLEANUP(file_close)
     int file = openat(parent, site->incoming, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return file >= 0 && file_write_all(file, state->content) &&
-           (!chowns || fchown(file, state->owner, state->group) == 0) &&
+           (fchown(file, owner, state->group) == 0 || !is_root) && futimens(file, times) == 0 &&
            fchmod(file, state->mode & PERMISSIONS) == 0 && fsync(file) == 0;
 }
 
@@ -164,7 +173,10 @@ static enum journal_result tidy(struct arena *arena, const struct swap *swap,
     int parent = site->parent.descriptor;
     struct stat status;
 
-    if (unlinkat(parent, site->incoming, 0) != 0 && errno != ENOENT)
+    /* On a read-only file system, unlinkat() fails even if there is nothing to remove. */
+    if (fstatat(parent, site->incoming, &status, AT_SYMLINK_NOFOLLOW) == 0
+            ? unlinkat(parent, site->incoming, 0) != 0
+            : errno != ENOENT)
         return fail(arena, swap, err);
     if (fstatat(parent, site->outgoing, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT ? JOURNAL_DONE : fail(arena, swap, err);
@@ -226,13 +238,18 @@ bool swap_make_folder(const struct confined *folder, const char *path, struct er
            FAIL(err, ERR_COULD_NOT_CHECK, "cannot make a folder: %s", strerror(errno));
 }
 
-void swap_remove_folder(const struct confined *folder, const char *path)
+bool swap_remove_folder(const struct confined *folder, const char *path, struct error *err)
 {
     CLEANUP(file_close) int parent = -1;
     const char *name;
-    struct error ignored;
+    struct stat status;
+    enum confined_result result = confined_stat(folder, path, CONFINED_NO_LINKS, &status, err);
 
-    if (confined_open_parent(folder, path, false, &parent, &name, &ignored) == CONFINED_FOUND &&
-        unlinkat(parent, name, AT_REMOVEDIR) == 0)
-        fsync(parent);
+    if (result != CONFINED_FAILED && (result != CONFINED_FOUND || !S_ISDIR(status.st_mode)))
+        return true;
+    if (confined_open_parent(folder, path, false, &parent, &name, err) != CONFINED_FOUND)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "%s", err->message);
+    return (unlinkat(parent, name, AT_REMOVEDIR) == 0 ? fsync(parent) == 0
+                                                      : errno == ENOTEMPTY || errno == EEXIST) ||
+           FAIL(err, ERR_COULD_NOT_CHECK, "cannot remove a folder: %s", strerror(errno));
 }

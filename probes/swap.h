@@ -11,6 +11,7 @@ struct file_state {
     mode_t mode;          /* with the type */
     uid_t owner;
     gid_t group;
+    struct timespec modified; /* tv_nsec is UTIME_OMIT for new content */
 };
 
 /* Follows no link. A missing file is CONFINED_FOUND, with no digest. */
@@ -40,4 +41,5 @@ MUST_USE enum journal_result swap_tidy(struct arena *arena, const struct swap *s
 
 /* Makes one folder, owned like the one above it; or removes it if it is empty. */
 MUST_USE bool swap_make_folder(const struct confined *folder, const char *path, struct error *err);
-void swap_remove_folder(const struct confined *folder, const char *path);
+MUST_USE bool swap_remove_folder(const struct confined *folder, const char *path,
+                                 struct error *err);

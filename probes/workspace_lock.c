@@ -37,6 +37,27 @@ const char *workspace_own_folder(struct arena *arena, const char *parent, const 
     return NULL;
 }
 
+const char *workspace_way_down(const char *outer, const char *inner)
+{
+    size_t size = text_equal(outer, "/") ? 0 : strlen(outer);
+
+    if (text_equal(outer, inner))
+        return ".";
+    return strncmp(outer, inner, size) == 0 && inner[size] == '/' ? inner + size + 1 : NULL;
+}
+
+/* A repair of a workspace shows in every one around it or within it. */
+static const char *outermost(struct arena *arena, const struct surroundings *surroundings,
+                             const char *real)
+{
+    char other[PATH_MAX];
+
+    for (size_t i = 0; i < surroundings->workspace_count; i++)
+        if (realpath(surroundings->workspaces[i].path, other) && workspace_way_down(other, real))
+            real = arena_strdup(arena, other);
+    return real;
+}
+
 const char *workspace_lock_keys(struct arena *arena, const struct surroundings *surroundings,
                                 const char *const *workspaces, size_t count, struct error *err)
 {
@@ -49,7 +70,8 @@ const char *workspace_lock_keys(struct arena *arena, const struct surroundings *
         /* One that is missing needs no lock: its probes will say so. */
         if (workspace && realpath(workspace->path, real))
             *ARENA_PUSH(arena, keys.items, keys.count) =
-                digest_of_bytes(arena, bytes_of(real)) + strlen("sha256:");
+                digest_of_bytes(arena, bytes_of(outermost(arena, surroundings, real))) +
+                strlen("sha256:");
     }
     glob_sort(&keys);
     if (keys.count > MOST_KEYS) {

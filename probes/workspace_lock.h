@@ -6,8 +6,8 @@
 
 #include "probes/journal.h"
 
-/* ".KEY.KEY", sorted and distinct; two names for one folder have one key. NULL with
- * ERR_COULD_NOT_CHECK. */
+/* ".KEY.KEY", sorted and distinct; workspaces that are one folder, or lie one within the other,
+ * have one key. NULL with ERR_COULD_NOT_CHECK. */
 MUST_USE const char *workspace_lock_keys(struct arena *arena,
                                          const struct surroundings *surroundings,
                                          const char *const *workspaces, size_t count,
@@ -23,6 +23,9 @@ MUST_USE struct workspace_lock *workspace_lock_take(struct arena *arena,
                                                     const struct surroundings *surroundings,
                                                     const char *keys, enum lock_purpose purpose,
                                                     struct error *err);
+
+/* The way from one real path down to another: "." if they are the same, NULL if there is none. */
+const char *workspace_way_down(const char *outer, const char *inner);
 
 /* The path of a folder in the data folder, which is made if need be. NULL with ERR_COULD_NOT_CHECK.
  */

@@ -3,14 +3,18 @@
 #include "base/digest.h"
 #include "probes/repository.h"
 #include "probes/workspace_folder.h"
+#include "probes/workspace_lock.h"
 #include "system/glob.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum {
     NEW_FILE = S_IFREG | 0644,
+    LINK = S_IFLNK | 0777,
     EXECUTABLE = 0111,
     READABLE = 0444,
     READ_TO_EXECUTE = 2
@@ -33,11 +37,54 @@ static enum look decline(const struct planner *planner, const char *path, const 
     return LOOK_FAULTY;
 }
 
-static enum look look_at(const struct planner *planner, const char *path, struct file_state *state)
+static bool lies_within_git(const char *path)
 {
     for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
         if (strcspn(part, "/") == strlen(".git") && strncasecmp(part, ".git", strlen(".git")) == 0)
-            return decline(planner, path, "lies within .git");
+            return true;
+    return false;
+}
+
+/* Without `./` and doubled slashes, so that one file has one name. */
+static const char *plain(struct arena *arena, const char *path)
+{
+    struct text out = {.arena = arena};
+
+    for (const char *at = path; *at; at++) {
+        bool starts_name = at == path || at[-1] == '/';
+        if (starts_name && text_starts_with(at, "./"))
+            at++;
+        else if (*at != '/' || at == path || !starts_name)
+            text_add_char(&out, *at);
+    }
+    return text_string(&out);
+}
+
+/* Beneath a file, a path is missing and yet cannot be made. */
+static const char *file_on_the_way(const struct planner *planner, const char *path)
+{
+    struct stat status;
+
+    for (const char *end = path; (end = strchr(end, '/')); end++) {
+        const char *above = arena_strndup(planner->arena, path, (size_t)(end - path));
+        if (confined_stat(planner->plan->folder, above, CONFINED_NO_LINKS, &status, planner->err) !=
+            CONFINED_FOUND)
+            break;
+        if (!S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode))
+            return above;
+    }
+    return NULL;
+}
+
+static enum look look_at(const struct planner *planner, const char *path, struct file_state *state)
+{
+    if (lies_within_git(path))
+        return decline(planner, path, "lies within .git");
+    if (text_ends_with(path, "/") || text_ends_with(path, "/."))
+        return decline(planner, path, "does not end in a name");
+    const char *obstacle = file_on_the_way(planner, path);
+    if (obstacle)
+        return decline(planner, obstacle, "is not a folder");
     size_t most = (size_t)planner->surroundings->max_fact_size;
     return workspace_look(
         swap_look(planner->arena, planner->plan->folder, path, most, state, planner->err),
@@ -71,8 +118,12 @@ static void plan_content(const struct planner *planner, const char *op, const ch
                          struct file_state before, struct bytes content, mode_t mode)
 {
     struct stat folder = {0};
-    struct file_state after = {digest_of_bytes(planner->arena, content), content, mode,
-                               before.owner, before.group};
+    struct file_state after = {digest_of_bytes(planner->arena, content),
+                               content,
+                               mode,
+                               before.owner,
+                               before.group,
+                               {.tv_nsec = UTIME_OMIT}};
 
     if (!before.digest && fstat(planner->plan->folder->descriptor, &folder) == 0) {
         after.owner = folder.st_uid;
@@ -86,25 +137,25 @@ static void plan_content(const struct planner *planner, const char *op, const ch
 
 static enum look plan_rename(const struct planner *planner)
 {
-    const struct workspace_order *order = planner->order;
+    const char *from = plain(planner->arena, planner->order->from),
+               *to = plain(planner->arena, planner->order->to);
     struct file_state source, target;
 
-    enum look look = look_at(planner, order->from, &source);
+    enum look look = look_at(planner, from, &source);
     if (look != LOOK_FOUND || !source.digest)
         return look;
     if (S_ISLNK(source.mode))
-        return decline(planner, order->from, "is a link");
-    look = look_at(planner, order->to, &target);
+        return decline(planner, from, "is a link");
+    look = look_at(planner, to, &target);
     if (look != LOOK_FOUND)
         return look;
     if (target.digest)
-        return decline(planner, order->to, "exists already, and is never overwritten");
+        return decline(planner, to, "exists already, and is never overwritten");
 
-    cJSON *change = add_change(planner, "rename", order->to, NULL, source.digest);
-    json_set_string(planner->arena, change, "from",
-                    workspace_path_text(planner->arena, order->from));
-    add_step(planner, (struct planned_step){order->to, target, source, change});
-    add_step(planner, (struct planned_step){order->from, source, target, change});
+    cJSON *change = add_change(planner, "rename", to, NULL, source.digest);
+    json_set_string(planner->arena, change, "from", workspace_path_text(planner->arena, from));
+    add_step(planner, (struct planned_step){to, target, source, change});
+    add_step(planner, (struct planned_step){from, source, target, change});
     return LOOK_FOUND;
 }
 
@@ -149,7 +200,7 @@ static void add_index_line(struct text *out, const char *path)
 
 static enum look plan_index(const struct planner *planner)
 {
-    const char *index = planner->order->to;
+    const char *index = plain(planner->arena, planner->order->to);
     struct text listing = {.arena = planner->arena};
     struct file_state before;
     struct file_names paths;
@@ -201,7 +252,7 @@ static mode_t restored_mode(const struct file_state *before, unsigned in_git)
         (before->digest && S_ISREG(before->mode) ? before->mode : NEW_FILE) & ~(mode_t)EXECUTABLE;
 
     if (S_ISLNK(in_git))
-        return S_IFLNK;
+        return LINK;
     return in_git & S_IXUSR ? mode | (mode & READABLE) >> READ_TO_EXECUTE : mode;
 }
 
@@ -210,30 +261,63 @@ static enum look plan_restore(const struct planner *planner)
     struct arena *arena = planner->arena;
     const struct workspace_order *order = planner->order;
     struct repository *repository;
+    struct file_names paths = {0};
     const char *commit;
 
+    for (const char *const *path = order->paths; *path; path++)
+        *ARENA_PUSH(arena, paths.items, paths.count) = plain(arena, *path);
+    glob_sort(&paths);
     enum look look = repository_open(arena, planner->surroundings, order->workspace, order->dir,
                                      &repository, planner->err);
     if (look == LOOK_FOUND)
         look = repository_resolve(arena, repository, order->ref ? order->ref : "HEAD", &commit,
                                   planner->err);
-    for (const char *const *path = order->paths; look == LOOK_FOUND && *path; path++) {
+    for (size_t i = 0; look == LOOK_FOUND && i < paths.count; i++) {
+        const char *path = paths.items[i];
         struct file_state before;
         struct stored_file stored = {0};
-        look = look_at(planner, *path, &before);
+        look = look_at(planner, path, &before);
         if (look == LOOK_FOUND)
-            look = repository_read_file(arena, repository, commit, *path,
+            look = repository_read_file(arena, repository, commit, path,
                                         (size_t)planner->surroundings->max_fact_size, &stored,
                                         planner->err);
         if (look == LOOK_FOUND && stored.exists)
-            plan_content(planner, "restore", *path, before, stored.content,
+            plan_content(planner, "restore", path, before, stored.content,
                          restored_mode(&before, stored.mode));
         else if (look == LOOK_FOUND && before.digest)
             planner->plan->view.note =
                 arena_printf(arena, "%s is not in that revision, so it was left alone",
-                             workspace_path_text(arena, *path));
+                             workspace_path_text(arena, path));
     }
     return look;
+}
+
+/* A link in `dir` may lead into .git, and may lead elsewhere by the time of undoing. */
+static enum look enter_without_links(const struct planner *planner)
+{
+    const struct workspace_order *order = planner->order;
+    const char *root = surroundings_workspace(planner->surroundings, order->workspace)->path;
+    struct workspace_plan *plan = planner->plan;
+    struct confined *top;
+    char outer[PATH_MAX], inner[PATH_MAX];
+    const char *way =
+        realpath(root, outer) &&
+                realpath(arena_printf(planner->arena, "%s/%s", root, order->dir), inner)
+            ? workspace_way_down(outer, inner)
+            : NULL;
+
+    if (!way)
+        return decline(planner, order->dir, "is no folder of the workspace");
+    if (lies_within_git(way))
+        return decline(planner, order->dir, "lies within .git");
+    plan->dir = arena_strdup(planner->arena, way);
+    enum look look = workspace_folder_open(planner->arena, planner->surroundings, order->workspace,
+                                           NULL, &top, planner->err);
+    if (look != LOOK_FOUND)
+        return look;
+    return workspace_look(
+        confined_enter(planner->arena, top, way, CONFINED_NO_LINKS, &plan->folder, planner->err),
+        planner->err);
 }
 
 bool workspace_plan_make(struct arena *arena, const struct surroundings *surroundings,
@@ -251,6 +335,8 @@ bool workspace_plan_make(struct arena *arena, const struct surroundings *surroun
     *plan = (struct workspace_plan){.view.changes = json_array(arena)};
     enum look look = workspace_folder_open(arena, surroundings, order->workspace, order->dir,
                                            &plan->folder, err);
+    if (look == LOOK_FOUND && order->dir)
+        look = enter_without_links(&planner);
     if (look == LOOK_FOUND)
         look = planners[order->kind](&planner);
     if (look == LOOK_FOUND && json_count(plan->view.changes) > most)

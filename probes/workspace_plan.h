@@ -11,6 +11,7 @@ struct planned_step {
 
 struct workspace_plan {
     struct confined *folder;
+    const char *dir; /* the way to it from the workspace, free of links; NULL for the top */
     struct planned_step *steps;
     size_t count;
     struct workspace_changes view;
