@@ -166,6 +166,17 @@ test("of successors whose probes overlap, one is admitted", async (t) => {
   assert.deepEqual((await replies).map(({ status, body }) => body.code ?? status).sort(), [201, "token_spent", "token_spent", "token_spent"]);
 });
 
+test("a token that is voided while its probes are out admits nobody", async (t) => {
+  const { server, service } = await startLive(t);
+  const { token } = await clear(server, "a");
+  const release = service.hold("/health");
+  const reply = redeem(server, token);
+  await service.asked("/health");
+  expectStatus(await submit(server, "a", { green: false }), 422);
+  release();
+  expectStatus(await reply, 409, "token_void");
+});
+
 test("a token that runs out while its probes are out admits nobody", async (t) => {
   const { server, service } = await startLive(t, { admission: { ttl: "4s" } });
   const { id, token } = await clear(server, "a");
@@ -224,7 +235,7 @@ test("a credential goes only where it is named, and reaches no reply, receipt, l
   assert.deepEqual(replies.map(({ status }) => status), [503, 422, 201, 201, 200, 200, 200]);
   assert.match(replies[1].text, /bad token \[redacted\]/);
   assert.deepEqual(
-    new Set(service.requests.map(({ path, headers }) => `${path} ${headers.authorization}`)),
+    new Set(service.requests.map((request) => `${request.path} ${request.headers.authorization}`)),
     new Set([`/issue Bearer ${secret}`, "/plain undefined"]),
   );
 
