@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "cli/input.h"
 #include "cli/uploads.h"
+#include "cli/upstream.h"
 #include "contracts/facts/fact.h"
 #include "contracts/reading.h"
 #include "handoffs/contract_file.h"
@@ -18,7 +19,14 @@ static const struct key case_keys[] = {
     {"evidence_file", KEY_OPTIONAL, NULL}, {"subject", KEY_OPTIONAL, NULL},
     {"params", KEY_OPTIONAL, NULL},        {"facts", KEY_OPTIONAL, NULL},
     {"artifacts", KEY_OPTIONAL, NULL},     {"attempt", KEY_OPTIONAL, NULL},
-    {"now", KEY_OPTIONAL, NULL},           {"expect", KEY_REQUIRED, NULL},
+    {"now", KEY_OPTIONAL, NULL},           {"upstream", KEY_OPTIONAL, NULL},
+    {"expect", KEY_REQUIRED, NULL},
+};
+
+static const struct key upstream_keys[] = {
+    {"evidence", KEY_OPTIONAL, NULL}, {"evidence_file", KEY_OPTIONAL, NULL},
+    {"subject", KEY_OPTIONAL, NULL},  {"params", KEY_OPTIONAL, NULL},
+    {"version", KEY_OPTIONAL, NULL},  {"handoff", KEY_OPTIONAL, NULL},
 };
 
 static const struct key expect_keys[] = {
@@ -30,10 +38,12 @@ static const struct key expect_keys[] = {
 
 static const struct key_table file_table = {"a file of cases", file_keys, COUNT(file_keys)},
                               case_table = {"a case", case_keys, COUNT(case_keys)},
+                              upstream_table = {"an upstream handoff", upstream_keys,
+                                                COUNT(upstream_keys)},
                               expect_table = {"expect", expect_keys, COUNT(expect_keys)};
 
-static const char *const outcomes[] = {"compatible", "repairable", "rejected"};
-static const char *const states[] = {"cleared", "rejected", "escalated"};
+static const char *const outcomes[] = {"compatible", "repairable", "rejected", NULL};
+static const char *const states[] = {"cleared", "rejected", "escalated", "awaiting_approval", NULL};
 
 struct case_reader {
     struct reading in;
@@ -61,14 +71,18 @@ static cJSON *take_any(struct arena *arena, cJSON *mapping, const char *key)
     return json_copy(arena, value);
 }
 
-static const char *read_choice(struct reading *in, const cJSON *value, const char *const choices[3])
+/* `choices` ends with NULL. */
+static const char *read_choice(struct reading *in, const cJSON *value, const char *const *choices)
 {
-    for (size_t i = 0; i < 3; i++)
+    struct text expected = {.arena = in->arena};
+
+    for (size_t i = 0; choices[i]; i++) {
         if (text_equal(json_text(value), choices[i]))
             return choices[i];
+        text_printf(&expected, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
     if (value)
-        reading_refuse(in, value, value->string,
-                       arena_printf(in->arena, "%s, %s or %s", choices[0], choices[1], choices[2]));
+        reading_refuse(in, value, value->string, text_string(&expected));
     return NULL;
 }
 
@@ -167,6 +181,43 @@ static const cJSON *read_subject(struct arena *arena, cJSON *subject)
     return subject;
 }
 
+static void read_upstream_handoff(struct case_reader *reader, const char *name, cJSON *mapping,
+                                  cJSON *upstream)
+{
+    struct reading *in = &reader->in;
+    const cJSON *evidence = take_any(in->arena, mapping, "evidence");
+
+    if (!reading_keys(in, mapping, &upstream_table))
+        return;
+    cJSON *file = json_get(mapping, "evidence_file");
+    if (!evidence == !file)
+        diagnostics_error(in->found, place_of_value(mapping),
+                          "an upstream handoff needs either evidence or evidence_file");
+    if (file) {
+        evidence = read_evidence_file(reader, member(mapping, "evidence_file"));
+        json_remove(mapping, file);
+    }
+    json_set(in->arena, mapping, "evidence", json_share(in->arena, evidence));
+    if (member(mapping, "subject"))
+        json_set(in->arena, mapping, "subject",
+                 json_copy(in->arena, read_subject(in->arena, member(mapping, "subject"))));
+    upstream_given_add(in->arena, upstream, name, mapping);
+}
+
+static const cJSON *read_upstream(struct case_reader *reader, const cJSON *mapping)
+{
+    if (!mapping || !reading_mapping(&reader->in, mapping, "upstream"))
+        return NULL;
+    cJSON *upstream = json_object(reader->in.arena);
+    JSON_EACH (value, mapping) {
+        if (!json_is_array(value))
+            read_upstream_handoff(reader, value->string, value, upstream);
+        JSON_EACH (item, json_is_array(value) ? value : NULL)
+            read_upstream_handoff(reader, value->string, item, upstream);
+    }
+    return upstream;
+}
+
 static void read_attempt(struct reading *in, const cJSON *value, int64_t *attempt)
 {
     if (value && (!json_to_int64(value, attempt) || *attempt < 1))
@@ -224,6 +275,7 @@ static void read_case(struct case_reader *reader, cJSON *mapping, struct test_ca
     item->given.params = member(mapping, "params");
     if (!item->given.params)
         item->given.params = json_object(in->arena);
+    item->given.upstream = read_upstream(reader, member(mapping, "upstream"));
     item->facts = read_facts(reader, member(mapping, "facts"));
     read_artifacts(reader, member(mapping, "artifacts"), &item->given.artifacts);
     read_attempt(in, member(mapping, "attempt"), &item->given.attempt);

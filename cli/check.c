@@ -4,6 +4,7 @@
 #include "cli/params.h"
 #include "cli/trial.h"
 #include "cli/uploads.h"
+#include "cli/upstream.h"
 #include "cli/verdict.h"
 #include "system/clock.h"
 
@@ -20,6 +21,10 @@ static bool read_situation(const struct call *call, const struct contract *contr
     };
     if (!situation->params || !uploads_read(arena, options_values(&call->arguments, "artifact"),
                                             &situation->artifacts, err))
+        return false;
+    situation->upstream =
+        upstream_given_read(arena, options_values(&call->arguments, "upstream"), err);
+    if (!situation->upstream)
         return false;
     situation->evidence = path ? input_evidence(arena, path, err) : json_null(arena);
     situation->now = clock_now();
@@ -43,6 +48,13 @@ static bool failed_on_evidence(const struct judgement *judgement)
     return false;
 }
 
+static const char *option_at_fault(const struct error *err)
+{
+    if (err->code == ERR_UPSTREAM_MISSING)
+        return "--upstream";
+    return err->code == ERR_INVALID_SUBJECT ? "--subject" : "--param";
+}
+
 static bool check(struct call *call, struct error *err)
 {
     const char *path = call->arguments.operands[0];
@@ -57,8 +69,7 @@ static bool check(struct call *call, struct error *err)
         return false;
     if (!trial_run(call->arena, contract, &situation, &world, &trial, err))
         return err->code != ERR_COULD_NOT_CHECK &&
-               FAIL(err, err->code, "%s: %s",
-                    err->code == ERR_INVALID_SUBJECT ? "--subject" : "--param", err->message);
+               FAIL(err, err->code, "%s: %s", option_at_fault(err), err->message);
     if (surroundings.is_stopping && atomic_load(surroundings.is_stopping))
         return FAIL(err, ERR_COULD_NOT_CHECK, "the check was interrupted");
 
@@ -78,6 +89,11 @@ static const struct option options[] = {
      .help = "such as post-42 or 'repo=app&pr=482'; needed if the contract reads it"},
     OPTION_PARAM,
     OPTION_ARTIFACT,
+    {.name = "upstream",
+     .value = "NAME=FILE",
+     .repeats = true,
+     .is_path = true,
+     .help = "the evidence that an upstream contract delivered"},
     LOCAL_WORLD_OPTIONS,
     {.name = "json", .help = "print what preflight answers"},
     {0},

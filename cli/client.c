@@ -11,11 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum {
     TIMEOUT_MS = 120 * 1000,
     MAX_ANSWER_SIZE = 512 * 1024 * 1024,
-    MAX_KEY_FILE_SIZE = 4096,
+    MAX_SECRET_FILE_SIZE = 64 * 1024,
+    LONGEST_RETRY_AFTER_S = 60,
     /* An answer holds values from outside some levels down. */
     MAX_ANSWER_DEPTH = 2 * JSON_MAX_DEPTH,
 };
@@ -28,8 +30,24 @@ const char *client_escape(struct arena *arena, const char *text)
     return text_string(&out);
 }
 
-/* CI systems set a variable with no value to "". */
-static const char *variable(const char *name)
+const char *client_add_parameter(struct arena *arena, const char *path, const char *name,
+                                 const char *value)
+{
+    return arena_printf(arena, "%s%c%s=%s", path, strchr(path, '?') ? '&' : '?', name,
+                        client_escape(arena, value));
+}
+
+const char *client_add_filters(const struct call *call, const char *path, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *value = options_value(&call->arguments, *names);
+        if (value)
+            path = client_add_parameter(call->arena, path, *names, value);
+    }
+    return path;
+}
+
+const char *client_variable(const char *name)
 {
     const char *value = getenv(name);
 
@@ -39,7 +57,7 @@ static const char *variable(const char *name)
 static bool read_url(struct client *client, struct error *err)
 {
     const char *given = options_value(&client->call->arguments, "url");
-    const char *url = given ? given : variable("HANDGATE_URL");
+    const char *url = given ? given : client_variable("HANDGATE_URL");
 
     url = url ? url : CLIENT_DEFAULT_URL;
     bool is_http = strncasecmp(url, "http://", 7) == 0 || strncasecmp(url, "https://", 8) == 0;
@@ -53,35 +71,50 @@ static bool read_url(struct client *client, struct error *err)
     return true;
 }
 
-static bool use_key(struct client *client, struct bytes key, const char *source, struct error *err)
+const char *client_trim_secret(struct arena *arena, struct bytes text, const char *source,
+                               const char *what, struct error *err)
 {
-    while (key.size > 0 && isspace((unsigned char)key.data[key.size - 1]))
-        key.size--;
-    while (key.size > 0 && isspace((unsigned char)*key.data))
-        key = (struct bytes){key.data + 1, key.size - 1};
+    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    while (text.size > 0 && isspace((unsigned char)*text.data))
+        text = (struct bytes){text.data + 1, text.size - 1};
 
     size_t good = 0;
-    while (good < key.size && isgraph((unsigned char)key.data[good]))
+    while (good < text.size && isgraph((unsigned char)text.data[good]))
         good++;
-    if (good == 0 || good < key.size)
-        return FAIL(err, ERR_INVALID_REQUEST, "%s must hold one API key and nothing else", source);
-    client->authorization = arena_printf(client->call->arena, "Bearer %.*s", (int)good, key.data);
-    return true;
+    if (good > 0 && good == text.size)
+        return arena_strndup(arena, text.data, good);
+    error_set(err, ERR_INVALID_REQUEST, "%s must hold one %s and nothing else", source, what);
+    return NULL;
+}
+
+const char *client_read_secret(const struct call *call, const char *option, const char *what,
+                               struct error *err)
+{
+    const char *path = options_value(&call->arguments, option);
+    struct bytes raw, text;
+
+    if (file_read(call->arena, path, MAX_SECRET_FILE_SIZE, &raw, err) &&
+        encoding_decode(call->arena, raw, &text, err))
+        return client_trim_secret(call->arena, text, path, what, err);
+    error_set(err, ERR_INVALID_REQUEST, "--%s: %s", option, err->message);
+    return NULL;
 }
 
 static bool read_key(struct client *client, struct error *err)
 {
     struct arena *arena = client->call->arena;
-    const char *path = options_value(&client->call->arguments, "key-file");
-    const char *key = variable("HANDGATE_KEY");
-    struct bytes raw, text;
+    const char *key = client_variable("HANDGATE_KEY");
 
-    if (!path)
-        return !key || use_key(client, bytes_of(key), "HANDGATE_KEY", err);
-    if (!file_read(arena, path, MAX_KEY_FILE_SIZE, &raw, err) ||
-        !encoding_decode(arena, raw, &text, err))
-        return FAIL(err, ERR_INVALID_REQUEST, "--key-file: %s", err->message);
-    return use_key(client, text, path, err);
+    if (options_has(&client->call->arguments, "key-file"))
+        key = client_read_secret(client->call, "key-file", "API key", err);
+    else if (key)
+        key = client_trim_secret(arena, bytes_of(key), "HANDGATE_KEY", "API key", err);
+    else
+        return true;
+    if (key)
+        client->authorization = arena_printf(arena, "Bearer %s", key);
+    return key;
 }
 
 bool client_open(const struct call *call, struct client *client, struct error *err)
@@ -116,7 +149,8 @@ static bool fail_with_problem(struct client *client, const struct http_client_re
     if (!code)
         return fail_as_stranger(client, status, err);
     client->problem = problem;
-    output_json(client->call, problem);
+    if (!client->is_quiet)
+        output_json(client->call, problem);
 
     enum error_code kind = status >= 500                   ? ERR_COULD_NOT_CHECK
                            : status == 400                 ? ERR_INVALID_REQUEST
@@ -125,6 +159,16 @@ static bool fail_with_problem(struct client *client, const struct http_client_re
     bool lacks_key = (status == 401 || status == 403) && !client->authorization;
     return FAIL(err, kind, "%s (%s)%s", output_field(arena, problem, "detail"), code,
                 lacks_key ? "; set HANDGATE_KEY or use --key-file" : "");
+}
+
+static int64_t read_retry_after(const struct http_client_response *response)
+{
+    for (size_t i = 0; i < response->header_count; i++)
+        if (strcasecmp(response->headers[i].name, "Retry-After") == 0) {
+            int64_t seconds = strtoll(response->headers[i].value, NULL, 10);
+            return 1000 * MAX(0, MIN(seconds, LONGEST_RETRY_AFTER_S));
+        }
+    return 0;
 }
 
 /* Succeeds with any response that is no problem. */
@@ -143,11 +187,14 @@ static bool exchange(struct client *client, const struct client_request *request
         .url = arena_printf(arena, "%s%s", client->url, request->path),
         .headers = headers,
         .header_count = COUNT(headers),
-        .timeout_ms = TIMEOUT_MS,
+        .timeout_ms = request->timeout_ms ? request->timeout_ms : TIMEOUT_MS,
+        .is_stopping = request->is_stopping,
         .max_size = MAX_ANSWER_SIZE,
     };
 
     client->problem = NULL;
+    client->status = 0;
+    client->retry_after_ms = 0;
     if (request->body)
         sent.body = bytes_of(json_print(arena, request->body, JSON_COMPACT));
     if (!http_client_send(client->http, arena, &sent, response, err))
@@ -155,6 +202,7 @@ static bool exchange(struct client *client, const struct client_request *request
                FAIL(err, err->code, "no answer from the server at %s: %s", client->url,
                     err->message);
     client->status = response->status;
+    client->retry_after_ms = read_retry_after(response);
     if (text_starts_with(response->content_type, "application/problem+json"))
         return fail_with_problem(client, response, err);
     return true;
@@ -167,12 +215,30 @@ const cJSON *client_send(struct client *client, const struct client_request *req
 
     if (!exchange(client, request, &response, err))
         return NULL;
+    if (response.status == 204 && request->may_be_empty)
+        return json_null(client->call->arena);
     const cJSON *answer = read_json(client->call->arena, &response);
     if ((response.status / 100 == 2 || response.status == 422) &&
         json_get(answer, request->expects))
         return answer;
     fail_as_stranger(client, response.status, err);
     return NULL;
+}
+
+bool client_was_told(const struct client *client, enum error_code code)
+{
+    return text_equal(json_text(json_get(client->problem, "code")), error_kind(code)->name);
+}
+
+bool client_get_bytes(struct client *client, const char *path, struct bytes *bytes,
+                      struct error *err)
+{
+    struct http_client_response response;
+
+    if (!exchange(client, &(struct client_request){.method = "GET", .path = path}, &response, err))
+        return false;
+    *bytes = response.body;
+    return response.status == 200 || fail_as_stranger(client, response.status, err);
 }
 
 const char *client_get_markdown(struct client *client, const char *path, struct error *err)
@@ -203,9 +269,7 @@ cJSON *client_list(struct client *client, const struct client_request *request,
             watch(context, page);
         if (!*cursor)
             return items;
-        next.path =
-            arena_printf(arena, "%s%ccursor=%s", request->path,
-                         strchr(request->path, '?') ? '&' : '?', client_escape(arena, cursor));
+        next.path = client_add_parameter(arena, request->path, "cursor", cursor);
         if (text_equal(next.path, last)) {
             error_set(err, ERR_COULD_NOT_CHECK, "%s gave the same page twice", client->url);
             break;

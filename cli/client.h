@@ -24,7 +24,9 @@ struct client {
     struct http_client *http;
     const char *url;           /* with no slash at its end */
     const char *authorization; /* NULL with no key */
-    int status;                /* of the last answer */
+    int status;                /* of the last answer; 0 if there was none */
+    int64_t retry_after_ms;    /* what it asked for, or 0 */
+    bool is_quiet;             /* problems are not printed, even with --json */
     const cJSON *problem;      /* the server's, if that is why the last call failed */
 };
 
@@ -34,7 +36,10 @@ struct client_request {
     const cJSON *body; /* may be NULL */
     const char *idempotency_key;
     bool prefers_async;
-    const char *expects; /* a member that a real answer has */
+    const char *expects;            /* a member that a real answer has */
+    bool may_be_empty;              /* a 204 then gives JSON's null */
+    int64_t timeout_ms;             /* 0 for two minutes */
+    const atomic_bool *is_stopping; /* once set, the request is given up; may be NULL */
 };
 
 /* Reads the URL and the key from the call's options or the environment. Sends nothing. */
@@ -49,6 +54,13 @@ MUST_USE bool client_open(const struct call *call, struct client *client, struct
 MUST_USE const cJSON *client_send(struct client *client, const struct client_request *request,
                                   struct error *err);
 
+/* Gets a file's bytes. Fails in the same ways. */
+MUST_USE bool client_get_bytes(struct client *client, const char *path, struct bytes *bytes,
+                               struct error *err);
+
+/* Whether the last call failed with the server's problem of this code. */
+bool client_was_told(const struct client *client, enum error_code code);
+
 /* Gets a Markdown text. Fails in the same ways. */
 MUST_USE const char *client_get_markdown(struct client *client, const char *path,
                                          struct error *err);
@@ -57,6 +69,28 @@ MUST_USE const char *client_get_markdown(struct client *client, const char *path
 MUST_USE cJSON *client_list(struct client *client, const struct client_request *request,
                             void (*watch)(void *context, const cJSON *page), void *context,
                             struct error *err);
+
+/* `path`, with a query of those options in `names`, which ends with NULL, that were given. */
+NEVER_NULL const char *client_add_filters(const struct call *call, const char *path,
+                                          const char *const *names);
+
+/* `path` with one more parameter in its query. */
+NEVER_NULL const char *client_add_parameter(struct arena *arena, const char *path, const char *name,
+                                            const char *value);
+
+/* A variable of the environment; NULL also if it is empty, as CI systems leave one with no value.
+ */
+const char *client_variable(const char *name);
+
+/* Takes the white space off a key or a token, which messages call `what`, from `source`.
+ *
+ * ERR_INVALID_REQUEST  the rest is not one word; the message does not quote it */
+MUST_USE const char *client_trim_secret(struct arena *arena, struct bytes text, const char *source,
+                                        const char *what, struct error *err);
+
+/* The same for the file that `option` names. */
+MUST_USE const char *client_read_secret(const struct call *call, const char *option,
+                                        const char *what, struct error *err);
 
 /* `text` as one segment of a path, or one value of a query. */
 NEVER_NULL const char *client_escape(struct arena *arena, const char *text);

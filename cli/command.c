@@ -18,7 +18,7 @@ struct dispatch {
     struct call call;
 };
 
-static enum status status_of(const struct error *err)
+enum status command_status_of(const struct error *err)
 {
     switch (err->code) {
     case ERR_FORBIDDEN:
@@ -133,7 +133,7 @@ static int run(struct dispatch *dispatch)
     arena_free(arena);
     if (!succeeded) {
         print_failure(dispatch, &err);
-        return status_of(&err);
+        return command_status_of(&err);
     }
     if (!dispatch->chosen || !dispatch->chosen->main)
         return dispatch->call.status;

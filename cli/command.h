@@ -16,7 +16,7 @@ enum status {
 struct call {
     struct arena *arena;
     struct arguments arguments;
-    enum status status; /* what the command came to, if it does not fail */
+    int status; /* what the command came to, if it does not fail; `exec` passes on any */
 };
 
 struct command {
@@ -33,6 +33,9 @@ struct command {
     /* In place of `run`, for a command that reads its own words and outlives any arena. */
     int (*main)(int count, char **words);
 };
+
+/* The exit status for a failure. */
+enum status command_status_of(const struct error *err);
 
 /* Runs the command that `words`, the program's arguments, name, or answers --help or --version.
  * `commands` ends with NULL. Returns the exit status. */

@@ -28,12 +28,15 @@ void help_command(struct arena *arena, const struct command *command)
     const struct syntax *syntax = &command->syntax;
 
     printf("Usage: handgate %s", command->name);
-    if (syntax->operands)
+    if (syntax->operands && !syntax->takes_command)
         printf(" %s", syntax->operands);
     for (const struct option *option = syntax->options; option->name; option++)
         if (option->required)
             printf(" %s", spelling(arena, option));
-    printf(" [OPTION]...\n\n%s.\n", command->summary);
+    printf(" [OPTION]...");
+    if (syntax->takes_command)
+        printf(" -- %s", syntax->operands);
+    printf("\n\n%s.\n", command->summary);
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");

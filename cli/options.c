@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/instant.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
 
@@ -30,6 +31,15 @@ const cJSON *options_values(const struct arguments *arguments, const char *name)
 const char *options_operand(const struct arguments *arguments, size_t index)
 {
     return index < arguments->operand_count ? arguments->operands[index] : NULL;
+}
+
+bool options_duration(const struct arguments *arguments, const char *name, const char *fallback,
+                      int64_t *ms, struct error *err)
+{
+    const char *given = options_value(arguments, name);
+
+    return duration_read(given ? given : fallback, ms) ||
+           FAIL(err, ERR_INVALID_REQUEST, "--%s takes a duration such as 0s, 90s or 1h30m", name);
 }
 
 bool options_check_text(const char *word, const char *what, struct error *err)
@@ -122,9 +132,12 @@ bool options_read(struct arena *arena, const struct syntax *syntax, int count, c
     *arguments = (struct arguments){.options = json_object(arena)};
     while (parser.next < parser.end) {
         const char *word = *parser.next++;
-        if (!*word)
+        bool is_operand = only_operands || *word != '-' || !word[1];
+        if (!*word && !(syntax->takes_command && arguments->operand_count > 0))
             return FAIL(err, ERR_INVALID_REQUEST, "an argument is empty");
-        if (only_operands || *word != '-' || !word[1])
+        if (is_operand && syntax->takes_command && !only_operands)
+            return FAIL(err, ERR_INVALID_REQUEST, "the command to run comes after --");
+        if (is_operand)
             *ARENA_PUSH(arena, arguments->operands, arguments->operand_count) = word;
         else if (text_equal(word, "--"))
             only_operands = true;

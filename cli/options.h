@@ -21,6 +21,7 @@ struct syntax {
     /* As --help shows them, and so defining them: "CONTRACT [EVIDENCE]", "FILE...". May be NULL. */
     const char *operands;
     const struct option *options;
+    bool takes_command; /* the operands are another program's words: after `--`, and any at all */
 };
 
 struct arguments {
@@ -37,6 +38,12 @@ MUST_USE bool options_read(struct arena *arena, const struct syntax *syntax, int
                            char *const *words, struct arguments *arguments, struct error *err);
 
 bool options_has(const struct arguments *arguments, const char *name);
+
+/* Reads the option as a duration, or `fallback` if it was not given.
+ *
+ * ERR_INVALID_REQUEST */
+MUST_USE bool options_duration(const struct arguments *arguments, const char *name,
+                               const char *fallback, int64_t *ms, struct error *err);
 
 /* These give NULL for what was not given. */
 const char *options_value(const struct arguments *arguments, const char *name);

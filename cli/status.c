@@ -69,19 +69,26 @@ static void print_recheck(struct arena *arena, const cJSON *handoff, const cJSON
     JSON_EACH (drift, json_get(recheck, "drift"))
         print_drift(arena, drift);
     verdict_print_failures(arena, stdout, "  ", json_get(recheck, "failures"));
+    if (json_equal(json_get(handoff, "state"), json_get(recheck, "state")))
+        verdict_print_standing(arena, stdout, handoff);
 }
 
-static bool is_escalated(const cJSON *answer)
+/* Work that was called off is no pass, however fresh. */
+static enum status status_of_state(const cJSON *answer)
 {
-    return text_equal(json_text(json_get(answer, "state")), "escalated");
+    const char *state = json_text(json_get(answer, "state"));
+
+    if (text_equal(state, "cancelled") || text_equal(state, "superseded"))
+        return STATUS_REFUSED;
+    return verdict_status(answer) == STATUS_WAITING ? STATUS_WAITING : STATUS_PASSED;
 }
 
 static enum status status_of_recheck(const cJSON *recheck)
 {
     const char *freshness = json_text(json_get(recheck, "freshness"));
 
-    if (is_escalated(recheck))
-        return STATUS_WAITING;
+    if (status_of_state(recheck) != STATUS_PASSED)
+        return status_of_state(recheck);
     if (text_equal(freshness, "fresh") || text_equal(freshness, "drifted"))
         return STATUS_PASSED;
     return text_equal(freshness, "stale") ? STATUS_REFUSED : STATUS_COULD_NOT_CHECK;
@@ -98,7 +105,7 @@ static bool show_handoff(struct call *call, struct client *client, const char *i
     if (!handoff)
         return false;
     if (json_is_null(json_get(handoff, "exit_evidence"))) {
-        call->status = is_escalated(handoff) ? STATUS_WAITING : STATUS_PASSED;
+        call->status = status_of_state(handoff);
         if (output_json(call, handoff))
             return true;
         verdict_print(arena, stdout, handoff);
@@ -139,8 +146,8 @@ const struct command command_status = {
     .summary = "Check a handoff again, and show whether it is still fresh",
     .details =
         "Give a handoff's ID, or a contract's NAME and --subject. The exit status is 0 if it\n"
-        "is fresh or drifted, 1 if it is stale and 4 if it is escalated. A cleared handoff\n"
-        "that is stale becomes rejected.",
+        "is fresh or drifted, 1 if it is stale, cancelled or superseded, and 4 if it is\n"
+        "escalated or awaiting approval. A cleared handoff that is stale becomes rejected.",
     .example = "status research-to-writer --subject post-42",
     .syntax = {"ID|NAME", options},
     .run = show_status,

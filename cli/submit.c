@@ -1,4 +1,3 @@
-#include "base/instant.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/pending.h"
@@ -17,7 +16,6 @@ static const struct {
 
 static bool check_options(const struct arguments *arguments, int64_t *wait_ms, struct error *err)
 {
-    const char *wait = options_value(arguments, "wait");
     bool has_evidence = options_operand(arguments, 1);
 
     for (size_t i = 0; i < COUNT(clashes); i++)
@@ -30,10 +28,9 @@ static bool check_options(const struct arguments *arguments, int64_t *wait_ms, s
         !options_has(arguments, "artifact"))
         return FAIL(err, ERR_INVALID_REQUEST,
                     "EVIDENCE is missing; to submit none, give --artifact or --no-evidence");
-    if (wait && !options_has(arguments, "async"))
+    if (options_has(arguments, "wait") && !options_has(arguments, "async"))
         return FAIL(err, ERR_INVALID_REQUEST, "--wait is for --async");
-    return duration_read(wait ? wait : DEFAULT_WAIT, wait_ms) ||
-           FAIL(err, ERR_INVALID_REQUEST, "--wait takes a duration such as 0s, 90s or 1h30m");
+    return options_duration(arguments, "wait", DEFAULT_WAIT, wait_ms, err);
 }
 
 static cJSON *read_submission(const struct call *call, struct error *err)
@@ -55,6 +52,9 @@ static cJSON *read_submission(const struct call *call, struct error *err)
     json_set(arena, body, "evidence", evidence);
     if (artifacts.count > 0)
         json_set(arena, body, "artifacts", uploads_view(arena, &artifacts));
+    if (options_has(&call->arguments, "upstream"))
+        json_set(arena, body, "upstream",
+                 json_share(arena, options_values(&call->arguments, "upstream")));
     return body;
 }
 
@@ -103,6 +103,10 @@ static bool submit(struct call *call, struct error *err)
 static const struct option options[] = {
     CLIENT_OPTION_SUBJECT,
     OPTION_ARTIFACT,
+    {.name = "upstream",
+     .value = "ID",
+     .repeats = true,
+     .help = "an admitted handoff that this builds on (default: the subject's latest)"},
     {.name = "no-evidence", .help = "submit null, for a contract that only reads facts"},
     {.name = "async", .help = "for slow checks: the server checks in the background"},
     {.name = "wait",

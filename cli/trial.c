@@ -3,9 +3,16 @@
 #include "contracts/facts/fact.h"
 #include "handoffs/preview.h"
 
-static bool reads_subject(const struct cel_program *program)
+static bool reads(const struct cel_program *program, const char *variable)
 {
-    return program && cel_reads(program, "subject", NULL);
+    return program && cel_reads(program, variable, NULL);
+}
+
+static bool is_judged_on(const struct condition *condition, const char *variable)
+{
+    return condition->stage != STAGE_READY &&
+           (reads(condition->when, variable) || reads(condition->expr, variable) ||
+            reads(condition->of, variable));
 }
 
 /* Whether a ${…} in the keys of a fact or a repair, or in their lists, does. */
@@ -17,7 +24,7 @@ static bool fills_in_subject(struct arena *arena, const cJSON *written)
                                 : NULL;
 
     for (size_t i = 0; template && i < template->count; i++)
-        if (reads_subject(template->parts[i].program))
+        if (reads(template->parts[i].program, "subject"))
             return true;
     JSON_EACH (item, written)
         if (!text_equal(item->string, "description") && fills_in_subject(arena, item))
@@ -36,9 +43,7 @@ static bool check_needs_no_subject(struct arena *arena, const struct contract *c
 {
     for (size_t i = 0; i < contract->condition_count; i++) {
         const struct condition *condition = &contract->conditions[i];
-        if (condition->stage != STAGE_READY &&
-            (reads_subject(condition->when) || reads_subject(condition->expr) ||
-             reads_subject(condition->of)))
+        if (is_judged_on(condition, "subject"))
             return lack_subject("condition", condition->id, err);
     }
     for (size_t i = 0; i < contract->fact_count; i++) {
@@ -56,6 +61,21 @@ static bool check_needs_no_subject(struct arena *arena, const struct contract *c
     return true;
 }
 
+static bool check_upstream(const struct contract *contract, const cJSON *upstream,
+                           struct error *err)
+{
+    if (json_count(upstream) > 0)
+        return contract->upstream_count > 0 ||
+               FAIL(err, ERR_UPSTREAM_MISSING, "the contract has no upstream");
+    for (size_t i = 0; i < contract->condition_count; i++) {
+        const struct condition *condition = &contract->conditions[i];
+        if (is_judged_on(condition, "upstream"))
+            return FAIL(err, ERR_UPSTREAM_MISSING,
+                        "the condition \"%s\" reads upstream, and none was given", condition->id);
+    }
+    return true;
+}
+
 bool trial_run(struct arena *arena, const struct contract *contract, const struct situation *given,
                const struct world *world, struct trial *trial, struct error *err)
 {
@@ -65,7 +85,8 @@ bool trial_run(struct arena *arena, const struct contract *contract, const struc
     if (given->subject ? !subject_read(arena, contract, given->subject, &subject, err)
                        : !check_needs_no_subject(arena, contract, world, err))
         return false;
-    if (!contract_check_params(arena, contract, given->params, err))
+    if (!contract_check_params(arena, contract, given->params, err) ||
+        !check_upstream(contract, given->upstream, err))
         return false;
 
     /* With no subject only hints can read it, and so they show the expression as written. */

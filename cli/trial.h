@@ -11,6 +11,7 @@ struct trial {
 /* `given` has the subject as the user wrote it. That may be NULL if nothing reads it.
  *
  * ERR_INVALID_SUBJECT, ERR_INVALID_PARAMS
+ * ERR_UPSTREAM_MISSING  a condition reads `upstream`, and none was given; or the contract has none
  * ERR_COULD_NOT_CHECK  there is no verdict */
 MUST_USE bool trial_run(struct arena *arena, const struct contract *contract,
                         const struct situation *given, const struct world *world,

@@ -88,6 +88,35 @@ void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *hando
                     output_field(arena, handoff, "round"), output_field(arena, handoff, "attempt"));
 }
 
+const char *verdict_missing_approvals(struct arena *arena, const cJSON *handoff)
+{
+    const cJSON *approvals = json_get(handoff, "approvals");
+    int64_t needed, given = (int64_t)json_count(json_get(approvals, "given"));
+
+    if (!json_to_int64(json_get(approvals, "needed"), &needed) || needed <= given)
+        return "approval";
+    return output_count(arena, (size_t)(needed - given), given ? "more approval" : "approval");
+}
+
+void verdict_print_standing(struct arena *arena, FILE *stream, const cJSON *handoff)
+{
+    const cJSON *next = json_get(handoff, "next");
+    const char *feedback = output_field(arena, next, "feedback");
+
+    if (*feedback && json_count(json_get(next, "failures")) == 0)
+        output_line(arena, stream, "  %s", feedback);
+    JSON_EACH (waiver, json_get(handoff, "waivers"))
+        output_line(arena, stream, "  waived %s by %s", output_field(arena, waiver, "condition"),
+                    output_field(arena, waiver, "by"));
+    JSON_EACH (approval, json_get(json_get(handoff, "approvals"), "given"))
+        output_line(arena, stream, "  approved by %s", output_field(arena, approval, "by"));
+    if (text_equal(output_field(arena, handoff, "state"), "awaiting_approval"))
+        output_line(arena, stream, "  needs %s%s, of the state %s",
+                    verdict_missing_approvals(arena, handoff),
+                    phrase(arena, " from ", next, "role"),
+                    output_field(arena, handoff, "state_digest"));
+}
+
 void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
 {
     const cJSON *receipt = json_get(handoff, "repair_receipt");
@@ -100,6 +129,7 @@ void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
                             json_is_true(json_get(receipt, "undone")) ? "undone repair" : "repair",
                             json_get(receipt, "workspace_changes"));
     verdict_print_failures(arena, stream, "  ", json_get(json_get(handoff, "next"), "failures"));
+    verdict_print_standing(arena, stream, handoff);
     print_workspace_changes(arena, stream, "planned repair", planned);
     if (json_count(planned) > 0)
         output_line(

@@ -16,3 +16,9 @@ void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *hando
 /* A list of failures, each line after `indent`. */
 void verdict_print_failures(struct arena *arena, FILE *stream, const char *indent,
                             const cJSON *failures);
+
+/* "2 approvals", "1 more approval". */
+NEVER_NULL const char *verdict_missing_approvals(struct arena *arena, const cJSON *handoff);
+
+/* Why the handoff is in its state and what it waits for, where no failure tells that. */
+void verdict_print_standing(struct arena *arena, FILE *stream, const cJSON *handoff);

@@ -1,0 +1,94 @@
+#include "cli/exec/entry.h"
+
+#include "cli/output.h"
+#include "cli/retry.h"
+#include "system/clock.h"
+#include "system/random.h"
+
+enum {
+    SPARE_TRIES = 3
+};
+
+static const char *const guards[] = {"contract", "subject", NULL};
+
+bool entry_read(const struct call *call, struct entry *entry, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    const char *given = options_value(arguments, "token");
+    const char *token = given ? given : client_variable("HANDGATE_TOKEN");
+    bool has_file = options_has(arguments, "token-file");
+
+    *entry = (struct entry){.role = options_value(arguments, "claim")};
+    if (!options_duration(arguments, "wait", "0s", &entry->wait_ms, err))
+        return false;
+    if ((given != NULL) + has_file + (entry->role != NULL) > 1)
+        return FAIL(err, ERR_INVALID_REQUEST, "give only one of --token, --token-file and --claim");
+    if (entry->role)
+        return true;
+    if (!has_file && !token)
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "give --token, --token-file or --claim, or set HANDGATE_TOKEN");
+    entry->token = has_file
+                       ? client_read_secret(call, "token-file", "token", err)
+                       : client_trim_secret(call->arena, bytes_of(token),
+                                            given ? "--token" : "HANDGATE_TOKEN", "token", err);
+    return entry->token && options_check_text(entry->token, "the token", err);
+}
+
+static struct client_request new_request(const struct call *call, const struct entry *entry,
+                                         const struct retry *retry)
+{
+    struct arena *arena = call->arena;
+    struct client_request request = {
+        .method = "POST",
+        .path = "/v1/admissions",
+        .idempotency_key = random_id(arena, clock_now()),
+        .expects = "handoff",
+        .may_be_empty = entry->role != NULL,
+    };
+
+    if (entry->role) {
+        const char *path =
+            arena_printf(arena, "/v1/inbox/%s/claim", client_escape(arena, entry->role));
+        request.path = retry_long_poll(arena, retry, client_add_filters(call, path, guards));
+        return request;
+    }
+    cJSON *body = json_object(arena);
+    json_set_string(arena, body, "token", entry->token);
+    for (const char *const *guard = guards; *guard; guard++)
+        if (options_has(&call->arguments, *guard))
+            json_set_string(arena, body, *guard, options_value(&call->arguments, *guard));
+    request.body = body;
+    return request;
+}
+
+const cJSON *entry_admit(struct client *client, const struct entry *entry, struct error *err)
+{
+    struct retry retry = retry_for(entry->wait_ms, SPARE_TRIES);
+    struct client_request request = new_request(client->call, entry, &retry);
+    const char *said = NULL;
+
+    for (;;) {
+        const cJSON *answer = client_send(client, &request, err);
+        if (json_is_object(answer))
+            return answer;
+        if (answer)
+            error_set(err, ERR_FORBIDDEN, "there is nothing for %s to claim", entry->role);
+        else if (!retry_may_help(client, err))
+            return NULL;
+
+        const char *cause = output_field(client->call->arena, client->problem, "code");
+        if (!answer && !text_equal(cause, said) && retry_time_left(&retry) > 0) {
+            output_line(client->call->arena, stderr, "handgate: waiting: %s", err->message);
+            said = cause;
+        }
+        if (!retry_pause(&retry, client))
+            return NULL;
+        /* Only an empty answer shows that nothing was taken. After any other, the very same
+         * request gets the admission whose answer was lost. */
+        if (answer) {
+            retry = retry_for(retry_time_left(&retry), SPARE_TRIES);
+            request = new_request(client->call, entry, &retry);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+/* How `exec` is admitted: by a token, or by a claim from an inbox. */
+#pragma once
+
+#include "cli/client.h"
+
+struct entry {
+    const char *token, *role; /* one of them */
+    int64_t wait_ms;
+};
+
+/* Reads the options and HANDGATE_TOKEN. Sends nothing.
+ *
+ * ERR_INVALID_REQUEST */
+MUST_USE bool entry_read(const struct call *call, struct entry *entry, struct error *err);
+
+/* Returns the admission. However often it asks, it is admitted at most once. Fails as
+ * client_send() does, and with ERR_FORBIDDEN if there is nothing to claim. */
+MUST_USE const cJSON *entry_admit(struct client *client, const struct entry *entry,
+                                  struct error *err);

@@ -1,0 +1,188 @@
+#include "base/json_print.h"
+#include "cli/commands.h"
+#include "cli/exec/child.h"
+#include "cli/exec/entry.h"
+#include "cli/exec/parcel.h"
+#include "cli/exec/program.h"
+#include "cli/exec/result.h"
+#include "cli/output.h"
+#include "cli/retry.h"
+
+enum {
+    FINISH_WAIT_MS = 2 * 60 * 1000,
+    FINISH_TIMEOUT_MS = 15 * 1000,
+    LAST_WORD_TIMEOUT_MS = 2000,
+};
+
+struct job {
+    struct call *call;
+    struct client client;
+    struct child *child;
+    const cJSON *admission;
+    const char *outcome; /* as the server has recorded it; NULL if that is not known */
+};
+
+/* The command's own failure is the one that is passed on. */
+static void complain(struct job *job, const char *what, const struct error *err)
+{
+    output_line(job->call->arena, stderr, "handgate: %s: %s", what, err->message);
+    if (job->call->status == STATUS_PASSED)
+        job->call->status = command_status_of(err);
+}
+
+static bool send_finish(struct job *job, const cJSON *result, int64_t wait_ms, struct error *err)
+{
+    struct arena *arena = job->call->arena;
+    /* The server takes the same outcome twice, so this needs no Idempotency-Key. */
+    const struct client_request request = {
+        .method = "POST",
+        .path = arena_printf(arena, "/v1/admissions/%s/finish",
+                             client_escape(arena, output_field(arena, job->admission, "id"))),
+        .body = result,
+        .expects = "state",
+        .timeout_ms = wait_ms ? FINISH_TIMEOUT_MS : LAST_WORD_TIMEOUT_MS,
+    };
+    struct retry retry = retry_for(wait_ms, 0);
+
+    for (bool is_first = true; !client_send(&job->client, &request, err); is_first = false) {
+        job->outcome = json_text(json_get(job->client.problem, "outcome"));
+        if (!retry_may_help(&job->client, err) || wait_ms == 0 || child_is_interrupted(job->child))
+            return false;
+        if (is_first)
+            output_line(arena, stderr, "handgate: waiting to finish: %s", err->message);
+        if (!retry_pause(&retry, &job->client))
+            return false;
+    }
+    job->outcome = json_text(json_get(result, "outcome"));
+    return true;
+}
+
+static void finish_by_result(struct job *job)
+{
+    struct arena *arena = job->call->arena;
+    struct error err;
+    const cJSON *result =
+        result_read(arena, job->child->guard->folder, job->child->wait_status, &err);
+
+    job->call->status = result_exit_status(job->child->wait_status);
+    if (result && send_finish(job, result, FINISH_WAIT_MS, &err))
+        return;
+    /* A result that cannot be understood may have meant anything but done. */
+    if (err.code == ERR_INVALID_REQUEST) {
+        complain(job, "the command's result is not valid", &err);
+        result = result_of_failure(
+            arena, arena_printf(arena, "the command's result is not valid: %s", err.message));
+        if (send_finish(job, result, FINISH_WAIT_MS, &err))
+            return;
+    }
+    complain(job, "the outcome was not recorded", &err);
+}
+
+/* One try: a lease that is not given back runs out, to the same effect. */
+static void finish_as_failed(struct job *job, const struct error *cause)
+{
+    struct arena *arena = job->call->arena;
+    const char *what =
+        job->child->group ? "the command was stopped" : "the command was not started";
+    const char *reason = arena_printf(arena, "%s: %s", what, cause->message);
+    bool has_lease = json_is_string(json_get(job->admission, "lease_expires_at"));
+    struct error err;
+
+    complain(job, what, cause);
+    if (!send_finish(job, result_of_failure(arena, reason), has_lease ? 0 : FINISH_WAIT_MS, &err) &&
+        err.code == ERR_COULD_NOT_CHECK)
+        complain(job, "the outcome was not recorded", &err);
+}
+
+static bool run_admitted(struct job *job, struct error *err)
+{
+    struct child *child = job->child;
+
+    if (!child_hold_signals(job->call->arena, child, err))
+        return false;
+    child->keeper = keeper_start(&job->client, job->admission, err);
+    child->environment = parcel_environment(&job->client, job->admission, child->guard->folder);
+    return child->keeper &&
+           parcel_unpack(&job->client, job->admission, child->guard->folder, err) &&
+           child_run(child, err);
+}
+
+/* Standard output is the command's. */
+static void print_summary(const struct job *job)
+{
+    struct arena *arena = job->call->arena;
+    cJSON *summary = json_object(arena);
+
+    json_set_string(arena, summary, "admission", output_field(arena, job->admission, "id"));
+    json_set_string(arena, summary, "handoff", output_field(arena, job->admission, "handoff"));
+    json_set_string(arena, summary, "outcome", job->outcome);
+    json_set_int(arena, summary, "status", job->call->status);
+    output_line(arena, stderr, "%s", json_print(arena, summary, JSON_COMPACT));
+}
+
+/* Whatever can fail on this machine alone does so here, while the token is still good. */
+static struct child *prepare_child(const struct call *call, struct error *err)
+{
+    const struct arguments *arguments = &call->arguments;
+    struct child *child = arena_alloc(call->arena, sizeof *child);
+
+    child->signals = -1;
+    child->arguments = arena_array(call->arena, arguments->operand_count + 1, sizeof(char *));
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        child->arguments[i] = arguments->operands[i];
+    child->program = program_find(call->arena, arguments->operands[0], err);
+    child->guard = child->program ? guard_start(call->arena, err) : NULL;
+    return child->guard ? child : NULL;
+}
+
+static bool execute(struct call *call, struct error *err)
+{
+    struct job job = {.call = call};
+    struct entry entry;
+
+    if (!entry_read(call, &entry, err) || !client_open(call, &job.client, err))
+        return false;
+    job.client.is_quiet = true;
+    job.child = prepare_child(call, err);
+    job.admission = job.child ? entry_admit(&job.client, &entry, err) : NULL;
+    if (!job.admission) {
+        if (job.client.problem)
+            output_json(call, job.client.problem);
+        return false;
+    }
+    if (run_admitted(&job, err))
+        finish_by_result(&job);
+    else
+        finish_as_failed(&job, err);
+    if (options_has(&call->arguments, "json"))
+        print_summary(&job);
+    return true;
+}
+
+static const struct option options[] = {
+    {.name = "token", .value = "TOKEN", .help = "the token to redeem (default: $HANDGATE_TOKEN)"},
+    {.name = "token-file", .value = "FILE", .is_path = true, .help = "a file that holds the token"},
+    {.name = "claim", .value = "ROLE", .help = "take the oldest work in this role's inbox"},
+    {.name = "contract", .value = "NAME", .help = "only work of this contract"},
+    {.name = "subject", .value = "SUBJECT", .help = "only work on this subject"},
+    {.name = "wait",
+     .value = "DURATION",
+     .help = "how long to wait for work, a resource or the server (default: 0s)"},
+    CLIENT_OPTIONS,
+    {0},
+};
+
+const struct command command_exec = {
+    .name = "exec",
+    .summary = "Run a command once admitted, keep its lease, and finish with its result",
+    .details =
+        "The command finds admission.json, evidence.json and artifacts/ in $HANDGATE_DIR, and\n"
+        "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT and _FENCE. Its exit status says\n"
+        "done (0) or failed, and becomes ours. To send the work back, it writes\n"
+        "{\"outcome\": \"unusable\", \"reason\": \"...\"} to $HANDGATE_DIR/result.json. It is "
+        "stopped\n"
+        "if the lease is lost. With nothing to claim, the exit status is 1.",
+    .example = "exec --claim deployer --wait 10m -- ./deploy.sh production",
+    .syntax = {"COMMAND...", options, .takes_command = true},
+    .run = execute,
+};

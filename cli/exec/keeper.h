@@ -1,0 +1,37 @@
+/* A thread that renews an admission's lease, so that a slow server delays no signal or deadline.
+ *
+ * The two machines' clocks are never compared. The lease's length is the difference of two of the
+ * server's times, and it counts from when a renewal was sent, which is before it was granted. */
+#pragma once
+
+#include "cli/client.h"
+
+/* Times are on the steady clock, and may be NEVER. */
+struct tenure {
+    bool is_confirmed;  /* work may begin: there is no lease, or it has been renewed once */
+    bool is_lost;       /* the server has said so */
+    int64_t stop_at;    /* unless it is renewed, the work must be told to stop then, */
+    int64_t kill_at;    /* and be dead by then */
+    int64_t grace_ms;   /* between those two */
+    struct error cause; /* why the last renewal failed */
+};
+
+struct keeper;
+
+/* Renews until the call's arena is freed. An admission with no lease is still asked about now and
+ * then, since a person may cancel it. The thread inherits the caller's blocked signals.
+ *
+ * ERR_COULD_NOT_CHECK */
+MUST_USE struct keeper *keeper_start(const struct client *client, const cJSON *admission,
+                                     struct error *err);
+
+/* A descriptor that can be read when the tenure has changed since keeper_tenure() last gave it. */
+int keeper_news(const struct keeper *keeper);
+
+struct tenure keeper_tenure(struct keeper *keeper);
+
+/* Whether the work may go on.
+ *
+ * ERR_FORBIDDEN        the lease is lost
+ * ERR_COULD_NOT_CHECK  it was not renewed in time */
+MUST_USE bool tenure_holds(const struct tenure *tenure, struct error *err);
