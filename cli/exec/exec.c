@@ -177,8 +177,8 @@ const struct command command_exec = {
     .summary = "Run a command once admitted, keep its lease, and finish with its result",
     .details =
         "The command finds admission.json, evidence.json and artifacts/ in $HANDGATE_DIR, and\n"
-        "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT and _FENCE. Its exit status says\n"
-        "done (0) or failed, and becomes ours. To send the work back, it writes\n"
+        "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT, _FENCE and _EVIDENCE (a path).\n"
+        "Its exit status says done (0) or failed, and becomes ours. To send the work back, it writes\n"
         "{\"outcome\": \"unusable\", \"reason\": \"...\"} to $HANDGATE_DIR/result.json. It is "
         "stopped\n"
         "if the lease is lost. With nothing to claim, the exit status is 1.",

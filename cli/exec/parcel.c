@@ -104,6 +104,7 @@ const char **parcel_environment(const struct client *client, const cJSON *admiss
         {"HANDGATE_TOKEN=", NULL},
         {"HANDGATE_URL=", client->url},
         {"HANDGATE_DIR=", folder},
+        {"HANDGATE_EVIDENCE=", arena_printf(arena, "%s/evidence.json", folder)},
         {"HANDGATE_ADMISSION=", output_field(arena, admission, "id")},
         {"HANDGATE_HANDOFF=", output_field(arena, admission, "handoff")},
         {"HANDGATE_CONTRACT=", output_field(arena, admission, "contract")},
