@@ -1,0 +1,247 @@
+#include "base/pointer.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <string.h>
+
+enum {
+    MOST_COLUMNS = 10
+};
+
+/* The first column is set to the left, the others to the right. A row ends at its first NULL. */
+struct grid {
+    struct arena *arena;
+    struct grid_row {
+        const char *cells[MOST_COLUMNS];
+    } * rows;
+    size_t count;
+};
+
+static void add_row(struct grid *grid, struct grid_row row)
+{
+    *ARENA_PUSH(grid->arena, grid->rows, grid->count) = row;
+}
+
+static void print_grid(const struct grid *grid)
+{
+    int widths[MOST_COLUMNS] = {0};
+
+    for (size_t i = 0; i < grid->count; i++)
+        for (size_t j = 0; j < MOST_COLUMNS && grid->rows[i].cells[j]; j++)
+            if ((int)strlen(grid->rows[i].cells[j]) > widths[j])
+                widths[j] = (int)strlen(grid->rows[i].cells[j]);
+    putchar('\n');
+    for (size_t i = 0; i < grid->count; i++) {
+        struct text line = {.arena = grid->arena};
+        for (size_t j = 0; j < MOST_COLUMNS && grid->rows[i].cells[j]; j++)
+            text_printf(&line, "%*s", j ? widths[j] + 2 : -widths[j], grid->rows[i].cells[j]);
+        output_line(grid->arena, stdout, "%s", text_string(&line));
+    }
+}
+
+static const char *rate_cell(struct arena *arena, const cJSON *figures, const char *name)
+{
+    const cJSON *rate = json_get(figures, name), *share = json_get(rate, "rate");
+
+    if (!json_is_number(share))
+        return "-";
+    /* Rounding must not hide the one failure, or the one pass, among thousands. */
+    double percent = share->valuedouble * 100;
+    if (percent > 99.9 && percent < 100)
+        percent = 99.9;
+    if (percent > 0 && percent < 0.1)
+        percent = 0.1;
+    return arena_printf(arena, "%.1f%% (%s/%s)", percent, output_field(arena, rate, "passed"),
+                        output_field(arena, rate, "total"));
+}
+
+static const char *mean_cell(struct arena *arena, const cJSON *average)
+{
+    const cJSON *mean = json_get(average, "mean");
+    return json_is_number(mean) ? arena_printf(arena, "%.1f", mean->valuedouble) : "-";
+}
+
+static void print_rates(struct arena *arena, const cJSON *stats)
+{
+    const cJSON *table = json_get(stats, "worker_against_handoff");
+    struct grid rates = {.arena = arena}, against = {.arena = arena};
+
+    add_row(&rates,
+            (struct grid_row){{"worker success", rate_cell(arena, stats, "worker_success")}});
+    add_row(&rates,
+            (struct grid_row){{"handoff success", rate_cell(arena, stats, "handoff_success")}});
+    add_row(&rates,
+            (struct grid_row){{"repair success", rate_cell(arena, stats, "repair_success")}});
+    print_grid(&rates);
+
+    add_row(&against, (struct grid_row){{"first attempts", "handoff passed", "handoff failed"}});
+    add_row(&against, (struct grid_row){{"worker passed", output_field(arena, table, "both"),
+                                         output_field(arena, table, "worker_only")}});
+    add_row(&against,
+            (struct grid_row){{"worker failed", output_field(arena, table, "handoff_only"),
+                               output_field(arena, table, "neither")}});
+    if (json_is_number(pointer_get(arena, stats, "/worker_success/rate")))
+        print_grid(&against);
+}
+
+static void print_leaders(struct arena *arena, const cJSON *list, const char *title,
+                          const char *field)
+{
+    struct grid grid = {.arena = arena};
+
+    add_row(&grid, (struct grid_row){{title, "attempts"}});
+    JSON_EACH (item, list) {
+        const char *name = arena_printf(arena, "%s: %s", output_field(arena, item, "contract"),
+                                        output_field(arena, item, field));
+        add_row(&grid, (struct grid_row){{name, output_field(arena, item, "count")}});
+    }
+    if (json_count(list) > 0)
+        print_grid(&grid);
+}
+
+static void print_counts(struct arena *arena, const cJSON *stats)
+{
+    static const char *const counts[][2] = {
+        {"attempts", "attempts"},
+        {"opened ahead", "opened"},
+        {"never submitted", "never_submitted"},
+        {"gone stale", "stale"},
+        {"found unusable", "unusable"},
+    };
+    struct grid grid = {.arena = arena};
+
+    for (size_t i = 0; i < COUNT(counts); i++)
+        add_row(&grid, (struct grid_row){{counts[i][0], output_field(arena, stats, counts[i][1])}});
+    print_grid(&grid);
+}
+
+static const struct {
+    const char *label, *heading, *pointer;
+} costs[] = {
+    {"attempts to admission", "attempts", "/to_admission/attempts"},
+    {"seconds to admission", "seconds", "/to_admission/seconds"},
+    {"rediscovery, tokens", "redisc. tokens", "/rediscovery/tokens"},
+    {"rediscovery, seconds", "redisc. seconds", "/rediscovery/seconds"},
+};
+
+static void print_costs(struct arena *arena, const cJSON *stats)
+{
+    struct grid grid = {.arena = arena};
+
+    add_row(&grid, (struct grid_row){{"cost", "mean", "out of"}});
+    for (size_t i = 0; i < COUNT(costs); i++) {
+        const cJSON *average = pointer_get(arena, stats, costs[i].pointer);
+        add_row(&grid, (struct grid_row){{costs[i].label, mean_cell(arena, average),
+                                          output_field(arena, average, "count")}});
+    }
+    print_grid(&grid);
+}
+
+static const char *group_name(struct arena *arena, const cJSON *group)
+{
+    struct text name = {.arena = arena};
+
+    text_add(&name, output_field(arena, group, "contract"));
+    if (json_get(group, "version"))
+        text_printf(&name, " v%s", output_field(arena, group, "version"));
+    if (json_get(group, "start"))
+        text_printf(&name, "%s%s", name.size ? " " : "", output_field(arena, group, "start"));
+    return text_string(&name);
+}
+
+static void print_groups(struct arena *arena, const cJSON *groups)
+{
+    enum {
+        FIRST_COST = 4
+    };
+    struct grid grid = {.arena = arena};
+    struct grid_row row = {{"group", "worker", "handoff", "repair"}};
+
+    for (size_t i = 0; i < COUNT(costs); i++)
+        row.cells[FIRST_COST + i] = costs[i].heading;
+    add_row(&grid, row);
+    JSON_EACH (group, groups) {
+        row =
+            (struct grid_row){{group_name(arena, group), rate_cell(arena, group, "worker_success"),
+                               rate_cell(arena, group, "handoff_success"),
+                               rate_cell(arena, group, "repair_success")}};
+        for (size_t i = 0; i < COUNT(costs); i++)
+            row.cells[FIRST_COST + i] =
+                mean_cell(arena, pointer_get(arena, group, costs[i].pointer));
+        add_row(&grid, row);
+    }
+    if (json_count(groups) > 0)
+        print_grid(&grid);
+}
+
+static void print_stats(const struct call *call, const cJSON *stats)
+{
+    struct arena *arena = call->arena;
+    const char *contract = options_value(&call->arguments, "contract"),
+               *version = options_value(&call->arguments, "version"),
+               *since = json_text(json_get(stats, "since")),
+               *until = json_text(json_get(stats, "until"));
+
+    output_line(arena, stdout, "%s%s%s, from %s until %s", contract ? contract : "all contracts",
+                version ? " version " : "", version ? version : "", since ? since : "the start",
+                until ? until : "now");
+    print_rates(arena, stats);
+    print_leaders(arena, json_get(stats, "failing_conditions"), "conditions that fail most",
+                  "condition");
+    print_leaders(arena, json_get(stats, "repairs"), "repairs used most", "repair");
+    print_counts(arena, stats);
+    print_costs(arena, stats);
+    print_groups(arena, json_get(stats, "groups"));
+}
+
+static const char *stats_path(const struct call *call)
+{
+    static const char *const names[] = {"contract", "version", "since", "until", "by"};
+    struct text path = {.arena = call->arena};
+    char separator = '?';
+
+    text_add(&path, "/v1/stats");
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *value = options_value(&call->arguments, names[i]);
+        if (!value)
+            continue;
+        text_printf(&path, "%c%s=%s", separator, names[i], client_escape(call->arena, value));
+        separator = '&';
+    }
+    return text_string(&path);
+}
+
+static bool show_stats(struct call *call, struct error *err)
+{
+    const struct client_request request = {
+        .method = "GET", .path = stats_path(call), .expects = "handoff_success"};
+    struct client client;
+    const cJSON *stats =
+        client_open(call, &client, err) ? client_send(&client, &request, err) : NULL;
+
+    if (stats && !output_json(call, stats))
+        print_stats(call, stats);
+    return stats != NULL;
+}
+
+static const struct option options[] = {
+    {.name = "contract", .value = "NAME", .help = "count this contract only"},
+    {.name = "version", .value = "N", .help = "count this version of it only"},
+    {.name = "since", .value = "TIME", .help = "a time, a date, or a time ago such as 7d"},
+    {.name = "until", .value = "TIME", .help = "the same, for the end"},
+    {.name = "by", .value = "GROUPS", .help = "contract, version, hour or day; or version,day"},
+    CLIENT_OPTIONS,
+    {0},
+};
+
+const struct command command_stats = {
+    .name = "stats",
+    .summary = "Show how often workers, handoffs and repairs succeed",
+    .details = "Worker and handoff success count first attempts; repair success counts those that\n"
+               "a repair changed. Periods are widened to whole hours, in UTC. It takes the right\n"
+               "\"read\".",
+    .example = "stats --contract research-to-writer --since 30d --by version",
+    .syntax = {NULL, options},
+    .run = show_stats,
+};

@@ -1,0 +1,59 @@
+/* Hourly counts of what the receipts say, and the events that they are counted from.
+ *
+ * The counts hold nothing that the events do not. Reads behave as those of reads.h. */
+#pragma once
+
+#include "store/reads.h"
+
+struct tally_row {
+    int64_t start; /* of the period, in milliseconds since 1970; a stored period is an hour */
+    const char *contract;
+    int64_t version;
+    const char *measure;
+    const char *name; /* of a condition or a repair; "" for other measures */
+    int64_t amount;
+    int64_t revision;
+};
+
+/* There is one, from the start. Every change to the tallies updates it. */
+struct tally_cursor_row {
+    int64_t id;
+    int64_t position; /* of the last event that is counted */
+    int64_t revision;
+};
+
+extern const struct table tallies_table, tally_cursor_table;
+
+/* An event, and what came before it in its handoff. Each of those parts is read only for the
+ * kinds that need it, and is otherwise NULL or 0. */
+struct tally_event {
+    int64_t position;
+    const char *kind;
+    struct instant at;
+    const char *receipts;
+    const char *previous;     /* for a second look: the receipts of the event before */
+    const char *admission;    /* for an admission or a finish: those of the last admission */
+    const char *opening;      /* for evidence: those of the opening */
+    struct instant opened_at; /* for evidence */
+    struct instant first_evidence_at; /* for evidence and admissions */
+};
+
+MUST_USE bool read_tally_events(struct reading in, int64_t after, int64_t limit,
+                                struct tally_event **events, size_t *count);
+
+/* ERR_STORE_UNAVAILABLE  also if it is missing */
+MUST_USE bool read_tally_cursor(struct reading in, struct tally_cursor_row **row);
+
+/* The stored row that has the same key as `like`. */
+MUST_USE bool read_tally(struct reading in, const struct tally_row *like, struct tally_row **row);
+
+struct tally_filter {
+    const char *contract; /* NULL for all */
+    int64_t version;      /* 0 for all */
+    int64_t since, until; /* whole hours, in milliseconds; `until` is not included */
+    int64_t period_ms;    /* the hours of one such period are summed */
+};
+
+/* The sums, and the position of the last event that they include, from one state of the store. */
+MUST_USE bool read_tally_sums(struct reading in, const struct tally_filter *filter, int64_t limit,
+                              struct tally_row **rows, size_t *count, int64_t *position);
