@@ -1,8 +1,11 @@
 #include "probes/patch_trial.h"
 
 #include "contracts/patch/lines.h"
+#include "probes/git_tree.h"
+#include "system/glob.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool patch_trial_text(const struct probing *probing, struct bytes *text, struct error *err)
@@ -42,6 +45,49 @@ enum look patch_trial_start_git(struct patched *patched, struct error *err)
                                      repository_objects(patched->repository), patched->base, err);
     if (look == LOOK_FOUND)
         patched->git = git;
+    return look;
+}
+
+struct verification {
+    struct repository *repository;
+    struct file_names paths; /* sorted */
+    git_object **held;
+};
+
+static int compare_with_path(const void *wanted, const void *item)
+{
+    return strcmp(wanted, *(const char *const *)item);
+}
+
+/* libgit2 checks each object that it loads. */
+static enum look verify_file(void *context, const char *path, const git_tree_entry *entry,
+                             struct error *err)
+{
+    const struct verification *job = context;
+
+    if (job->paths.count == 0 || git_tree_entry_type(entry) != GIT_OBJECT_BLOB ||
+        !bsearch(path, job->paths.items, job->paths.count, sizeof *job->paths.items,
+                 compare_with_path))
+        return LOOK_FOUND;
+    return repository_object(job->repository, git_tree_entry_id(entry), GIT_OBJECT_BLOB, job->held,
+                             err);
+}
+
+enum look patch_trial_verify(struct patched *patched, const struct patch *patch, struct error *err)
+{
+    struct verification job = {patched->repository, .held = repository_hold(patched->arena)};
+    struct git_effort effort = git_effort_start(patched->surroundings);
+    struct reference base;
+
+    for (size_t i = 0; patch && i < patch->file_count; i++)
+        *ARENA_PUSH(patched->arena, job.paths.items, job.paths.count) =
+            patch->files[i].old_path ? patch->files[i].old_path : patch->files[i].new_path;
+    glob_sort(&job.paths);
+    enum look look = repository_revision(job.repository, patched->base, &base, err);
+    if (look == LOOK_FOUND)
+        look = git_tree_compare(job.repository, &effort, NULL, &base.id,
+                                (struct git_tree_visitor){verify_file, &job}, err);
+    repository_release(job.held);
     return look;
 }
 
@@ -146,6 +192,8 @@ enum look patch_trial_apply(struct patched *patched, struct bytes text, const st
         error_set(err, ERR_COULD_NOT_CHECK, "cannot try the patch: %s", err->message);
         return look;
     }
-    return look == LOOK_FOUND ? cross_check(patched, patch, counts, err)
-                              : explain(patched, patch, err);
+    if (look != LOOK_FOUND)
+        return explain(patched, patch, err);
+    look = cross_check(patched, patch, counts, err);
+    return look == LOOK_FOUND ? patch_trial_verify(patched, patch, err) : look;
 }

@@ -27,6 +27,12 @@ MUST_USE enum look patch_trial_open(const struct probing *probing, struct patche
 /* Puts the base in git's index, unless that was done. */
 MUST_USE enum look patch_trial_start_git(struct patched *patched, struct error *err);
 
+/* The git program takes an object's bytes on trust, so a damaged repository could have it work on
+ * other files than the base names. This checks against their ids all trees of the base, and the
+ * files that `patch` reads, unless that is NULL. */
+MUST_USE enum look patch_trial_verify(struct patched *patched, const struct patch *patch,
+                                      struct error *err);
+
 /* Applies `text`, which was read as `patch`, to that index. */
 MUST_USE enum look patch_trial_apply(struct patched *patched, struct bytes text,
                                      const struct patch *patch, struct error *err);

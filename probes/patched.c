@@ -1,5 +1,6 @@
 #include "contracts/patch/lines.h"
 #include "probes/patch_trial.h"
+#include "probes/repository_parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,6 +39,20 @@ static enum look ask_about_blob(struct patched *patched, const char *question, c
     return LOOK_BLIND;
 }
 
+static enum look read_verified(struct patched *patched, const char *id, struct bytes *content,
+                               struct error *err)
+{
+    git_oid found;
+
+    if (ask_about_blob(patched, "blob", id, content, err) != LOOK_FOUND)
+        return LOOK_BLIND;
+    if (git_odb_hash(&found, content->size ? content->data : "", content->size, GIT_OBJECT_BLOB) !=
+            0 ||
+        git_oid_streq(&found, id) != 0)
+        return FAULTY(err, "cannot read %s: the repository is damaged", id);
+    return LOOK_FOUND;
+}
+
 static enum look read_blob(struct patched *patched, const char *path, const char *id,
                            struct bytes *content, struct error *err)
 {
@@ -46,7 +61,7 @@ static enum look read_blob(struct patched *patched, const char *path, const char
         return LOOK_BLIND;
     int64_t most = patched->surroundings->max_fact_size;
     if (strtoll(size.data, NULL, 10) <= most)
-        return ask_about_blob(patched, "blob", id, content, err);
+        return read_verified(patched, id, content, err);
     error_set(err, ERR_TOO_LARGE, "%s is larger than the limit of %" PRId64 " bytes",
               line_show(patched->arena, bytes_of(path)), most);
     return LOOK_FAULTY;
@@ -79,6 +94,19 @@ enum look patched_read_file(struct patched *patched, const char *path, struct st
                      err);
 }
 
+/* The index has no sizes or times, so a refresh hashes every file that was written. */
+static enum look verify_checkout(struct patched *patched, const char *folder, struct error *err)
+{
+    const struct patch_git_call call = {
+        .arguments = {"update-index", "--ignore-submodules", "--refresh"}, .work_tree = folder};
+    struct bytes output;
+    enum look look = patch_git_run(&patched->git, &call, &output, err);
+
+    if (look == LOOK_FAULTY)
+        return FAULTY(err, "a file does not match its id: the repository is damaged");
+    return look == LOOK_FOUND ? patch_trial_verify(patched, NULL, err) : look;
+}
+
 enum look patched_check_out(struct patched *patched, const char *folder, struct error *err)
 {
     const struct patch_git_call call = {.arguments = {"checkout-index", "--all"},
@@ -87,6 +115,8 @@ enum look patched_check_out(struct patched *patched, const char *folder, struct 
     enum look look = patch_trial_start_git(patched, err);
     if (look == LOOK_FOUND)
         look = patch_git_run(&patched->git, &call, &output, err);
+    if (look == LOOK_FOUND)
+        look = verify_checkout(patched, folder, err);
     if (look != LOOK_FOUND)
         error_set(err, err->code, "cannot check the files out: %s", err->message);
     return look;
