@@ -65,6 +65,19 @@ static bool revoke_key(struct call *call, struct error *err)
     return key;
 }
 
+static bool rotate_signing_key(struct call *call, struct error *err)
+{
+    const struct client_request request = {
+        .method = "POST", .path = "/v1/signing-keys/rotate", .expects = "keys"};
+    const cJSON *set = send_one(call, &request, err), *keys = json_get(set, "keys");
+
+    if (set && !output_json(call, set))
+        output_line(call->arena, stdout, "rotated: %s signs from now on, and all %s verify",
+                    output_field(call->arena, json_first(keys), "kid"),
+                    output_count(call->arena, json_count(keys), "key"));
+    return set;
+}
+
 /* A NULL key stands for the row of headings. */
 static const char *cell(struct arena *arena, const cJSON *key, size_t column)
 {
@@ -158,4 +171,14 @@ const struct command command_keys_revoke = {
     .example = "keys revoke 01941f29-7c00-7a3e-9f10-5b8e2d6c4a71",
     .syntax = {"ID", client_options},
     .run = revoke_key,
+};
+
+const struct command command_keys_rotate_signing = {
+    .name = "keys rotate-signing",
+    .summary = "Sign tokens and the ledger with a new key",
+    .details = "The older keys still verify, so no token and no history is lost. With --json it\n"
+               "prints the public keys. This takes an admin key.",
+    .example = "keys rotate-signing --key-file handgate-data/admin.key",
+    .syntax = {NULL, client_options},
+    .run = rotate_signing_key,
 };

@@ -1,30 +1,54 @@
-/* The Ed25519 keys that sign tokens. Threads may share a keyring. */
+/* The Ed25519 keys that sign tokens and the ledger.
+ *
+ * Threads may share a keyring, also while one of them rotates it. A key never changes, and lives
+ * as long as its keyring. */
 #pragma once
 
 #include "base/json.h"
 
+#include <pthread.h>
 #include <sodium.h>
 
-struct signing_key {
-    const char *id; /* `kid`: its thumbprint by RFC 7638 */
-    unsigned char public[crypto_sign_PUBLICKEYBYTES];
-    unsigned char secret[crypto_sign_SECRETKEYBYTES];
+enum {
+    KEYRING_MAX_KEYS = 1000,
+    KEY_ID_SIZE = 43,
 };
 
-/* The first key signs new tokens; all of them verify. */
+struct signing_key {
+    char id[KEY_ID_SIZE + 1]; /* `kid`: its thumbprint by RFC 7638 */
+    unsigned char public[crypto_sign_PUBLICKEYBYTES];
+    unsigned char secret[crypto_sign_SECRETKEYBYTES];
+    struct signing_key *older;
+};
+
+/* The first key signs what is new; all of them verify. */
 struct keyring {
-    struct signing_key *keys;
-    size_t count;
+    struct signing_key *_Atomic keys;
+    struct signing_key *opened; /* the first that is in the arena; those before it are not */
+    const char *path;
+    pthread_mutex_t rotation;
 };
 
 /* Reads the JWK Set at `path`, after making it with one new key if there is no such file. The
  * keyring lives in `arena`.
  *
  * ERR_SYSTEM  the file cannot be read or written, or is damaged */
-MUST_USE const struct keyring *keyring_open(struct arena *arena, const char *path,
-                                            struct error *err);
+MUST_USE struct keyring *keyring_open(struct arena *arena, const char *path, struct error *err);
 
+/* A keyring that can only verify, of the public Ed25519 keys in a JWK Set. Others are passed over.
+ *
+ * ERR_INVALID_REQUEST  there is no such key */
+MUST_USE const struct keyring *keyring_of_public_keys(struct arena *arena, const cJSON *set,
+                                                      struct error *err);
+
+/* Puts a new key first. It is on disk before anything is signed with it. `arena` is for scratch.
+ *
+ * ERR_WRONG_STATE        there are KEYRING_MAX_KEYS already
+ * ERR_STORE_UNAVAILABLE  the file cannot be written */
+MUST_USE bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *err);
+
+NEVER_NULL const struct signing_key *keyring_newest(const struct keyring *keyring);
 const struct signing_key *keyring_find(const struct keyring *keyring, const char *id);
 
-/* The public keys, as a JWK Set. */
+/* The public keys, newest first, as a JWK Set. */
 NEVER_NULL cJSON *keyring_public_view(struct arena *arena, const struct keyring *keyring);
