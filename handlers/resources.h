@@ -53,6 +53,9 @@ struct reply handle_contract_reconcile(struct request *req);
 struct reply handle_contract_brief(struct request *req);
 struct reply handle_handoff_brief(struct request *req);
 
+/* stats.c */
+struct reply handle_stats_show(struct request *req);
+
 /* keys.c */
 struct reply handle_key_create(struct request *req);
 struct reply handle_key_list(struct request *req);

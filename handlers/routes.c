@@ -42,6 +42,8 @@ static const struct route routes[] = {
     {"POST", "/v1/contracts/{name}/reconcile",   handle_contract_reconcile, RIGHT_OPEN, ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/retire",      handle_contract_retire,   RIGHT_ADMIN, 0},
 
+    {"GET", "/v1/stats",                         handle_stats_show,        RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+
     {"POST", "/v1/keys",                         handle_key_create,        RIGHT_ADMIN, ROUTE_NEVER_REPLAYED},
     {"GET", "/v1/keys",                          handle_key_list,          RIGHT_ADMIN, ROUTE_HAS_QUERY},
     {"DELETE", "/v1/keys/{id}",                  handle_key_revoke,        RIGHT_ADMIN, 0},

@@ -95,6 +95,16 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (resource, kind)"
     ") STRICT, WITHOUT ROWID;"
 
+    "CREATE TABLE tallies ("
+    "  start INTEGER NOT NULL, contract TEXT NOT NULL, version INTEGER NOT NULL,"
+    "  measure TEXT NOT NULL, name TEXT NOT NULL, amount INTEGER NOT NULL,"
+    "  revision INTEGER NOT NULL, PRIMARY KEY (start, contract, version, measure, name)"
+    ") STRICT, WITHOUT ROWID;"
+    "CREATE TABLE tally_cursor ("
+    "  id INTEGER PRIMARY KEY, position INTEGER NOT NULL, revision INTEGER NOT NULL"
+    ") STRICT;"
+    "INSERT INTO tally_cursor VALUES (1, 0, 0);"
+
     "CREATE TABLE api_keys ("
     "  id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, name TEXT NOT NULL,"
     "  roles TEXT NOT NULL, rights TEXT NOT NULL,"
