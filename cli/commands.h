@@ -21,3 +21,6 @@ extern const struct command command_stats;
 extern const struct command command_keys_create;
 extern const struct command command_keys_list;
 extern const struct command command_keys_revoke;
+extern const struct command command_keys_rotate_signing;
+extern const struct command command_ledger_export;
+extern const struct command command_ledger_verify;

@@ -21,6 +21,9 @@ static const struct command *const commands[] = {
     &command_keys_create,
     &command_keys_list,
     &command_keys_revoke,
+    &command_keys_rotate_signing,
+    &command_ledger_export,
+    &command_ledger_verify,
     NULL,
 };
 // clang-format on

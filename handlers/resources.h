@@ -61,6 +61,11 @@ struct reply handle_key_create(struct request *req);
 struct reply handle_key_list(struct request *req);
 struct reply handle_key_revoke(struct request *req);
 
+/* ledger.c */
+struct reply handle_ledger_list(struct request *req);
+struct reply handle_ledger_seal(struct request *req);
+struct reply handle_signing_key_rotate(struct request *req);
+
 /* service.c */
 struct reply handle_health(struct request *req);
 struct reply handle_readiness(struct request *req);

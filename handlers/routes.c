@@ -48,6 +48,10 @@ static const struct route routes[] = {
     {"GET", "/v1/keys",                          handle_key_list,          RIGHT_ADMIN, ROUTE_HAS_QUERY},
     {"DELETE", "/v1/keys/{id}",                  handle_key_revoke,        RIGHT_ADMIN, 0},
 
+    {"GET", "/v1/ledger",                        handle_ledger_list,       RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"POST", "/v1/ledger/seal",                  handle_ledger_seal,       RIGHT_READ,  ROUTE_SLOW},
+    {"POST", "/v1/signing-keys/rotate",          handle_signing_key_rotate, RIGHT_ADMIN, ROUTE_SLOW},
+
     {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC},
     {"GET", "/readyz",                           handle_readiness,         0,           ROUTE_PUBLIC | ROUTE_SLOW},
     {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC},

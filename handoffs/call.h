@@ -13,7 +13,7 @@
 struct gate {
     struct store *store;
     struct catalog *catalog;
-    const struct keyring *keyring;
+    struct keyring *keyring;
     const struct surroundings *surroundings;
     const char *issuer;
     bool require_keys;

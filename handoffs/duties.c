@@ -1,6 +1,7 @@
 #include "handoffs/duties.h"
 
 #include "handoffs/finish.h"
+#include "handoffs/ledger.h"
 #include "handoffs/recheck.h"
 #include "handoffs/submission.h"
 #include "handoffs/tally.h"
@@ -11,7 +12,8 @@ const struct duty duties[] = {
     {"lease expiry", 200,  false, true, BACKLOG_EXPIRED_LEASES, finish_if_abandoned},
     {"token expiry", 200,  false, true, BACKLOG_EXPIRED_TOKENS, recheck_expiry},
     {"watchdog",     0,    false, true, BACKLOG_WATCHED,        recheck_watched},
-    {.name = "tally", .interval_ms = 1000, .act = tally_catch_up},
+    {"sealing",      1000, .act = ledger_seal_waiting},
+    {"tally",        1000, .act = tally_catch_up},
 };
 // clang-format on
 

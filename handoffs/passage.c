@@ -45,7 +45,7 @@ static void issue_token(const struct call *call, struct handoff *handoff)
     int64_t ttl = whole_seconds(handoff->contract->ttl_ms + MS_PER_SECOND - 1);
 
     row->token_id = random_id(call->arena, call->now);
-    row->token_key = call->gate->keyring->keys[0].id;
+    row->token_key = keyring_newest(call->gate->keyring)->id;
     row->token_issued_at.ms = whole_seconds(call->now.ms);
     row->token_expires_at.ms = ttl ? row->token_issued_at.ms + ttl : 0;
 }

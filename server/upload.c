@@ -24,7 +24,7 @@ static bool make_room(struct upload *upload, size_t size)
     size_t capacity = MAX(size, MIN(2 * upload->capacity,
                                     upload->announced ? upload->announced : upload->limits->each));
     size_t more = capacity - upload->capacity;
-    bool fits = (upload->limits->held += more) <= upload->limits->all;
+    bool fits = atomic_fetch_add(&upload->limits->held, more) + more <= upload->limits->all;
     char *data = fits ? realloc(upload->data, capacity) : NULL;
     if (!data) {
         upload->limits->held -= more;

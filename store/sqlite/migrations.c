@@ -63,6 +63,15 @@ static const char *const migrations[] = {
     "CREATE TRIGGER receipts_never_go BEFORE DELETE ON events"
     "  BEGIN SELECT RAISE(ABORT, 'receipts are only ever added'); END;"
 
+    "CREATE TABLE checkpoints ("
+    "  number INTEGER PRIMARY KEY, after_position INTEGER NOT NULL,"
+    "  last_position INTEGER NOT NULL, digest TEXT NOT NULL, statement TEXT NOT NULL"
+    ") STRICT;"
+    "CREATE TRIGGER checkpoints_never_change BEFORE UPDATE ON checkpoints"
+    "  BEGIN SELECT RAISE(ABORT, 'checkpoints are only ever added'); END;"
+    "CREATE TRIGGER checkpoints_never_go BEFORE DELETE ON checkpoints"
+    "  BEGIN SELECT RAISE(ABORT, 'checkpoints are only ever added'); END;"
+
     "CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;"
 
     "CREATE TABLE journals ("

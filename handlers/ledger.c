@@ -1,0 +1,32 @@
+#include "handoffs/ledger.h"
+
+#include "handlers/fields.h"
+#include "handlers/resources.h"
+#include "handoffs/keyring.h"
+
+struct reply handle_ledger_list(struct request *req)
+{
+    struct page page;
+    struct error err;
+    bool is_read = fields_read_page(req, &page, &err);
+
+    return reply_result(req, is_read ? ledger_list(&req->call, page, &err) : NULL, &err);
+}
+
+struct reply handle_ledger_seal(struct request *req)
+{
+    struct error err;
+    bool is_read = fields_read_nothing(req, &err);
+
+    return reply_result(req, is_read ? ledger_seal(&req->call, &err) : NULL, &err);
+}
+
+struct reply handle_signing_key_rotate(struct request *req)
+{
+    struct error err;
+
+    if (!fields_read_nothing(req, &err) ||
+        !keyring_rotate(req->arena, req->call.gate->keyring, &err))
+        return reply_problem(req, &err);
+    return handle_token_keys(req);
+}
