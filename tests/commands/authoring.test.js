@@ -140,7 +140,7 @@ test("cases that would test less than they seem to are refused", async (t) => {
     ["[{name: a, evidence: 1, expect: {}}]", /expects nothing/],
     ["[{name: a, evidence: 1, expect: {state: }}]", /"state" has no value/],
     ["[{name: a, evidence: 1, expect: {stat: cleared}}]", /did you mean "state"/],
-    ["[{name: a, evidence: 1, expect: {state: passed}}]", /cleared, rejected or escalated/],
+    ["[{name: a, evidence: 1, expect: {state: passed}}]", /cleared, rejected, escalated or awaiting_approval/],
     ["[{name: a, evidence: 1, expect: {failing: [shap]}}]", /did you mean "shape"/],
     ["[{name: a, evidence: 1, expect: {failing: shape}}]", /must be a list/],
     ["[{name: a, expect: {state: rejected}}]", /either evidence or evidence_file/],

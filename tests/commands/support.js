@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import http from "node:http";
-import { atEnd, handgate, startServer, temporaryFolder } from "../harness/index.js";
+import { atEnd, binary, handgate, run, startServer, temporaryFolder } from "../harness/index.js";
 
 export const REVIEW = `name: review
 from: reviewer
@@ -101,6 +101,53 @@ export async function connectedWorkplace(t, files) {
 export async function startStranger(t, answer) {
   const server = http.createServer(answer).listen(0, "127.0.0.1");
   await once(server, "listening");
-  atEnd(t, () => new Promise((done) => server.close(done)));
+  atEnd(t, () => new Promise((done) => server.close(done).closeAllConnections()));
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/**
+ * A workplace whose server has the contract "job", from builder to runner, with `changes`.
+ * `cli.submit(subject, more)` gives the reply's body, and `cli.show(id)` the handoff.
+ */
+export async function jobWorkplace(t, changes = {}, files = {}) {
+  const server = await startServer(t);
+  const entry = [{ id: "good", expr: "evidence.good" }];
+  await server.publish({ name: "job", from: "builder", to: "runner", entry, ...changes });
+  const cli = workplace(t, files, server.clientEnvironment());
+  async function submit(subject = "s", more = {}) {
+    const body = { contract: "job", subject, evidence: { good: true }, ...more };
+    return (await server.admin("POST", "/v1/handoffs", body)).body;
+  }
+  const show = async (id) => (await server.admin("GET", `/v1/handoffs/${id}`)).body;
+  return Object.assign(cli, { server, submit, show });
+}
+
+/**
+ * The URL of a proxy before `server`. `meddle(target, forward)` gives the {status, type, body} to
+ * answer with, or nothing to drop the connection; `forward()` gives the server's.
+ */
+export function startProxy(t, server, meddle) {
+  return startStranger(t, async (request, reply) => {
+    const body = Buffer.concat(await request.toArray());
+    const passed = ["authorization", "content-type", "idempotency-key"];
+    async function forward() {
+      const answer = await fetch(server.url + request.url, {
+        method: request.method,
+        headers: Object.entries(request.headers).filter(([name]) => passed.includes(name)),
+        body: request.method === "GET" ? undefined : body,
+      });
+      const type = answer.headers.get("content-type") ?? "text/plain";
+      return { status: answer.status, type, body: Buffer.from(await answer.arrayBuffer()) };
+    }
+    const answer = await meddle(request.url, forward).catch(() => null);
+    if (answer) reply.writeHead(answer.status, { "content-type": answer.type }).end(answer.body);
+    else request.socket.destroy();
+  });
+}
+
+/** Runs the program on a terminal of its own, where `input` is typed. */
+export function onTerminal(cli, words, input) {
+  const line = [binary, ...words].map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  const env = { ...cli.server.clientEnvironment(), SHELL: "/bin/sh" };
+  return run("script", ["-qec", line, "/dev/null"], { cwd: cli.folder, env, input });
 }
