@@ -195,7 +195,7 @@ void evaluation_waive(struct arena *arena, struct evaluation *evaluation, const 
     last->rulings = memcpy(arena_alloc(arena, size), last->rulings, size);
     for (struct ruling *ruling = last->rulings; ruling < last->rulings + last->count; ruling++)
         JSON_EACH (waiver, waivers)
-            if (ruling->result == RESULT_FAIL && ruling->condition->waivable &&
+            if (ruling_blocks(ruling) && ruling->condition->waivable &&
                 text_equal(json_text(json_get(waiver, "condition")), ruling->condition->id))
                 *ruling = (struct ruling){.condition = ruling->condition, .result = RESULT_WAIVED};
     evaluation->verdict = verdict_of_failures(evaluation->contract, last, REPAIRS_NONE);

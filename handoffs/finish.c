@@ -80,6 +80,7 @@ bool finish_record(struct call *call, struct handoff *handoff, struct admission_
     admission->outcome = endings[finish->outcome].name;
     admission->reason = finish->reason;
     admission->finished_at = call->now;
+    admission->has_rediscovery = finish->rediscovery != NULL;
     change_update(&call->change, &admissions_table, admission);
     handoff->admission = admission;
     handoff_set_state(handoff, landing.state);
@@ -147,9 +148,16 @@ struct handoff *finish_admission(struct call *call, const struct finish *finish,
     }
     if (!admission->outcome)
         return finish_record(call, handoff, admission, finish, err) ? handoff : NULL;
-    return text_equal(admission->outcome, endings[finish->outcome].name)
-               ? handoff
-               : refuse_as_finished(call, admission, err);
+    if (!text_equal(admission->outcome, endings[finish->outcome].name))
+        return refuse_as_finished(call, admission, err);
+    /* In a chain the next handoff has finished it already, and this report would be lost. */
+    if (finish->outcome == FINISH_DONE && finish->rediscovery && !admission->has_rediscovery) {
+        admission->has_rediscovery = true;
+        change_update(&call->change, &admissions_table, admission);
+        handoff->admission = admission;
+        write_event(call, handoff, finish, NULL);
+    }
+    return handoff;
 }
 
 cJSON *finish_later(struct call *call, const char *id, struct error *err)

@@ -22,7 +22,7 @@ struct finish {
     const cJSON *rediscovery; /* {tokens, seconds}; may be NULL */
 };
 
-/* Returns the handoff. Saying the same outcome again changes nothing.
+/* Returns the handoff. Saying the same outcome again adds at most a first `rediscovery`.
  *
  * ERR_NOT_FOUND, ERR_FORBIDDEN, ERR_WRONG_ROLE, ERR_INVALID_REQUEST, ERR_ALREADY_FINISHED,
  * ERR_LEASE_LOST */

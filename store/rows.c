@@ -149,6 +149,7 @@ static const struct column admission_columns[] = {
     COLUMN(TEXT, outcome),
     COLUMN(TEXT, reason),
     COLUMN(TIME, finished_at),
+    COLUMN(INTEGER, has_rediscovery),
     COLUMN(INTEGER, revision),
 };
 const struct table admissions_table = TABLE("admissions", admission_columns, 0, 1, true);

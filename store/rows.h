@@ -120,6 +120,7 @@ struct admission_row {
     const char *outcome;             /* NULL until it is finished */
     const char *reason;
     struct instant finished_at;
+    int64_t has_rediscovery; /* that cost has been reported */
     int64_t revision;
 };
 
