@@ -16,10 +16,11 @@ static const struct column checkpoint_columns[] = {
 };
 const struct table checkpoints_table = TABLE("checkpoints", checkpoint_row, checkpoint_columns);
 
-/* Stored receipts end in the last one's digest, of 71 characters, and then "}]. */
+/* Stored receipts end in the last one's digest, of 71 bytes, and then "}]. In a blob, SQLite
+ * finds that end without counting characters. */
 static const struct column tip_columns[] = {
     COLUMN(tip_row, INTEGER, position),
-    {"substr(receipts, length(receipts) - 73, 71)", COLUMN_TEXT, offsetof(struct tip_row, digest)},
+    {"substr(CAST(receipts AS BLOB), -74, 71)", COLUMN_TEXT, offsetof(struct tip_row, digest)},
 };
 static const struct table tips_table = TABLE("events", tip_row, tip_columns);
 
