@@ -178,10 +178,9 @@ const struct command command_exec = {
     .details =
         "The command finds admission.json, evidence.json and artifacts/ in $HANDGATE_DIR, and\n"
         "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT, _FENCE and _EVIDENCE (a path).\n"
-        "Its exit status says done (0) or failed, and becomes ours. To send the work back, it writes\n"
-        "{\"outcome\": \"unusable\", \"reason\": \"...\"} to $HANDGATE_DIR/result.json. It is "
-        "stopped\n"
-        "if the lease is lost. With nothing to claim, the exit status is 1.",
+        "Its exit status says done (0) or failed, and becomes ours. To send the work back, it\n"
+        "writes {\"outcome\": \"unusable\", \"reason\": \"...\"} to $HANDGATE_DIR/result.json.\n"
+        "It is stopped if the lease is lost. With nothing to claim, the exit status is 1.",
     .example = "exec --claim deployer --wait 10m -- ./deploy.sh production",
     .syntax = {"COMMAND...", options, .takes_command = true},
     .run = execute,

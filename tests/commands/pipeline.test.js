@@ -10,7 +10,9 @@ const CHAINED = {
   from: "runner",
   to: "owner",
   upstream: ["job"],
-  entry: [{ id: "sum", expr: 'upstream["job"].all.map(u, u.evidence.n) == evidence && upstream["job"].evidence.n == 2' }],
+  entry: [
+    { id: "sum", expr: 'upstream["job"].all.map(u, u.evidence.n) == evidence && upstream["job"].evidence.n == 2' },
+  ],
 };
 
 /** Submits with a key of its own, so that the admin may approve. */
@@ -135,7 +137,8 @@ test("a case gives upstream, and may expect an approval", async (t) => {
     upstream: {job: {evidence: {n: 2}, subject: 1.10}}
     expect: {state: rejected, failing: [sum]}
 `,
-    "bad.yaml": "cases:\n  - {name: a, evidence: 1, upstream: {job: {n: 2}, b: 1, c: null}, expect: {state: cleared}}\n",
+    "bad.yaml":
+      "cases:\n  - {name: a, evidence: 1, upstream: {job: {n: 2}, b: 1, c: null}, expect: {state: cleared}}\n",
   });
   assert.match((await cli(0, "test after.json")).stdout, /2 passed/);
   assert.match((await cli(2, "test after.json bad.yaml")).stderr, /bad\.yaml:2:\d+: error: .*"n"/);
