@@ -13,7 +13,7 @@ static bool require_second_person(const struct sitting *sitting, struct error *e
     const struct caller *caller = &sitting->call->caller;
     const char *role = sitting->handoff->contract->approvers;
 
-    if (text_equal(caller->key_id, sitting->handoff->row->submitter_id))
+    if (handoff_has_submitter(sitting->handoff, caller->key_id))
         return FAIL(err, ERR_FORBIDDEN,
                     "the key \"%s\" submitted this state, so another must decide on it",
                     caller->name);

@@ -246,10 +246,11 @@ const char *attempt_token(const struct call *call, const struct handoff *handoff
     return key ? token_sign(call->arena, key, &claims) : NULL;
 }
 
-static bool may_hold_token(const struct caller *caller, const struct handoff_row *row)
+static bool may_hold_token(const struct caller *caller, const struct handoff *handoff)
 {
-    return caller_has_role(caller, row->to) ||
-           (caller_has_role(caller, row->from) && text_equal(caller->key_id, row->submitter_id));
+    return caller_has_role(caller, handoff->row->to) ||
+           (caller_has_role(caller, handoff->row->from) &&
+            handoff_has_submitter(handoff, caller->key_id));
 }
 
 cJSON *attempt_show_token(const struct call *call, const char *id, struct error *err)
@@ -258,7 +259,7 @@ cJSON *attempt_show_token(const struct call *call, const char *id, struct error 
 
     if (!handoff)
         return NULL;
-    if (!may_hold_token(&call->caller, handoff->row)) {
+    if (!may_hold_token(&call->caller, handoff)) {
         error_set(err, ERR_FORBIDDEN,
                   "a token goes only to the key that submitted, and to the role \"%s\"",
                   handoff->row->to);

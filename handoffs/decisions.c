@@ -134,7 +134,7 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
 
     fresh->row->opened_round = fresh->row->round;
     fresh->row->is_rollback = fresh->row->is_past_limit = true;
-    fresh->row->submitter_id = earlier->row->submitter_id;
+    fresh->row->submitters = earlier->row->submitters;
     cJSON *extra = json_object(call->arena);
     json_set_string(call->arena, extra, "source", earlier->row->id);
     sitting_record(&(struct sitting){call, fresh, sitting->decision, NULL}, extra, NULL);

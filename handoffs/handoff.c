@@ -8,6 +8,7 @@
 #include "handoffs/upstream.h"
 
 #include <assert.h>
+#include <string.h>
 
 static void *damaged(const struct handoff_row *row, struct error *err)
 {
@@ -203,4 +204,26 @@ bool handoff_feedback_is_visible(const struct caller *caller, const struct hando
     return handoff_evidence_is_visible(caller, handoff) ||
            (handoff->state == STATE_REJECTED && handoff->row->inbox &&
             caller_has_role(caller, handoff->row->inbox));
+}
+
+static const char *submitter_mark(const char *key_id)
+{
+    return key_id ? key_id : "keyless";
+}
+
+void handoff_add_submitter(const struct call *call, struct handoff *handoff,
+                           const char *state_digest)
+{
+    struct handoff_row *row = handoff->row;
+
+    if (!row->submitters || !text_equal(state_digest, row->state_digest))
+        row->submitters = "";
+    if (!handoff_has_submitter(handoff, call->caller.key_id))
+        row->submitters = arena_printf(call->arena, "%s%s,", row->submitters,
+                                       submitter_mark(call->caller.key_id));
+}
+
+bool handoff_has_submitter(const struct handoff *handoff, const char *key_id)
+{
+    return handoff->row->submitters && strstr(handoff->row->submitters, submitter_mark(key_id));
 }

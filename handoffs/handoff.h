@@ -78,3 +78,10 @@ void handoff_save(struct call *call, struct handoff *handoff);
 
 /* Whether the caller may see what is wrong with it: also a role that it was returned to may. */
 bool handoff_feedback_is_visible(const struct caller *caller, const struct handoff *handoff);
+
+/* Notes the caller as a sender of that state, beside those who sent the same one before. */
+void handoff_add_submitter(const struct call *call, struct handoff *handoff,
+                           const char *state_digest);
+
+/* NULL stands for a caller with no key. */
+bool handoff_has_submitter(const struct handoff *handoff, const char *key_id);

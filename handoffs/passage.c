@@ -16,7 +16,7 @@ static int64_t count_approvals(const struct handoff *handoff)
     int64_t count = 0;
 
     JSON_EACH (approval, handoff->approvals)
-        count += !text_equal(json_text(json_get(approval, "key_id")), handoff->row->submitter_id);
+        count += !handoff_has_submitter(handoff, json_text(json_get(approval, "key_id")));
     return count;
 }
 

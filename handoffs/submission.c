@@ -107,10 +107,17 @@ static bool repeats_passed_state(struct call *call, struct attempt *attempt)
 }
 
 /* A worker's evidence is no rollback, even in a round that began as one. */
-static void name_submitter(const struct call *call, struct handoff *handoff)
+static void name_submitter(const struct call *call, const struct attempt *attempt)
 {
-    handoff->row->submitter_id = call->caller.key_id;
-    handoff->row->is_rollback = false;
+    handoff_add_submitter(call, attempt->handoff, attempt->evaluation.state_digest);
+    attempt->handoff->row->is_rollback = false;
+}
+
+/* Records an attempt as the work of the call's caller. */
+static bool take_attempt(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    name_submitter(call, attempt);
+    return refuse_if_admitted(call, attempt, err) && attempt_record(call, attempt, err);
 }
 
 static void record_received(struct call *call, struct handoff *handoff,
@@ -176,8 +183,7 @@ bool submission_submit(struct call *call, struct submission *submission,
             return true;
         }
     }
-    name_submitter(call, handoff);
-    if (!refuse_if_admitted(call, &attempt, err) || !attempt_record(call, &attempt, err))
+    if (!take_attempt(call, &attempt, err))
         return false;
     submitted->token = token_if_cleared(call, handoff);
     return true;
@@ -194,7 +200,7 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
         return NULL;
     bool repeats = repeats_passed_state(call, &attempt);
     if (!repeats)
-        name_submitter(call, handoff);
+        name_submitter(call, &attempt);
     if ((!repeats && !refuse_if_admitted(call, &attempt, err)) ||
         !attempt_land(call, &attempt, &passage, err))
         return NULL;
@@ -233,7 +239,7 @@ static bool record_refusal(struct call *call, const struct handoff_row *as_read,
     return true;
 }
 
-static bool act_as_sender(struct call *call, struct handoff *handoff, struct error *err)
+static bool act_as_sender(struct call *call, const struct handoff *handoff, struct error *err)
 {
     struct event_row *event;
 
@@ -244,7 +250,6 @@ static bool act_as_sender(struct call *call, struct handoff *handoff, struct err
         json_first(stored_json(call->arena, event ? event->receipts : NULL, err));
     call->caller = (struct caller){.key_id = json_text(json_get(receipt, "key_id")),
                                    .name = json_text(json_get(receipt, "by"))};
-    name_submitter(call, handoff);
     return receipt != NULL;
 }
 
@@ -263,8 +268,7 @@ bool submission_resume(struct call *call, const char *id, struct error *err)
         !handoff_load_given(call, handoff, read.pending_event, &given, err))
         return false;
     if (attempt_judge(call, handoff, &given, read.attempt + 1, FOR_REAL, &attempt, err) &&
-        (is_requeue || refuse_if_admitted(call, &attempt, err)) &&
-        attempt_record(call, &attempt, err))
+        (is_requeue ? attempt_record : take_attempt)(call, &attempt, err))
         return true;
     return record_refusal(call, &read, err);
 }

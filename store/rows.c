@@ -61,7 +61,7 @@ static const struct column handoff_columns[] = {
     COLUMN(INTEGER, attempt),
     COLUMN(TEXT, state_digest),
     COLUMN(TEXT, given_digest),
-    COLUMN(TEXT, submitter_id),
+    COLUMN(TEXT, submitters),
     COLUMN(TEXT, upstream),
     COLUMN(TEXT, approvals),
     COLUMN(TEXT, waivers),

@@ -50,9 +50,9 @@ struct handoff_row {
     int64_t is_rollback;
     int64_t attempt;
     const char *state_digest;
-    const char *given_digest;        /* of the evidence and artifacts that were last submitted */
-    const char *submitter_id;        /* of the key that sent the last attempt */
-    const char *upstream;            /* JSON: [{handoff, admission}] of the last attempt, or NULL */
+    const char *given_digest; /* of the evidence and artifacts that were last submitted */
+    const char *submitters;   /* the ids of the keys that sent this state, each before a comma */
+    const char *upstream;     /* JSON: [{handoff, admission}] of the last attempt, or NULL */
     const char *approvals, *waivers; /* JSON, of `state_digest`; or NULL */
     const char *resources;           /* JSON, or NULL */
     const char *rank_kind, *rank;    /* what `order_by` gave, as a number; or NULL */

@@ -34,7 +34,7 @@ static const char *const migrations[] = {
     "  attempts_from INTEGER NOT NULL, is_past_limit INTEGER NOT NULL,"
     "  is_rollback INTEGER NOT NULL, upstream TEXT, approvals TEXT, waivers TEXT,"
     "  resources TEXT, rank_kind TEXT, rank TEXT,"
-    "  given_digest TEXT, submitter_id TEXT,"
+    "  given_digest TEXT, submitters TEXT,"
     "  token_id TEXT, token_key TEXT, token_issued_at INTEGER, token_expires_at INTEGER,"
     "  check_receipt TEXT, admission TEXT, events INTEGER NOT NULL,"
     "  check_event INTEGER NOT NULL, pending_event INTEGER NOT NULL,"
