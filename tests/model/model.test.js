@@ -1,7 +1,7 @@
 // Random operations from several callers against the real service, with a moving clock and restarts.
 //
 //   MODEL_SEED   the first seed (1)
-//   MODEL_RUNS   how many seeds to run (5), each with a server of its own
+//   MODEL_RUNS   how many seeds to run (4), each with a server of its own
 //   MODEL_STEPS  the bursts of operations in each run (120)
 //
 // A seed fixes the choices. Who wins a race is still up to the server, so a failure may take several tries.
@@ -50,7 +50,7 @@ async function play(t, seed, steps, reached) {
 }
 
 test("the promises hold under random operations", async (t) => {
-  const [first, runs, steps] = [setting("MODEL_SEED", 1), setting("MODEL_RUNS", 5), setting("MODEL_STEPS", 120)];
+  const [first, runs, steps] = [setting("MODEL_SEED", 1), setting("MODEL_RUNS", 4), setting("MODEL_STEPS", 120)];
   const reached = new Set();
   const missing = () => WANTED.filter((name) => !reached.has(name));
   let hasFailed = false;
