@@ -45,10 +45,10 @@ struct field field_count(const char *name, int64_t most, int64_t *value)
     return (struct field){.name = name, .type = FIELD_COUNT, .value = value, .most = most};
 }
 
-struct field field_not_built(const char *name, const char *advice)
+struct field field_refused(const char *name, const char *advice)
 {
     return (struct field){
-        .name = name, .type = FIELD_NOT_BUILT, .is_optional = true, .advice = advice};
+        .name = name, .type = FIELD_REFUSED, .is_optional = true, .advice = advice};
 }
 
 struct field field_optional(struct field field)
@@ -138,7 +138,7 @@ static const char *read_value(struct arena *arena, const struct field *field, co
         return read_choice(arena, field, value);
     case FIELD_COUNT:
         return read_count(arena, field, value);
-    case FIELD_NOT_BUILT:
+    case FIELD_REFUSED:
         return (json_is_array(value) || json_is_object(value)) && !json_first(value)
                    ? NULL
                    : field->advice;
@@ -165,7 +165,7 @@ static bool check_known(struct arena *arena, const char *name, const struct fiel
         if (strcmp(fields[i].name, name) == 0)
             return true;
     for (size_t i = 0; i < count; i++) {
-        if (fields[i].type == FIELD_NOT_BUILT)
+        if (fields[i].type == FIELD_REFUSED)
             continue;
         suggest_consider(&near, fields[i].name);
         text_printf(&known, "%s%s", known.size ? ", " : "; this route takes ", fields[i].name);
@@ -187,7 +187,7 @@ static bool read_field(struct arena *arena, const struct field *field, const cJS
         return refuse(arena, field->name, "is missing", err);
 
     const char *fault = read_value(arena, field, value);
-    if (fault && field->type != FIELD_NOT_BUILT)
+    if (fault && field->type != FIELD_REFUSED)
         fault = arena_printf(arena, "%s; found %s", fault, json_describe(arena, value));
     return !fault || refuse(arena, field->name, fault, err);
 }

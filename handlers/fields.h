@@ -4,13 +4,13 @@
 #include "handlers/request.h"
 
 enum field_type {
-    FIELD_TEXT,      /* const char *: not blank, and at most 8 KiB */
-    FIELD_TEXTS,     /* const cJSON *: a list of those */
-    FIELD_VALUE,     /* const cJSON *: anything, null too */
-    FIELD_SWITCH,    /* bool */
-    FIELD_CHOICE,    /* int: the index of one of `choices` */
-    FIELD_COUNT,     /* int64_t: from 1 to `most`, written in digits as a query has it */
-    FIELD_NOT_BUILT, /* refused with `advice`, unless it is empty */
+    FIELD_TEXT,    /* const char *: not blank, and at most 8 KiB */
+    FIELD_TEXTS,   /* const cJSON *: a list of those */
+    FIELD_VALUE,   /* const cJSON *: anything, null too */
+    FIELD_SWITCH,  /* bool */
+    FIELD_CHOICE,  /* int: the index of one of `choices` */
+    FIELD_COUNT,   /* int64_t: from 1 to `most`, written in digits as a query has it */
+    FIELD_REFUSED, /* refused with `advice`, unless it is empty */
 };
 
 struct field {
@@ -30,7 +30,7 @@ struct field field_value(const char *name, const cJSON **value);
 struct field field_switch(const char *name, bool *value);
 struct field field_choice(const char *name, const char *const *choices, int *index);
 struct field field_count(const char *name, int64_t most, int64_t *value);
-struct field field_not_built(const char *name, const char *advice);
+struct field field_refused(const char *name, const char *advice);
 struct field field_optional(struct field field);
 
 /* Optional, but never null: a script whose lookup gave nothing must not switch a guard off. */

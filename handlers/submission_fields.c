@@ -53,7 +53,7 @@ bool submission_fields_read(const struct request *req, struct submission *submis
     const char *preference = request_header(req, "Prefer");
     const cJSON *artifacts = NULL;
     const struct field fields[] = {
-        field_not_built(
+        field_refused(
             "params",
             "are set by whoever opens the handoff (POST /v1/handoffs/open), never by a submission"),
 

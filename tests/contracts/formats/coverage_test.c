@@ -67,11 +67,11 @@ Test(cobertura, a_damaged_report_is_an_error)
 
 Test(cobertura, files_merge_by_source_path_and_line)
 {
-    const char *first = REPORT("/work/api", CLASS("index.js", LINE(1, 1) LINE(2, 0)));
+    const char *first = REPORT("/srv/api", CLASS("index.js", LINE(1, 1) LINE(2, 0)));
 
     expect_fields(
-        read_two("cobertura", first, REPORT("\n /work/\n", CLASS("api/index.js", LINE(2, 1)))),
+        read_two("cobertura", first, REPORT("\n /srv/\n", CLASS("api/index.js", LINE(2, 1)))),
         "{lines: 2, covered: 2}");
-    expect_fields(read_two("cobertura", first, REPORT("/work/web", CLASS("index.js", LINE(2, 1)))),
+    expect_fields(read_two("cobertura", first, REPORT("/srv/web", CLASS("index.js", LINE(2, 1)))),
                   "{lines: 3, covered: 2}");
 }
