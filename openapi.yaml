@@ -306,7 +306,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Handoff"}
         "422":
-          description: The handoff was rejected, escalated or superseded; or, as a problem, `idempotency_mismatch`.
+          description: The handoff was rejected, escalated or superseded; or, as a problem, `superseded` or `idempotency_mismatch`.
           headers:
             Location: {description: The handoff's path., schema: {type: string}}
             Idempotency-Replayed: {$ref: "#/components/headers/IdempotencyReplayed"}
@@ -1249,8 +1249,7 @@ components:
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
                  token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
                  resource_busy, lease_lost, upstream_missing, wrong_state, state_changed,
-                 contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large,
-                 idempotency_mismatch, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
+                 contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large, idempotency_mismatch, superseded, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
         detail: {type: string, minLength: 1}
         at: {type: string, format: json-pointer, description: The place in the request's body.}
         line: {type: integer, minimum: 1}

@@ -50,6 +50,7 @@ static const struct error_kind kinds[ERROR_CODE_COUNT] = {
     [ERR_UNSUPPORTED_ENCODING] = {"unsupported_encoding", 415, "The body is compressed"},
     [ERR_IDEMPOTENCY_MISMATCH] = {"idempotency_mismatch", 422,
                                   "The key was used for other content"},
+    [ERR_SUPERSEDED] = {"superseded", 422, "Newer work of this subject is under way"},
     [ERR_HEADERS_TOO_LARGE] = {"headers_too_large", 431, "The headers are over a limit"},
     [ERR_COULD_NOT_CHECK] = {"could_not_check", 503, "There is no verdict"},
     [ERR_STORE_UNAVAILABLE] = {"store_unavailable", 503, "The store cannot be used"},

@@ -52,6 +52,20 @@ static bool refuse_as_changed(const struct sitting *sitting, const struct second
     return true;
 }
 
+/* Otherwise a waiver of something that holds would undo another person's `return`. */
+static bool require_effect(const struct sitting *sitting, const struct judgement *judgement,
+                           struct error *err)
+{
+    const char *id = sitting->decision->condition;
+
+    for (size_t i = 0; id && sitting->handoff->state != STATE_CLEARED && i < judgement->count; i++)
+        if (text_equal(judgement->rulings[i].condition->id, id) &&
+            judgement->rulings[i].result != RESULT_WAIVED)
+            return FAIL(err, ERR_WRONG_STATE, "the condition \"%s\" does not block this handoff",
+                        id);
+    return true;
+}
+
 /* The full check that follows. Its receipt is the one that a token then names. */
 static bool check_and_move(const struct sitting *sitting, const cJSON *extra, struct error *err)
 {
@@ -64,7 +78,8 @@ static bool check_and_move(const struct sitting *sitting, const cJSON *extra, st
         return false;
     if (!text_equal(look.evaluation.state_digest, handoff->row->state_digest))
         return refuse_as_changed(sitting, &look, err);
-    if (!passage_plan(call, handoff, &look.evaluation, &passage, err))
+    if (!require_effect(sitting, &look.evaluation.last, err) ||
+        !passage_plan(call, handoff, &look.evaluation, &passage, err))
         return false;
 
     struct event event = sitting_begin_event(sitting, extra);

@@ -259,7 +259,7 @@ cJSON *attempt_show_token(const struct call *call, const char *id, struct error 
 
     if (!handoff)
         return NULL;
-    if (!may_hold_token(&call->caller, handoff)) {
+    if (handoff->state == STATE_CLEARED && !may_hold_token(&call->caller, handoff)) {
         error_set(err, ERR_FORBIDDEN,
                   "a token goes only to the key that submitted, and to the role \"%s\"",
                   handoff->row->to);

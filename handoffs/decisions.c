@@ -129,11 +129,11 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
         event_record_move(call, rounds.latest, "superseded", STATE_SUPERSEDED,
                           sitting_words(sitting, "Rolled back"));
     struct handoff *fresh = rounds_begin(call, &rounds, earlier->params, err);
-    if (!fresh)
+    if (!fresh || !ranks_lift(call, fresh, earlier, err))
         return false;
 
     fresh->row->opened_round = fresh->row->round;
-    fresh->row->is_rollback = fresh->row->is_past_limit = true;
+    fresh->row->is_past_limit = true;
     fresh->row->submitters = earlier->row->submitters;
     cJSON *extra = json_object(call->arena);
     json_set_string(call->arena, extra, "source", earlier->row->id);

@@ -4,10 +4,35 @@
 #include "base/json_print.h"
 #include "handoffs/event.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
 /* More than these are left to the watchdog, and to the check at redemption. */
 enum {
     MOST_SUPERSEDED_AT_ONCE = 500
 };
+
+enum {
+    LIFT = '~'
+};
+
+static int64_t rollbacks_in(const char *rank)
+{
+    const char *lift = strchr(rank, LIFT);
+    return lift ? strtoll(lift + 1, NULL, 10) : 0;
+}
+
+static const char *value_in(struct arena *arena, const char *rank)
+{
+    return arena_strndup(arena, rank, (size_t)(strchrnul(rank, LIFT) - rank));
+}
+
+static bool is_above(struct arena *arena, const char *a, const char *b)
+{
+    int order = decimal_compare(value_in(arena, a), value_in(arena, b));
+    return order ? order > 0 : rollbacks_in(a) > rollbacks_in(b);
+}
 
 static bool read_marks(const struct call *call, const cJSON *resources, const char *kind,
                        struct ranking *ranking, struct error *err)
@@ -24,13 +49,14 @@ static bool read_marks(const struct call *call, const cJSON *resources, const ch
 }
 
 /* The highest mark above `rank`, or NULL. */
-static const struct rank_row *mark_above(const struct ranking *ranking, const char *rank)
+static const struct rank_row *mark_above(struct arena *arena, const struct ranking *ranking,
+                                         const char *rank)
 {
     const struct rank_row *highest = NULL;
 
     for (size_t i = 0; i < ranking->count; i++)
         if (ranking->marks[i].rank &&
-            decimal_compare(ranking->marks[i].rank, highest ? highest->rank : rank) > 0)
+            is_above(arena, ranking->marks[i].rank, highest ? highest->rank : rank))
             highest = &ranking->marks[i];
     return highest;
 }
@@ -45,22 +71,37 @@ static const char *describe(struct arena *arena, const char *resource)
 bool ranks_weigh(const struct call *call, const struct handoff *handoff, struct landing *landing,
                  struct ranking *ranking, struct error *err)
 {
-    const struct handoff_row *row = handoff->row;
     struct placement *placement = &landing->placement;
 
     if (!read_marks(call, placement->resources, placement->rank_kind, ranking, err))
         return false;
-    bool was_lifted =
-        row->is_rollback && row->rank && text_equal(row->rank_kind, placement->rank_kind);
-    if (was_lifted)
-        placement->rank = row->rank;
-    const struct rank_row *above = mark_above(ranking, placement->rank);
-    if (above && row->is_rollback && !was_lifted) {
-        placement->rank = above->rank;
-    } else if (above) {
+    if (placement->rank && handoff->row->lifted_rank)
+        placement->rank = handoff->row->lifted_rank;
+    const struct rank_row *above = mark_above(call->arena, ranking, placement->rank);
+    if (above) {
         landing->state = STATE_SUPERSEDED;
         landing->notice = describe(call->arena, above->resource);
     }
+    return true;
+}
+
+bool ranks_lift(const struct call *call, struct handoff *rollback, const struct handoff *earlier,
+                struct error *err)
+{
+    const struct contract *contract = rollback->contract;
+    struct ranking ranking;
+
+    /* The marks of another expression say nothing of this one's values. */
+    if (!earlier->row->rank || !contract->order_by || !earlier->contract->order_by ||
+        !text_equal(cel_source(contract->order_by), cel_source(earlier->contract->order_by)))
+        return true;
+    if (!read_marks(call, earlier->resources, earlier->row->rank_kind, &ranking, err))
+        return false;
+    const struct rank_row *above = mark_above(call->arena, &ranking, earlier->row->rank);
+    const char *highest = above ? above->rank : earlier->row->rank;
+    rollback->row->lifted_rank =
+        arena_printf(call->arena, "%s%c%" PRId64, value_in(call->arena, highest), LIFT,
+                     rollbacks_in(highest) + 1);
     return true;
 }
 
@@ -91,7 +132,7 @@ static bool supersede_older(struct call *call, const struct handoff *newer, stru
     for (struct handoff_row *row = rows; count > 0; row++, count--) {
         bool is_own_subject =
             text_equal(row->contract, own->contract) && text_equal(row->subject, own->subject);
-        if (is_own_subject || decimal_compare(row->rank, own->rank) >= 0)
+        if (is_own_subject || !is_above(call->arena, own->rank, row->rank))
             continue;
         struct handoff *older = handoff_from_row(call, row, err);
         if (!older)
@@ -122,7 +163,7 @@ bool ranks_supersede_if_behind(struct call *call, struct handoff *handoff, bool 
 
     if (!read_marks(call, handoff->resources, handoff->row->rank_kind, &ranking, err))
         return false;
-    const struct rank_row *above = mark_above(&ranking, handoff->row->rank);
+    const struct rank_row *above = mark_above(call->arena, &ranking, handoff->row->rank);
     *is_superseded = above && state_answer(handoff->state, ON_OUTRANKED) == TO_SUPERSEDED;
     if (*is_superseded)
         supersede(call, handoff, above->resource);

@@ -1,4 +1,6 @@
-/* `order_by`: work never goes ahead of newer work that has cleared on one of its resources. */
+/* `order_by`: work never goes ahead of newer work that has cleared on one of its resources.
+ *
+ * A rank is a decimal. A rollback's is written 10~1: above 10, and below every higher value. */
 #pragma once
 
 #include "handoffs/handoff.h"
@@ -10,10 +12,13 @@ struct ranking {
     size_t count;
 };
 
-/* Turns a landing that has passed into `superseded` if it is below a mark. A rollback is lifted,
- * once, to the highest mark in place of that, so that only newer work still can supersede it. */
+/* Turns a landing that has passed into `superseded` if it is below a mark. */
 MUST_USE bool ranks_weigh(const struct call *call, const struct handoff *handoff,
                           struct landing *landing, struct ranking *ranking, struct error *err);
+
+/* Ranks a rollback just above all that has cleared by now on the earlier round's resources. */
+MUST_USE bool ranks_lift(const struct call *call, struct handoff *rollback,
+                         const struct handoff *earlier, struct error *err);
 
 /* For a handoff that has just cleared: raises the marks, and supersedes what is now below them. */
 MUST_USE bool ranks_raise(struct call *call, const struct handoff *handoff,

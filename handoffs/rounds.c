@@ -137,6 +137,7 @@ struct handoff *rounds_begin(struct call *call, const struct rounds *rounds, con
         .subject = rounds->subject,
         .params = params,
         .is_new = true,
+        .follows = rounds->latest,
     };
     handoff_set_state(handoff, STATE_OPEN);
     return handoff;

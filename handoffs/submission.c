@@ -110,14 +110,40 @@ static bool repeats_passed_state(struct call *call, struct attempt *attempt)
 static void name_submitter(const struct call *call, const struct attempt *attempt)
 {
     handoff_add_submitter(call, attempt->handoff, attempt->evaluation.state_digest);
-    attempt->handoff->row->is_rollback = false;
+    attempt->handoff->row->lifted_rank = NULL;
+}
+
+/* The subject's work that a submission would push aside, though it has passed or is admitted. */
+static const struct handoff *work_at_stake(const struct handoff *handoff)
+{
+    if (handoff->follows && handoff->follows->state == STATE_ADMITTED)
+        return handoff->follows;
+    return has_passed(handoff) ? handoff : NULL;
+}
+
+/* An older build that arrives late must not take the place of the one that outranks it. */
+static bool refuse_if_late(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    const struct handoff *newer = work_at_stake(attempt->handoff);
+    struct passage passage;
+
+    if (!newer || !attempt->handoff->contract->order_by)
+        return true;
+    if (!passage_plan(call, attempt->handoff, &attempt->evaluation, &passage, err))
+        return false;
+    if (passage.landing.state != STATE_SUPERSEDED)
+        return true;
+    call_add_detail(call, "handoff", json_string(call->arena, newer->row->id));
+    return FAIL(err, ERR_SUPERSEDED, "%s The subject's handoff is left as it is.",
+                passage.landing.notice);
 }
 
 /* Records an attempt as the work of the call's caller. */
 static bool take_attempt(struct call *call, const struct attempt *attempt, struct error *err)
 {
     name_submitter(call, attempt);
-    return refuse_if_admitted(call, attempt, err) && attempt_record(call, attempt, err);
+    return refuse_if_admitted(call, attempt, err) && refuse_if_late(call, attempt, err) &&
+           attempt_record(call, attempt, err);
 }
 
 static void record_received(struct call *call, struct handoff *handoff,
@@ -141,17 +167,18 @@ static void record_received(struct call *call, struct handoff *handoff,
     call->news |= NEWS_FOR_DUTIES;
 }
 
-/* False if the check must be made now: what has passed must not lose its token by being sent
- * again. */
+/* False if the check must be made now: work that has passed or is admitted must not be pushed aside
+ * by a retry of itself, or by an older build. */
 static bool defer(struct call *call, struct handoff *handoff, const struct inheritance *given)
 {
     const char *digest =
         attempt_given_digest(call->arena, digest_of_json(call->arena, given->evidence), given);
-    bool is_same = text_equal(digest, handoff->row->given_digest);
+    const struct handoff *at_stake = work_at_stake(handoff);
 
-    if (is_same && has_passed(handoff))
+    if (at_stake &&
+        (handoff->contract->order_by || text_equal(digest, at_stake->row->given_digest)))
         return false;
-    if (!is_same || handoff->state != STATE_CHECKING)
+    if (handoff->state != STATE_CHECKING || !text_equal(digest, handoff->row->given_digest))
         record_received(call, handoff, given, digest);
     return true;
 }
@@ -159,6 +186,16 @@ static bool defer(struct call *call, struct handoff *handoff, const struct inher
 static const char *token_if_cleared(const struct call *call, const struct handoff *handoff)
 {
     return handoff->state == STATE_CLEARED ? attempt_token(call, handoff) : NULL;
+}
+
+static void note_resending(struct call *call, struct handoff *handoff)
+{
+    if (!handoff_has_submitter(handoff, call->caller.key_id)) {
+        handoff_add_submitter(call, handoff, handoff->row->state_digest);
+        handoff_save(call, handoff);
+    } else if (handoff_lane(handoff) != LANE_QUICK) { /* it may have moved on meanwhile */
+        change_guard(&call->change, &handoffs_table, handoff->row);
+    }
 }
 
 bool submission_submit(struct call *call, struct submission *submission,
@@ -177,9 +214,7 @@ bool submission_submit(struct call *call, struct submission *submission,
     if (repeats_passed_state(call, &attempt)) {
         submitted->token = token_if_cleared(call, handoff);
         if (submitted->token || handoff->state != STATE_CLEARED) {
-            if (handoff_lane(handoff) !=
-                LANE_QUICK) /* it may have moved on while the probes were out */
-                change_guard(&call->change, &handoffs_table, handoff->row);
+            note_resending(call, handoff);
             return true;
         }
     }
@@ -201,7 +236,8 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
     bool repeats = repeats_passed_state(call, &attempt);
     if (!repeats)
         name_submitter(call, &attempt);
-    if ((!repeats && !refuse_if_admitted(call, &attempt, err)) ||
+    if ((!repeats &&
+         (!refuse_if_admitted(call, &attempt, err) || !refuse_if_late(call, &attempt, err))) ||
         !attempt_land(call, &attempt, &passage, err))
         return NULL;
     call->change.count = 0;

@@ -16,8 +16,8 @@ struct submitted {
     const char *token; /* NULL unless it is cleared */
 };
 
-/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_UPSTREAM_MISSING,
- * ERR_COULD_NOT_CHECK, and those of rounds.h */
+/* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_SUPERSEDED,
+ * ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK, and those of rounds.h */
 MUST_USE bool submission_submit(struct call *call, struct submission *submission,
                                 struct submitted *submitted, struct error *err);
 

@@ -25,13 +25,29 @@ static bool require_sound(const struct call *call, const struct admission_row *a
                 admission->handoff, admission->contract, outcome);
 }
 
+/* A worker that lost its turn must not finish the admission of the one that took over. */
+static bool require_not_replaced(const struct call *call, const struct admission_row *admission,
+                                 struct error *err)
+{
+    struct admission_row *lost = NULL;
+
+    if (!text_equal(admission->key_id, call->caller.key_id) &&
+        !read_other_admission_by(call_reading(call, err), admission, call->caller.key_id, &lost))
+        return false;
+    return !lost || FAIL(err, ERR_UPSTREAM_MISSING,
+                         "this key's admission of the upstream handoff %s is over, and \"%s\" has "
+                         "taken the work",
+                         admission->handoff, admission->key_name);
+}
+
 static bool add_link(struct call *call, const struct handoff *handoff,
                      const struct admission_row *admission, cJSON *links, struct error *err)
 {
     const struct contract *admitted =
         catalog_get(call, admission->contract, admission->version, admission->contract_digest, err);
 
-    if (!admitted || !require_sound(call, admission, err))
+    if (!admitted || !require_sound(call, admission, err) ||
+        !require_not_replaced(call, admission, err))
         return false;
     if (!text_equal(admitted->to, handoff->contract->from))
         return FAIL(err, ERR_UPSTREAM_MISSING,

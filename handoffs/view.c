@@ -138,6 +138,11 @@ cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct 
 {
     if (!handoff_load_story(call, handoff, err))
         return NULL;
+    /* The admission was read after the handoff, and may have ended between the two reads. */
+    if (handoff->state == STATE_ADMITTED && handoff->admission && handoff->admission->outcome) {
+        handoff->admission->outcome = handoff->admission->reason = NULL;
+        handoff->admission->finished_at = (struct instant){0};
+    }
     cJSON *view = view_whole(call->arena, handoff);
     if (handoff_evidence_is_visible(&call->caller, handoff))
         return view;

@@ -307,6 +307,17 @@ bool read_latest_admission_with(struct reading in, const char *contract, const c
     return select_one(in, draft.query, row);
 }
 
+bool read_other_admission_by(struct reading in, const struct admission_row *admission,
+                             const char *key_id, struct admission_row **row)
+{
+    struct query query = {&admissions_table,
+                          "WHERE contract = $1 AND subject = $2 AND handoff = $3 AND id <> $4 AND "
+                          "key_id = $5 LIMIT 1",
+                          {text(admission->contract), text(admission->subject),
+                           text(admission->handoff), text(admission->id), text(key_id)}};
+    return select_one(in, query, row);
+}
+
 bool read_resource(struct reading in, const char *name, struct resource_row **row)
 {
     return select_one(in, (struct query){&resources_table, "WHERE name = $1", {text(name)}}, row);

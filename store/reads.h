@@ -105,6 +105,10 @@ MUST_USE bool read_latest_admission(struct reading in, const char *contract, con
 MUST_USE bool read_latest_admission_with(struct reading in, const char *contract,
                                          const char *const *parts, struct admission_row **row);
 
+/* Another admission of the same handoff, which that key made. */
+MUST_USE bool read_other_admission_by(struct reading in, const struct admission_row *admission,
+                                      const char *key_id, struct admission_row **row);
+
 MUST_USE bool read_resource(struct reading in, const char *name, struct resource_row **row);
 MUST_USE bool read_rank(struct reading in, const char *resource, const char *kind,
                         struct rank_row **row);

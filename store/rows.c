@@ -57,7 +57,7 @@ static const struct column handoff_columns[] = {
     COLUMN(TEXT, freshness),
     COLUMN(INTEGER, attempts_from),
     COLUMN(INTEGER, is_past_limit),
-    COLUMN(INTEGER, is_rollback),
+    COLUMN(TEXT, lifted_rank),
     COLUMN(INTEGER, attempt),
     COLUMN(TEXT, state_digest),
     COLUMN(TEXT, given_digest),

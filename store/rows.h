@@ -39,15 +39,15 @@ struct handoff_row {
     int64_t version;
     const char *contract_digest;
     const char *from, *to;
-    const char *params;    /* JSON */
-    int64_t repinned_from; /* the version that it began with, if a decision moved it; or 0 */
-    const char *state;     /* "cleared" past token_expires_at is "expired" already */
-    const char *inbox;     /* the role whose inbox lists it, or NULL */
-    int64_t is_watched;    /* it has passed, and time or the world could change that */
-    const char *freshness; /* by the last look that was recorded */
-    int64_t attempts_from; /* the attempts up to this one do not count towards max_attempts */
-    int64_t is_past_limit; /* a person let it go on, whatever max_rounds says */
-    int64_t is_rollback;
+    const char *params;      /* JSON */
+    int64_t repinned_from;   /* the version that it began with, if a decision moved it; or 0 */
+    const char *state;       /* "cleared" past token_expires_at is "expired" already */
+    const char *inbox;       /* the role whose inbox lists it, or NULL */
+    int64_t is_watched;      /* it has passed, and time or the world could change that */
+    const char *freshness;   /* by the last look that was recorded */
+    int64_t attempts_from;   /* the attempts up to this one do not count towards max_attempts */
+    int64_t is_past_limit;   /* a person let it go on, whatever max_rounds says */
+    const char *lifted_rank; /* what a rollback ranks as, in place of its own value; or NULL */
     int64_t attempt;
     const char *state_digest;
     const char *given_digest; /* of the evidence and artifacts that were last submitted */
@@ -55,7 +55,7 @@ struct handoff_row {
     const char *upstream;     /* JSON: [{handoff, admission}] of the last attempt, or NULL */
     const char *approvals, *waivers; /* JSON, of `state_digest`; or NULL */
     const char *resources;           /* JSON, or NULL */
-    const char *rank_kind, *rank;    /* what `order_by` gave, as a number; or NULL */
+    const char *rank_kind, *rank;    /* by `order_by`, as ranks.h writes it; or NULL */
     const char *token_id; /* NULL unless a token is out; signing these again gives that token */
     const char *token_key;
     struct instant token_issued_at, token_expires_at;

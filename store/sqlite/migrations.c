@@ -32,7 +32,7 @@ static const char *const migrations[] = {
     "  state TEXT NOT NULL, attempt INTEGER NOT NULL, state_digest TEXT,"
     "  repinned_from INTEGER NOT NULL, inbox TEXT, is_watched INTEGER NOT NULL, freshness TEXT,"
     "  attempts_from INTEGER NOT NULL, is_past_limit INTEGER NOT NULL,"
-    "  is_rollback INTEGER NOT NULL, upstream TEXT, approvals TEXT, waivers TEXT,"
+    "  lifted_rank TEXT, upstream TEXT, approvals TEXT, waivers TEXT,"
     "  resources TEXT, rank_kind TEXT, rank TEXT,"
     "  given_digest TEXT, submitters TEXT,"
     "  token_id TEXT, token_key TEXT, token_issued_at INTEGER, token_expires_at INTEGER,"

@@ -72,9 +72,10 @@ export class Order {
       this.#possible.raise(pass, this.#buildOf(pass));
     }
     burst.filter(({ reply }) => !reply).forEach((operation) => this.#noteLost(operation));
-    // A rollback ranks with the newest build on any of its resources, and does so on all of them.
-    const rollbacks = passes.filter((pass) => this.#isRollback(pass.handoff ?? pass.id, pass.state_digest));
-    for (const pass of rollbacks) this.#possible.raise(pass, this.#possible.highest(pass));
+    // A rollback ranks just above the newest build on any of its resources, and does so on all of them.
+    for (const { handoff } of burst.filter((one) => one.kind === "rollback" && mayHaveHappened(one))) {
+      if (isOrdered(handoff)) this.#possible.raise(handoff, Math.floor(this.#possible.highest(handoff)) + 0.5);
+    }
     superseded.forEach((handoff) => this.#checkSuperseded(handoff, burst));
   }
 }

@@ -96,7 +96,9 @@ test("a slow check is tried until its probe answers, and a state that was admitt
   assert.equal((await decided(server, id)).attempt, 1);
   assert.deepEqual(await receiptKinds(server, id), ["received", "deferred", "completion", "compatibility"]);
 
-  expectStatus(await redeem(server, expectStatus(await tokenOf(server, id), 200).token), 201);
+  const admission = expectStatus(await redeem(server, expectStatus(await tokenOf(server, id), 200).token), 201);
+  expectStatus(await submit(server, "a", undefined, ASYNC), 409, "already_admitted");
+  expectStatus(await server.request("POST", `/v1/admissions/${admission.id}/finish`, { body: { outcome: "done" } }), 200);
   for (let time = 0; time < 2; time++) {
     const again = expectStatus(await submit(server, "a", undefined, ASYNC), 202);
     assert.equal((await decided(server, again.id)).state, "cancelled");
