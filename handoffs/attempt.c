@@ -130,7 +130,8 @@ const char *attempt_given_digest(struct arena *arena, const char *evidence_diges
     cJSON *all = json_object(arena);
     json_set_string(arena, all, "evidence", evidence_digest);
     json_set(arena, all, "artifacts", artifacts_view(arena, &given->artifacts));
-    json_set(arena, all, "upstream", json_share(arena, given->upstream.links));
+    if (json_count(given->upstream.links) > 0)
+        json_set(arena, all, "upstream", json_share(arena, given->upstream.links));
     return digest_of_json(arena, all);
 }
 

@@ -21,8 +21,8 @@ static bool parse(const char *operands, const char *line)
 
     while (rest && *line)
         words[count++] = strsep(&rest, " ");
-    return options_read(test_arena(), &(struct syntax){operands, options}, count, words, &arguments,
-                        &err);
+    return options_read(test_arena(), &(struct syntax){.operands = operands, .options = options},
+                        count, words, &arguments, &err);
 }
 
 Test(options, come_in_any_order_and_both_spellings)
