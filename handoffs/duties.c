@@ -1,14 +1,14 @@
 #include "handoffs/duties.h"
 
+#include "handoffs/checking.h"
 #include "handoffs/finish.h"
 #include "handoffs/ledger.h"
 #include "handoffs/recheck.h"
-#include "handoffs/submission.h"
 #include "handoffs/tally.h"
 
 // clang-format off
 const struct duty duties[] = {
-    {"checking",     1000, true,  true, BACKLOG_CHECKS,         submission_resume},
+    {"checking",     1000, true,  true, BACKLOG_CHECKS,         checking_resume},
     {"lease expiry", 200,  false, true, BACKLOG_EXPIRED_LEASES, finish_if_abandoned},
     {"token expiry", 200,  false, true, BACKLOG_EXPIRED_TOKENS, recheck_expiry},
     {"watchdog",     0,    false, true, BACKLOG_WATCHED,        recheck_watched},

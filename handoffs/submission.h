@@ -24,7 +24,3 @@ MUST_USE bool submission_submit(struct call *call, struct submission *submission
 /* The preview_view() of the same; it fails where that would, and changes nothing. */
 MUST_USE cJSON *submission_preflight(struct call *call, struct submission *submission,
                                      struct error *err);
-
-/* Checks what a handoff in the state `checking` was sent, in its submitter's name. With no verdict
- * it stays as it is, and says why. */
-MUST_USE bool submission_resume(struct call *call, const char *id, struct error *err);

@@ -1,0 +1,103 @@
+#include "handoffs/checking.h"
+
+#include "base/digest.h"
+#include "handoffs/event.h"
+#include "handoffs/intake.h"
+
+static void record_received(struct call *call, struct handoff *handoff,
+                            const struct inheritance *given, const char *given_digest)
+{
+    struct handoff_row *row = handoff->row;
+
+    handoff_set_state(handoff, STATE_CHECKING);
+    row->given_digest = given_digest;
+    row->notice_event = 0;
+
+    struct event event = event_begin(call, handoff, "received");
+    cJSON *receipt = event_receipt(&event, "received");
+    event_name_the_work(&event, receipt);
+    json_set_string(call->arena, receipt, "given_digest", given_digest);
+    json_set_string(call->arena, receipt, "state", row->state);
+    event_seal(&event, receipt);
+    event_set_given(&event, given);
+    event_end(&event);
+    row->pending_event = event.row->sequence;
+    call->news |= NEWS_FOR_DUTIES;
+}
+
+bool checking_defer(struct call *call, struct handoff *handoff, const struct inheritance *given)
+{
+    const char *digest =
+        attempt_given_digest(call->arena, digest_of_json(call->arena, given->evidence), given);
+    const struct handoff *at_stake = intake_work_at_stake(handoff);
+
+    if (at_stake &&
+        (handoff->contract->order_by || text_equal(digest, at_stake->row->given_digest)))
+        return false;
+    if (handoff->state != STATE_CHECKING || !text_equal(digest, handoff->row->given_digest))
+        record_received(call, handoff, given, digest);
+    return true;
+}
+
+/* Nobody is there to hear the refusal, so the handoff keeps it. */
+static bool record_refusal(struct call *call, const struct handoff_row *as_read, struct error *err)
+{
+    const char *notice = arena_strdup(call->arena, err->message);
+    bool is_final = err->code == ERR_ALREADY_ADMITTED || err->code == ERR_UPSTREAM_MISSING;
+
+    call->change.count = 0;
+    call->repairs.is_in_change = false;
+    if (!is_final && err->code != ERR_COULD_NOT_CHECK)
+        return false;
+    /* The attempt that failed may have begun to change the row. */
+    struct handoff_row *row = arena_alloc(call->arena, sizeof *row);
+    *row = *as_read;
+    struct handoff *handoff = handoff_from_row(call, row, err);
+    if (!handoff)
+        return false;
+    if (is_final)
+        event_record_move(call, handoff, "refused",
+                          row->attempt > 0 || row->opened_round == row->round ? STATE_REJECTED
+                                                                              : STATE_CANCELLED,
+                          notice);
+    else if (row->notice_event <= row->pending_event) /* a long outage adds one receipt */
+        event_record_move(
+            call, handoff, "deferred", STATE_CHECKING,
+            arena_printf(call->arena,
+                         "There is no verdict yet, and the check will be tried again: %s", notice));
+    return true;
+}
+
+static bool act_as_sender(struct call *call, const struct handoff *handoff, struct error *err)
+{
+    struct event_row *event;
+
+    if (!read_event_without_evidence(call_reading(call, err), handoff->row->id,
+                                     handoff->row->pending_event, &event))
+        return false;
+    const cJSON *receipt =
+        json_first(stored_json(call->arena, event ? event->receipts : NULL, err));
+    call->caller = (struct caller){.key_id = json_text(json_get(receipt, "key_id")),
+                                   .name = json_text(json_get(receipt, "by"))};
+    return receipt != NULL;
+}
+
+bool checking_resume(struct call *call, const char *id, struct error *err)
+{
+    struct handoff *handoff = handoff_load(call, id, err);
+    struct inheritance given;
+    struct attempt attempt;
+
+    if (!handoff || handoff->state != STATE_CHECKING)
+        return handoff != NULL;
+    const struct handoff_row read = *handoff->row;
+    bool is_requeue = read.pending_event == read.check_event;
+    if (!call_require_lane(call, handoff_lane(handoff), err) ||
+        (!is_requeue && !act_as_sender(call, handoff, err)) ||
+        !handoff_load_given(call, handoff, read.pending_event, &given, err))
+        return false;
+    if (attempt_judge(call, handoff, &given, read.attempt + 1, FOR_REAL, &attempt, err) &&
+        (is_requeue ? attempt_record : intake_take)(call, &attempt, err))
+        return true;
+    return record_refusal(call, &read, err);
+}

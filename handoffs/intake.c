@@ -1,0 +1,64 @@
+#include "handoffs/intake.h"
+
+#include <inttypes.h>
+
+bool intake_refuse_if_admitted(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    const struct handoff *handoff = attempt->handoff;
+    struct admission_row *admission = NULL;
+    bool has_past = handoff->row->round > 1 || handoff->row->attempt > 0;
+
+    if (has_past && !read_admission_of_state(call_reading(call, err), handoff->row,
+                                             attempt->evaluation.state_digest, &admission))
+        return false;
+    if (!admission)
+        return true;
+    bool is_over = handoff->is_new || !state_is_undecided(handoff->state);
+    call_add_detail(call, "handoff", json_string(call->arena, admission->handoff));
+    return FAIL(err, ERR_ALREADY_ADMITTED,
+                "this very state was admitted in round %" PRId64 "; submit a changed one%s",
+                admission->round,
+                is_over ? ", or open the handoff anew to run the same again" : "");
+}
+
+bool intake_has_passed(const struct handoff *handoff)
+{
+    return handoff->state == STATE_CLEARED || handoff->state == STATE_AWAITING_APPROVAL;
+}
+
+const struct handoff *intake_work_at_stake(const struct handoff *handoff)
+{
+    if (handoff->follows && handoff->follows->state == STATE_ADMITTED)
+        return handoff->follows;
+    return intake_has_passed(handoff) ? handoff : NULL;
+}
+
+/* An older build that arrives late must not take the place of the one that outranks it. */
+static bool refuse_if_late(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    const struct handoff *newer = intake_work_at_stake(attempt->handoff);
+    struct passage passage;
+
+    if (!newer || !attempt->handoff->contract->order_by)
+        return true;
+    if (!passage_plan(call, attempt->handoff, &attempt->evaluation, &passage, err))
+        return false;
+    if (passage.landing.state != STATE_SUPERSEDED)
+        return true;
+    call_add_detail(call, "handoff", json_string(call->arena, newer->row->id));
+    return FAIL(err, ERR_SUPERSEDED, "%s The subject's handoff is left as it is.",
+                passage.landing.notice);
+}
+
+bool intake_check(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    handoff_add_submitter(call, attempt->handoff, attempt->evaluation.state_digest);
+    /* A worker's evidence is no rollback, even in a round that began as one. */
+    attempt->handoff->row->lifted_rank = NULL;
+    return intake_refuse_if_admitted(call, attempt, err) && refuse_if_late(call, attempt, err);
+}
+
+bool intake_take(struct call *call, const struct attempt *attempt, struct error *err)
+{
+    return intake_check(call, attempt, err) && attempt_record(call, attempt, err);
+}

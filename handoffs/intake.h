@@ -1,0 +1,22 @@
+/* What a worker's attempt must get past, besides its conditions, to be recorded. A decision that
+ * checks again is not held to this. */
+#pragma once
+
+#include "handoffs/attempt.h"
+
+/* Whether it is cleared, or lacks only approvals. */
+bool intake_has_passed(const struct handoff *handoff);
+
+/* The subject's work that a submission would push aside, though it has passed or is admitted; or
+ * NULL. */
+const struct handoff *intake_work_at_stake(const struct handoff *handoff);
+
+/* ERR_ALREADY_ADMITTED */
+MUST_USE bool intake_refuse_if_admitted(struct call *call, const struct attempt *attempt,
+                                        struct error *err);
+
+/* Makes the attempt the work of the call's caller. ERR_ALREADY_ADMITTED, ERR_SUPERSEDED */
+MUST_USE bool intake_check(struct call *call, const struct attempt *attempt, struct error *err);
+
+/* The same, and records it. */
+MUST_USE bool intake_take(struct call *call, const struct attempt *attempt, struct error *err);
