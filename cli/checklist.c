@@ -45,6 +45,7 @@ static cJSON *causes_of(struct arena *arena, const cJSON *handoff)
     const cJSON *next = json_get(handoff, "next"), *failures = json_get(next, "failures");
     const char *feedback = output_field(arena, next, "feedback");
     cJSON *causes = json_array(arena);
+    const char *last_hint = NULL;
     size_t count = 0;
 
     JSON_EACH (failure, failures) {
@@ -52,8 +53,16 @@ static cJSON *causes_of(struct arena *arena, const cJSON *handoff)
         const char *message = output_field(arena, failure, "message");
         const char *cause =
             arena_printf(arena, "%s%s%s", condition, *condition && *message ? ": " : "", message);
-        if (*cause && !json_is_true(json_get(failure, "warning")) && ++count <= MOST_CAUSES)
-            json_append(arena, causes, json_string(arena, text_clip(arena, cause, LONGEST_CAUSE)));
+        const char *hint = output_field(arena, failure, "hint");
+        if (!*cause || json_is_true(json_get(failure, "warning")) || ++count > MOST_CAUSES)
+            continue;
+        json_append(arena, causes, json_string(arena, text_clip(arena, cause, LONGEST_CAUSE)));
+        /* The hint is the contract's word, or another worker's, on what is needed. */
+        if (*hint && !text_equal(hint, last_hint))
+            json_append(arena, causes,
+                        json_string(arena, arena_printf(arena, "hint: %s",
+                                                        text_clip(arena, hint, LONGEST_CAUSE))));
+        last_hint = hint;
     }
     if (count > MOST_CAUSES)
         json_append(arena, causes,

@@ -203,7 +203,8 @@ Test(evaluate, undoes_a_repair_that_breaks_another_condition)
     cr_assert_str_eq(finding(&evaluation, "/exit_evidence/worker_success"), "true");
     cr_assert_str_eq(finding(&evaluation, "/repair_receipt/undone"), "true");
     cr_assert_str_eq(finding(&evaluation, "/next/failures/0/condition"), "\"recorded\"");
-    test_expect_contains(finding(&evaluation, "/next/feedback"), "tried and undone, since kept");
+    test_expect_contains(finding(&evaluation, "/next/feedback"),
+                         "tried and undone, since \\\"kept\\\"");
 }
 
 Test(evaluate, leaves_a_workspace_alone_unless_the_repair_could_pass)
