@@ -101,7 +101,11 @@ export async function connectedWorkplace(t, files) {
 export async function startStranger(t, answer) {
   const server = http.createServer(answer).listen(0, "127.0.0.1");
   await once(server, "listening");
-  atEnd(t, () => new Promise((done) => server.close(done).closeAllConnections()));
+  atEnd(t, async () => {
+    server.close();
+    server.closeAllConnections();
+    await once(server, "close");
+  });
   return `http://127.0.0.1:${server.address().port}`;
 }
 
