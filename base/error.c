@@ -93,3 +93,10 @@ void error_point(struct error *err, const char *pointer)
 {
     copy_clean(err->at, sizeof err->at, pointer);
 }
+
+bool error_refuse_at(struct error *err, const char *pointer, const char *message)
+{
+    error_set(err, ERR_INVALID_REQUEST, "%s", message);
+    error_point(err, pointer);
+    return false;
+}

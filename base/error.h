@@ -88,5 +88,8 @@ PRINTF_LIKE(3, 4) void error_set(struct error *err, enum error_code code, const 
 /* Sets the pointer, cut to fit. */
 void error_point(struct error *err, const char *pointer);
 
+/* Fills `err` with ERR_INVALID_REQUEST at that pointer, and returns false. */
+bool error_refuse_at(struct error *err, const char *pointer, const char *message);
+
 /* `return FAIL(err, code, format, ...)`. A macro, so that analysers see the `false`. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)

@@ -41,25 +41,19 @@ static bool is_good_name(const char *name)
            !text_equal(name, caller_handgate.name);
 }
 
-static bool refuse(struct error *err, const char *pointer, const char *message)
-{
-    error_set(err, ERR_INVALID_REQUEST, "%s", message);
-    error_point(err, pointer);
-    return false;
-}
-
 static bool check_order(struct arena *arena, const struct key_order *order, struct error *err)
 {
     if (!is_good_name(order->name))
-        return refuse(err, "/name",
-                      "a key's name is one line of at most 100 bytes, and is neither \"keyless\" "
-                      "nor \"handgate\"");
+        return error_refuse_at(
+            err, "/name",
+            "a key's name is one line of at most 100 bytes, and is neither \"keyless\" "
+            "nor \"handgate\"");
     if (json_count(order->roles) > MOST_ROLES)
-        return refuse(err, "/roles", "a key has at most 100 roles");
+        return error_refuse_at(err, "/roles", "a key has at most 100 roles");
     for (size_t i = 0; i < json_count(order->roles); i++) {
         const char *role = json_text(json_at(order->roles, i));
         if (!contract_name_is_valid(role))
-            return refuse(
+            return error_refuse_at(
                 err, arena_printf(arena, "/roles/%zu", i),
                 arena_printf(
                     arena, "%s cannot be a role: use ASCII letters, digits, \"-\", \"_\" and \".\"",
@@ -68,10 +62,10 @@ static bool check_order(struct arena *arena, const struct key_order *order, stru
     for (size_t i = 0; i < json_count(order->rights); i++) {
         const char *right = json_text(json_at(order->rights, i));
         if (!right_named(right))
-            return refuse(err, arena_printf(arena, "/rights/%zu", i),
-                          arena_printf(arena,
-                                       "%s is no right; they are open, approve, read and admin",
-                                       json_quote(arena, right)));
+            return error_refuse_at(
+                err, arena_printf(arena, "/rights/%zu", i),
+                arena_printf(arena, "%s is no right; they are open, approve, read and admin",
+                             json_quote(arena, right)));
     }
     return true;
 }

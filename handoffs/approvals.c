@@ -120,7 +120,7 @@ bool sitting_waive(const struct sitting *sitting, struct error *err)
     const struct condition *condition = id ? contract_condition(handoff->contract, id) : NULL;
 
     if (!condition)
-        return sitting_refuse_field(
+        return error_refuse_at(
             err, "/condition",
             "\"condition\" must name a condition of the handoff's contract version");
     if (!condition->waivable)

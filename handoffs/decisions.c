@@ -179,9 +179,9 @@ static bool require_seen_state(const struct sitting *sitting, struct error *err)
     const struct decision *decision = sitting->decision;
 
     if (decision->condition && decision->kind != ON_WAIVE)
-        return sitting_refuse_field(err, "/condition", "only \"waive\" takes a \"condition\"");
+        return error_refuse_at(err, "/condition", "only \"waive\" takes a \"condition\"");
     if (!decision->state_digest && (decision->kind == ON_APPROVE || decision->kind == ON_WAIVE))
-        return sitting_refuse_field(
+        return error_refuse_at(
             err, "/state_digest",
             "\"state_digest\" is missing: give that of the state that you looked at");
     return !decision->state_digest ||

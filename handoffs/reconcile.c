@@ -21,8 +21,7 @@ struct comparison {
 
 static void *refuse(struct error *err, const char *pointer, const char *message)
 {
-    error_set(err, ERR_INVALID_REQUEST, "%s", message);
-    error_point(err, pointer);
+    error_refuse_at(err, pointer, message);
     return NULL;
 }
 

@@ -31,10 +31,3 @@ const char *sitting_words(const struct sitting *sitting, const char *verb)
     return arena_printf(sitting->call->arena, "%s by %s: %s", verb, sitting->call->caller.name,
                         sitting->decision->reason);
 }
-
-bool sitting_refuse_field(struct error *err, const char *pointer, const char *message)
-{
-    error_set(err, ERR_INVALID_REQUEST, "%s", message);
-    error_point(err, pointer);
-    return false;
-}

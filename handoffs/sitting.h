@@ -21,9 +21,6 @@ void sitting_record(const struct sitting *sitting, const cJSON *extra, cJSON *fi
 /* "Returned by ada: the reason" */
 NEVER_NULL const char *sitting_words(const struct sitting *sitting, const char *verb);
 
-/* Returns false, with ERR_INVALID_REQUEST. */
-bool sitting_refuse_field(struct error *err, const char *pointer, const char *message);
-
 /* In approvals.c. */
 MUST_USE bool sitting_approve(const struct sitting *sitting, struct error *err);
 MUST_USE bool sitting_waive(const struct sitting *sitting, struct error *err);

@@ -23,11 +23,6 @@ struct site {
     const char *name, *incoming, *outgoing;
 };
 
-static void close_deferred(void *descriptor)
-{
-    file_close(descriptor);
-}
-
 static enum confined_result look_at_link(struct arena *arena, const struct confined *folder,
                                          const char *path, struct bytes *target, struct error *err)
 {
@@ -79,7 +74,7 @@ static enum confined_result open_site(struct arena *arena, const struct swap *sw
                           .incoming = arena_printf(arena, ".handgate-%s.in", swap->tag),
                           .outgoing = arena_printf(arena, ".handgate-%s.out", swap->tag)};
     site->parent.descriptor = -1;
-    arena_defer(arena, close_deferred, &site->parent.descriptor);
+    arena_defer(arena, file_close_deferred, &site->parent.descriptor);
     return confined_open_parent(swap->folder, swap->path, false, &site->parent.descriptor,
                                 &site->name, err);
 }

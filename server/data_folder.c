@@ -44,11 +44,6 @@ static bool make_folders(struct arena *arena, const char *path, struct error *er
     return true;
 }
 
-static void close_folder(void *descriptor)
-{
-    file_close(descriptor);
-}
-
 /* Making a folder private that has other uses, such as /tmp or a project's, would lock others out.
  */
 static bool require_own_folder(struct arena *arena, const char *path, mode_t mode,
@@ -74,7 +69,7 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
     *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*folder < 0 || fstat(*folder, &status) != 0)
         return fail(err, "open", path);
-    arena_defer(arena, close_folder, folder);
+    arena_defer(arena, file_close_deferred, folder);
     if (flock(*folder, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK
                    ? FAIL(err, ERR_SYSTEM,

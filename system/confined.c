@@ -42,18 +42,13 @@ void confined_close(struct confined *folder)
     file_close(&folder->descriptor);
 }
 
-static void close_deferred(void *descriptor)
-{
-    file_close(descriptor);
-}
-
 static struct confined *new_folder(struct arena *arena, struct confined like)
 {
     struct confined *folder = arena_alloc(arena, sizeof *folder);
 
     *folder = like;
     folder->descriptor = -1;
-    arena_defer(arena, close_deferred, &folder->descriptor);
+    arena_defer(arena, file_close_deferred, &folder->descriptor);
     return folder;
 }
 

@@ -26,7 +26,7 @@ void file_close(int *descriptor)
     *descriptor = -1;
 }
 
-static void close_deferred(void *descriptor)
+void file_close_deferred(void *descriptor)
 {
     file_close(descriptor);
 }
@@ -55,7 +55,7 @@ bool file_read(struct arena *arena, const char *path, size_t most, struct bytes 
     *descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (*descriptor < 0)
         return fail(err, "read", path);
-    arena_defer(arena, close_deferred, descriptor);
+    arena_defer(arena, file_close_deferred, descriptor);
     bool succeeded = file_read_open(arena, *descriptor, path, most, bytes, err);
     file_close(descriptor);
     return succeeded;

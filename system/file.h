@@ -38,3 +38,6 @@ MUST_USE bool file_list(struct arena *arena, const char *folder, struct file_nam
 
 /* Closes `*descriptor` unless it is negative, and makes it -1. It suits CLEANUP(). */
 void file_close(int *descriptor);
+
+/* The same, for arena_defer(). */
+void file_close_deferred(void *descriptor);
