@@ -20,7 +20,7 @@ static struct reply refuse_target(struct request *req)
         error_set(&err, ERR_NOT_FOUND, "there is no route %.*s; /openapi.yaml lists them",
                   (int)strcspn(req->target, "?"), req->target);
     struct reply reply = reply_problem(req, &err);
-    reply.allow = methods;
+    reply_add_header(req->arena, &reply, "Allow", methods);
     return reply;
 }
 

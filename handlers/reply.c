@@ -7,6 +7,15 @@ struct reply reply_text(int status, const char *content_type, struct bytes body)
     return (struct reply){.status = status, .content_type = content_type, .body = body};
 }
 
+void reply_add_header(struct arena *arena, struct reply *reply, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    struct header *header = arena_alloc(arena, sizeof *header);
+    *header = (struct header){name, value, reply->headers};
+    reply->headers = header;
+}
+
 struct reply reply_file(struct bytes content)
 {
     return reply_text(HTTP_OK, "application/octet-stream", content);

@@ -25,12 +25,19 @@ struct waiting {
         topic; /* NULL if it only reads; otherwise the same for all that would take the same work */
 };
 
+struct header {
+    const char *name;
+    const char *value; /* printable ASCII */
+    const struct header *next;
+};
+
 /* Its strings live in the request's arena, or for ever. */
 struct reply {
     int status;
     const char *content_type;
     struct bytes body;
-    const char *location, *allow; /* headers; may be NULL */
+    const char *location;         /* may be NULL */
+    const struct header *headers; /* beyond those that the server adds to all */
     bool is_replayed;
     struct waiting waiting;
     bool is_passing;       /* it says "try again": it has Retry-After, and is never stored */
@@ -39,6 +46,10 @@ struct reply {
 
 struct reply reply_text(int status, const char *content_type, struct bytes body);
 struct reply reply_json(const struct request *req, int status, const cJSON *body);
+
+/* Adds nothing if `value` is NULL. Someone's text must be percent-encoded first. */
+void reply_add_header(struct arena *arena, struct reply *reply, const char *name,
+                      const char *value);
 
 /* Someone's bytes, under a type that no browser shows or runs. */
 struct reply reply_file(struct bytes content);

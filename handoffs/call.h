@@ -15,6 +15,9 @@ struct gate {
     struct catalog *catalog;
     struct keyring *keyring;
     const struct surroundings *surroundings;
+    const struct hooks *hooks;                 /* may be NULL */
+    const struct subscriptions *subscriptions; /* who is notified; may be NULL */
+    struct metrics *metrics;
     const char *issuer;
     bool require_keys;
 };

@@ -142,7 +142,7 @@ static bool add_headers(struct MHD_Response *response, const struct reply *reply
         {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
         {"Location", reply->location},
-        {"Allow", reply->allow},
+
         {"WWW-Authenticate", reply->status == HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {"Retry-After", reply->is_passing || reply->status == HTTP_UNAVAILABLE ? "1" : NULL},
         {"Idempotency-Replayed", reply->is_replayed ? "true" : NULL},
@@ -151,6 +151,9 @@ static bool add_headers(struct MHD_Response *response, const struct reply *reply
 
     for (size_t i = 0; i < COUNT(headers); i++)
         if (headers[i][1] && !MHD_add_response_header(response, headers[i][0], headers[i][1]))
+            return false;
+    for (const struct header *header = reply->headers; header; header = header->next)
+        if (!MHD_add_response_header(response, header->name, header->value))
             return false;
     return true;
 }

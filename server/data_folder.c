@@ -147,8 +147,8 @@ static void close_gate(void *context)
     catalog_free(gate->catalog);
 }
 
-const struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
-                                    const struct surroundings *surroundings, struct error *err)
+struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
+                              const struct surroundings *surroundings, struct error *err)
 {
     struct gate *gate = arena_alloc(arena, sizeof *gate);
 

@@ -7,6 +7,5 @@
 /* Makes the folder if need be, makes it private to its owner, and locks it against a second
  * server. Then opens what is in it. The gate is closed, and the lock released, with `arena`; by
  * then no other thread may be using it. */
-MUST_USE const struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
-                                             const struct surroundings *surroundings,
-                                             struct error *err);
+MUST_USE struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
+                                       const struct surroundings *surroundings, struct error *err);

@@ -78,8 +78,7 @@ static bool start(void *context, struct error *err)
     if (!settings_read(service->arena, &service->input, &service->settings, err) ||
         !prepare_process(service, err))
         return false;
-    const struct gate *gate =
-        data_folder_open(service->arena, settings, &service->surroundings, err);
+    struct gate *gate = data_folder_open(service->arena, settings, &service->surroundings, err);
     if (!gate || !permissions_read(service->arena, settings, &service->surroundings, err) ||
         !listener_open(settings->listen, &service->listener, err) ||
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))

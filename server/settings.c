@@ -199,8 +199,11 @@ static bool gather_file(struct arena *arena, struct settings *settings, struct g
         return FAIL(err, ERR_INVALID_CONFIGURATION, "%sexpected settings as \"key: value\" lines",
                     place_in(arena, path, json_origin(document).value));
     settings->credentials = json_get(document, "credentials");
+    settings->hooks = json_get(document, "hooks");
+    settings->notify = json_get(document, "notify");
     JSON_EACH (member, document)
-        if (member != settings->credentials && !gather_member(arena, path, member, given, err))
+        if (member != settings->credentials && member != settings->hooks &&
+            member != settings->notify && !gather_member(arena, path, member, given, err))
             return false;
     return true;
 }

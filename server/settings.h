@@ -28,7 +28,9 @@ struct settings {
     int64_t max_runs;
     int64_t max_fact_size, max_run_memory; /* bytes */
     int64_t probe_timeout, max_run_time;   /* milliseconds */
-    const cJSON *credentials;              /* as the file has them; may be NULL */
+
+    /* Sections that only the file can have, as it has them; each may be NULL. */
+    const cJSON *credentials, *hooks, *notify;
 };
 
 struct settings_input {
