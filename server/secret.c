@@ -45,3 +45,21 @@ const char *secret_read(struct arena *arena, const char *configuration, const cJ
                   variable ? "variable" : "file", variable ? variable : file);
     return NULL;
 }
+
+bool secret_read_all(struct arena *arena, const char *configuration, const cJSON *written,
+                     struct secrets *secrets, struct error *err)
+{
+    bool is_list = json_is_array(written);
+
+    secrets->count = is_list ? json_count(written) : 1;
+    if (secrets->count == 0 || secrets->count > SECRETS_MOST)
+        return FAIL(err, ERR_INVALID_CONFIGURATION,
+                    "a list of secrets holds one, or two during a rotation");
+    for (size_t i = 0; i < secrets->count; i++) {
+        secrets->items[i] =
+            secret_read(arena, configuration, is_list ? json_at(written, i) : written, err);
+        if (!secrets->items[i])
+            return false;
+    }
+    return true;
+}

@@ -9,3 +9,16 @@
  * ERR_INVALID_CONFIGURATION  missing or empty; no message quotes a secret */
 MUST_USE const char *secret_read(struct arena *arena, const char *configuration,
                                  const cJSON *written, struct error *err);
+
+enum {
+    SECRETS_MOST = 2
+};
+
+struct secrets {
+    const char *items[SECRETS_MOST];
+    size_t count;
+};
+
+/* The same for a secret that can be rotated: one, or a list of one or two. */
+MUST_USE bool secret_read_all(struct arena *arena, const char *configuration, const cJSON *written,
+                              struct secrets *secrets, struct error *err);
