@@ -57,6 +57,7 @@ struct reply reply_error(struct arena *arena, const struct error *err, const cJS
 
     struct reply reply =
         reply_text(kind->status, "application/problem+json", print_line(arena, problem));
+    reply.code = kind->name;
     reply.is_passing = kind->status == HTTP_UNAVAILABLE || err->code == ERR_NOT_READY ||
                        err->code == ERR_RESOURCE_BUSY;
     /* Why a probe could not answer may quote the evidence, which the log must not. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handlers/request.h"
+#include "handoffs/metrics.h"
 
 enum {
     HTTP_OK = 200,
@@ -42,6 +43,8 @@ struct reply {
     struct waiting waiting;
     bool is_passing;       /* it says "try again": it has Retry-After, and is never stored */
     const char *complaint; /* for the operator's log, when the fault is not the caller's */
+    const char *code;      /* of a problem */
+    enum counter counter;  /* counted once, and only if this is the reply that is sent */
 };
 
 struct reply reply_text(int status, const char *content_type, struct bytes body);

@@ -168,6 +168,7 @@ static enum MHD_Result send_reply(struct clients *clients, struct client *client
     if (reply->complaint)
         log_line("%s %.*s: %s", client->exchange.request.method, (int)strcspn(client->target, "?"),
                  client->target, reply->complaint);
+    metrics_count(clients->service.workplace->gate->metrics, reply->counter);
     if (!response)
         return MHD_NO;
     deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout);
