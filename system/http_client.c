@@ -173,12 +173,25 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
+static bool set_route(CURL *curl, const struct http_client_route *route)
+{
+    const char *ca_file = route->ca_file ? route->ca_file : getenv("SSL_CERT_FILE");
+
+    if (route->trusts_anyone) {
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    return curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, route->unix_socket) == CURLE_OK &&
+           (!ca_file || !*ca_file || curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file) == CURLE_OK);
+}
+
 static CURLcode perform(struct http_client *client, const struct http_client_request *request)
 {
     CURL *curl = client->curl;
 
-    /* These three copy a string, so they alone can fail. */
-    if (curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") != CURLE_OK ||
+    /* These copy a string, so they alone can fail. */
+    if (!set_route(curl, &request->route) ||
+        curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") != CURLE_OK ||
         curl_easy_setopt(curl, CURLOPT_PROXY, "") != CURLE_OK ||
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method) != CURLE_OK)
         return CURLE_OUT_OF_MEMORY;

@@ -19,6 +19,13 @@ struct http_client_header {
     const char *value; /* NULL leaves the header out */
 };
 
+/* How a server is reached and trusted. Each may be left out. */
+struct http_client_route {
+    const char *unix_socket; /* is connected to in place of the URL's host */
+    const char *ca_file;     /* in place of $SSL_CERT_FILE, or else the system's authorities */
+    bool trusts_anyone;      /* only for a request and an answer that hold nothing of worth */
+};
+
 struct http_client_request {
     const char *method;
     const char *url; /* sent as it stands: percent-encode whatever is data */
@@ -28,6 +35,7 @@ struct http_client_request {
     int64_t timeout_ms;             /* for the whole exchange; above 0 */
     size_t max_size;                /* of the response's body */
     const atomic_bool *is_stopping; /* once set, it gives up within a second; may be NULL */
+    struct http_client_route route;
 };
 
 struct http_client_response {
