@@ -8,10 +8,12 @@
 #include "system/file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     TIMEOUT_MS = 120 * 1000,
@@ -54,16 +56,53 @@ const char *client_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool read_url(struct client *client, struct error *err)
+bool client_read_server_settings(const struct call *call, struct settings *settings,
+                                 struct error *err)
 {
-    const char *given = options_value(&client->call->arguments, "url");
-    const char *url = given ? given : client_variable("HANDGATE_URL");
+    static const char *const shared[] = {"config", "data"};
+    char *words[COUNT(shared)];
+    struct settings_input input = {.arguments = words, .variable = client_variable};
 
-    url = url ? url : CLIENT_DEFAULT_URL;
+    for (size_t i = 0; i < COUNT(shared); i++) {
+        const char *value = options_value(&call->arguments, shared[i]);
+        if (value)
+            words[input.count++] = arena_printf(call->arena, "--%s=%s", shared[i], value);
+    }
+    return settings_read(call->arena, &input, settings, err);
+}
+
+const char *client_given_url(const struct call *call)
+{
+    const char *given = options_value(&call->arguments, "url");
+
+    return given ? given : client_variable("HANDGATE_URL");
+}
+
+static bool read_ca_file(struct client *client, struct error *err)
+{
+    const char *given = options_value(&client->call->arguments, "ca-file");
+    const char *path = client->route.ca_file = given ? given : client_variable("HANDGATE_CA_FILE");
+
+    return !path || access(path, R_OK) == 0 ||
+           FAIL(err, ERR_INVALID_REQUEST, "%s: cannot read %s: %s",
+                given ? "--ca-file" : "HANDGATE_CA_FILE", path, strerror(errno));
+}
+
+static bool read_url(struct client *client, const char *url, struct error *err)
+{
+    bool given = options_has(&client->call->arguments, "url");
+
+    if (text_starts_with(url, "unix:") && url[strlen("unix:")]) {
+        client->url = url;
+        client->route.unix_socket = url + strlen("unix:");
+        return true;
+    }
+
     bool is_http = strncasecmp(url, "http://", 7) == 0 || strncasecmp(url, "https://", 8) == 0;
     size_t size = strlen(url);
     if (!is_http || strpbrk(url, "?#") || text_ends_with(url, "://"))
-        return FAIL(err, ERR_INVALID_REQUEST, "%s must be a URL such as %s, with no query",
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "%s must be a URL such as %s, with no query, or unix:PATH",
                     given ? "--url" : "HANDGATE_URL", CLIENT_DEFAULT_URL);
     while (url[size - 1] == '/')
         size--;
@@ -117,10 +156,19 @@ static bool read_key(struct client *client, struct error *err)
     return key;
 }
 
-bool client_open(const struct call *call, struct client *client, struct error *err)
+bool client_open_without_key(const struct call *call, const char *url, struct client *client,
+                             struct error *err)
 {
     *client = (struct client){.call = call, .http = http_client_new(call->arena, err)};
-    return client->http && read_url(client, err) && read_key(client, err);
+    return client->http && read_url(client, url, err) && read_ca_file(client, err);
+}
+
+bool client_open(const struct call *call, struct client *client, struct error *err)
+{
+    const char *url = client_given_url(call);
+
+    return client_open_without_key(call, url ? url : CLIENT_DEFAULT_URL, client, err) &&
+           read_key(client, err);
 }
 
 static cJSON *read_json(struct arena *arena, const struct http_client_response *response)
@@ -184,7 +232,10 @@ static bool exchange(struct client *client, const struct client_request *request
     };
     struct http_client_request sent = {
         .method = request->method,
-        .url = arena_printf(arena, "%s%s", client->url, request->path),
+        .url = arena_printf(arena, "%s%s",
+                            client->route.unix_socket ? "http://localhost" : client->url,
+                            request->path),
+        .route = client->route,
         .headers = headers,
         .header_count = COUNT(headers),
         .timeout_ms = request->timeout_ms ? request->timeout_ms : TIMEOUT_MS,

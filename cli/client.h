@@ -2,17 +2,27 @@
 #pragma once
 
 #include "cli/command.h"
+#include "server/settings.h"
 #include "system/http_client.h"
 
 #define CLIENT_DEFAULT_URL "http://127.0.0.1:7411"
 
 // clang-format off
+#define CLIENT_OPTION_CA_FILE                                                                      \
+    {.name = "ca-file", .value = "FILE", .is_path = true,                                          \
+     .help = "the authorities to trust for https (default: $HANDGATE_CA_FILE)"}
+
 #define CLIENT_OPTIONS                                                                             \
     OPTION_JSON,                                                                                   \
     {.name = "url", .value = "URL",                                                                \
      .help = "the server (default: $HANDGATE_URL, or " CLIENT_DEFAULT_URL ")"},                    \
+    CLIENT_OPTION_CA_FILE,                                                                         \
     {.name = "key-file", .value = "FILE", .is_path = true,                                         \
      .help = "a file that holds the API key (default: $HANDGATE_KEY)"}
+
+#define CLIENT_OPTION_CONFIG                                                                       \
+    {.name = "config", .value = "FILE", .is_path = true,                                           \
+     .help = "the server's configuration file (default: $HANDGATE_CONFIG)"}
 
 #define CLIENT_OPTION_SUBJECT                                                                      \
     {.name = "subject", .value = "SUBJECT", .required = true,                                      \
@@ -22,7 +32,8 @@
 struct client {
     const struct call *call;
     struct http_client *http;
-    const char *url;           /* with no slash at its end */
+    const char *url; /* with no slash at its end; or unix:PATH */
+    struct http_client_route route;
     const char *authorization; /* NULL with no key */
     int status;                /* of the last answer; 0 if there was none */
     int64_t retry_after_ms;    /* what it asked for, or 0 */
@@ -44,6 +55,19 @@ struct client_request {
 
 /* Reads the URL and the key from the call's options or the environment. Sends nothing. */
 MUST_USE bool client_open(const struct call *call, struct client *client, struct error *err);
+
+/* The same for `url`, and with no key. */
+MUST_USE bool client_open_without_key(const struct call *call, const char *url,
+                                      struct client *client, struct error *err);
+
+/* What `handgate serve` would read from the same variables, and the call's --config and --data.
+ *
+ * ERR_INVALID_CONFIGURATION */
+MUST_USE bool client_read_server_settings(const struct call *call, struct settings *settings,
+                                          struct error *err);
+
+/* What --url or HANDGATE_URL says, or NULL. */
+const char *client_given_url(const struct call *call);
 
 /* Returns the answer, which is a rejected handoff too. With --json, a problem is printed.
  *

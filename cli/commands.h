@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 extern const struct command command_serve;
+extern const struct command command_health;
 extern const struct command command_init;
 extern const struct command command_lint;
 extern const struct command command_check;
@@ -21,6 +22,7 @@ extern const struct command command_stats;
 extern const struct command command_keys_create;
 extern const struct command command_keys_list;
 extern const struct command command_keys_revoke;
+extern const struct command command_keys_show_admin;
 extern const struct command command_keys_rotate_signing;
 extern const struct command command_ledger_export;
 extern const struct command command_ledger_verify;

@@ -9,7 +9,7 @@ void help_list(FILE *stream, const struct command *const *commands, const char *
     fputs("Commands:\n", stream);
     for (; *commands; commands++)
         if (text_starts_with((*commands)->name, prefix))
-            fprintf(stream, "  %-13s %s\n", (*commands)->name, (*commands)->summary);
+            fprintf(stream, "  %-19s %s\n", (*commands)->name, (*commands)->summary);
     fputs("\n`handgate COMMAND --help` has a command's options and an example, and\n"
           "`handgate --version` the version.\n\n"
           "Exit status: 0 passed, 1 rejected or refused, 2 wrong usage or invalid contract,\n"

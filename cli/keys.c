@@ -2,8 +2,13 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "system/file.h"
 
 #include <string.h>
+
+enum {
+    LARGEST_KEY_FILE = 4096
+};
 
 static const struct {
     const char *heading, *field;
@@ -76,6 +81,29 @@ static bool rotate_signing_key(struct call *call, struct error *err)
                     output_field(call->arena, json_first(keys), "kid"),
                     output_count(call->arena, json_count(keys), "key"));
     return set;
+}
+
+static bool show_admin_key(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct settings settings;
+    struct bytes text;
+
+    if (!client_read_server_settings(call, &settings, err))
+        return false;
+    const char *path = arena_printf(arena, "%s/admin.key", settings.data);
+    if (!file_read(arena, path, LARGEST_KEY_FILE, &text, err))
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "%s; run this as the server's user, with its --data, after its first start",
+                    err->message);
+    const char *key = client_trim_secret(arena, text, path, "API key", err);
+    if (!key)
+        return false;
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "key", key);
+    if (!output_json(call, view))
+        output_line(arena, stdout, "%s", key);
+    return true;
 }
 
 /* A NULL key stands for the row of headings. */
@@ -171,6 +199,25 @@ const struct command command_keys_revoke = {
     .example = "keys revoke 01941f29-7c00-7a3e-9f10-5b8e2d6c4a71",
     .syntax = {"ID", client_options},
     .run = revoke_key,
+};
+
+static const struct option show_admin_options[] = {
+    {.name = "data",
+     .value = "DIR",
+     .is_path = true,
+     .help = "the data folder (default: $HANDGATE_DATA, or as for `serve`)"},
+    CLIENT_OPTION_CONFIG,
+    OPTION_JSON,
+    {0},
+};
+
+const struct command command_keys_show_admin = {
+    .name = "keys show-admin",
+    .summary = "Print the first admin key",
+    .details = "It reads admin.key in the data folder, and so runs where the server does.",
+    .example = "keys show-admin --data /var/lib/handgate",
+    .syntax = {NULL, show_admin_options},
+    .run = show_admin_key,
 };
 
 const struct command command_keys_rotate_signing = {

@@ -4,6 +4,7 @@
 // clang-format off
 static const struct command *const commands[] = {
     &command_serve,
+    &command_health,
     &command_init,
     &command_lint,
     &command_check,
@@ -21,6 +22,7 @@ static const struct command *const commands[] = {
     &command_keys_create,
     &command_keys_list,
     &command_keys_revoke,
+    &command_keys_show_admin,
     &command_keys_rotate_signing,
     &command_ledger_export,
     &command_ledger_verify,

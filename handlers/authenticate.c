@@ -23,6 +23,17 @@ static bool is_forwarded(const struct request *req)
     return false;
 }
 
+/* `name` starts with a bracket. */
+static bool is_ipv6_loopback(struct arena *arena, const char *name)
+{
+    struct in6_addr address;
+
+    return text_ends_with(name, "]") &&
+           inet_pton(AF_INET6, arena_strndup(arena, name + 1, strlen(name) - 2), &address) == 1 &&
+           (IN6_IS_ADDR_LOOPBACK(&address) ||
+            (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == LOOPBACK_NETWORK));
+}
+
 /* A page can point its own DNS name at this machine, but its requests then still bear that name. */
 static bool names_loopback(struct arena *arena, const char *host)
 {
@@ -35,7 +46,7 @@ static bool names_loopback(struct arena *arena, const char *host)
     struct in_addr address;
     if (*port && (*port != ':' || port[1 + strspn(port + 1, "0123456789")]))
         return false;
-    return strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0 ||
+    return strcasecmp(name, "localhost") == 0 || (*name == '[' && is_ipv6_loopback(arena, name)) ||
            (inet_pton(AF_INET, name, &address) == 1 &&
             ntohl(address.s_addr) >> 24 == LOOPBACK_NETWORK);
 }

@@ -75,6 +75,9 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
                    ? FAIL(err, ERR_SYSTEM,
                           "another Handgate is already serving from the data folder %s", path)
                    : fail(err, "lock", path);
+    if (faccessat(*folder, ".", W_OK, AT_EACCESS) != 0)
+        return FAIL(err, ERR_SYSTEM, "the user %u cannot write to the data folder %s: %s",
+                    geteuid(), path, strerror(errno));
     if (!require_own_folder(arena, path, status.st_mode, err))
         return false;
     /* A mounted volume may belong to someone else. Its files are private all the same. */
@@ -119,7 +122,9 @@ static bool add_first_key(struct call *call, const char *path, struct error *err
         !api_keys_add(call, &(struct key_order){.name = "admin", .rights = rights}, secret, err) ||
         store_commit_and_wait(call->gate->store, &call->change, err) != COMMIT_DURABLE)
         return false;
-    log_line("the admin key is in %s", path);
+    log_line("the admin key is in %s; `handgate keys show-admin --data %.*s` prints it, also "
+             "through `docker exec` or `kubectl exec`",
+             path, (int)(strrchr(path, '/') - path), path);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "system/clock.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -11,50 +12,108 @@
 enum {
     MOST_THREADS = 16,
     ACCEPTS_AT_ONCE = 64,
-    GRACE_MS = 5000,
+    QUIET_MS = 250, /* time for a client that has connected to begin its request */
     STOP_POLL_US = 5000,
 };
 
 /* Each thread is a daemon of its own with no listening socket. Handing them connections in turn
  * spreads the load evenly, and to stop listening is just to close a socket. */
-struct http {
-    struct clients clients;
-    struct MHD_Daemon *daemons[MOST_THREADS];
+struct daemons {
+    struct MHD_Daemon *items[MOST_THREADS];
     size_t count, next;
 };
 
-static struct MHD_Daemon *start_daemon(struct clients *clients)
+struct http {
+    struct clients clients;
+    struct tls *tls;
+    struct daemons plain, secure;
+    size_t accepted;
+    atomic_size_t closed;
+    int64_t last_busy; /* in a drain, on the steady clock */
+};
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
 {
+    struct http *http = context;
+
+    if (event == MHD_CONNECTION_NOTIFY_STARTED && http->tls) {
+        const union MHD_ConnectionInfo *info =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+        if (info)
+            tls_prepare_session(http->tls, info->tls_session);
+    }
+    client_on_connection(&http->clients, connection, state, event);
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED)
+        http->closed++;
+}
+
+/* The library wants a source of certificates, but each session gets its own in on_connection(),
+ * since a daemon's cannot be renewed. */
+static int offer_no_certificate(gnutls_session_t session, const gnutls_datum_t *authorities,
+                                int authority_count, const gnutls_pk_algorithm_t *algorithms,
+                                int algorithm_count, gnutls_pcert_st **chain, unsigned *chain_size,
+                                gnutls_privkey_t *key)
+{
+    (void)session, (void)authorities, (void)authority_count, (void)algorithms;
+    (void)algorithm_count, (void)chain, (void)key;
+    *chain_size = 0;
+    return -1;
+}
+
+static struct MHD_Daemon *start_daemon(struct http *http, bool is_tls)
+{
+    struct clients *clients = &http->clients;
     const struct settings *settings = clients->service.workplace->settings;
     /* Deadlines come first. The library's timeout only collects what they might leave. */
     unsigned timeout =
         (unsigned)(MAX(settings->idle_timeout, settings->request_timeout) / 1000 + 2);
+    /* With epoll, libmicrohttpd 0.9.75 spins for as long as a handshake waits for the client. */
+    unsigned mode =
+        is_tls ? MHD_USE_TLS | MHD_USE_POLL_INTERNAL_THREAD : MHD_USE_EPOLL_INTERNAL_THREAD;
 
     // clang-format off
     return MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME,
+        mode | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME,
         0, NULL, NULL, client_on_request, clients,
-        MHD_OPTION_NOTIFY_CONNECTION, client_on_connection, clients,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_URI_LOG_CALLBACK, client_on_target, clients,
         MHD_OPTION_NOTIFY_COMPLETED, client_on_end, clients,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + ACCEPTS_AT_ONCE,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BUFFER,
         MHD_OPTION_CONNECTION_TIMEOUT, timeout,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        is_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,
+        MHD_OPTION_HTTPS_CERT_CALLBACK, offer_no_certificate,
         MHD_OPTION_END);
     // clang-format on
 }
 
-struct http *http_start(const struct workplace *workplace, struct error *err)
+static bool start_daemons(struct http *http, struct daemons *daemons, bool is_tls)
+{
+    size_t threads = MIN(workplace_core_count(), MOST_THREADS);
+
+    while (daemons->count < threads &&
+           (daemons->items[daemons->count] = start_daemon(http, is_tls)))
+        daemons->count++;
+    return daemons->count == threads;
+}
+
+static void stop_daemons(const struct daemons *daemons)
+{
+    for (size_t i = 0; i < daemons->count; i++)
+        MHD_stop_daemon(daemons->items[i]);
+}
+
+struct http *http_start(const struct workplace *workplace, struct tls *tls, struct error *err)
 {
     struct http *http = calloc(1, sizeof *http);
-    size_t threads = MIN(workplace_core_count(), MOST_THREADS);
 
     if (http) {
         clients_init(&http->clients, workplace);
-        while (http->count < threads && (http->daemons[http->count] = start_daemon(&http->clients)))
-            http->count++;
-        if (http->count == threads)
+        http->tls = tls;
+        if (start_daemons(http, &http->plain, false) &&
+            (!tls || start_daemons(http, &http->secure, true)))
             return http;
     }
     http_stop(http);
@@ -62,8 +121,9 @@ struct http *http_start(const struct workplace *workplace, struct error *err)
     return NULL;
 }
 
-bool http_accept(struct http *http, int listening)
+bool http_accept(struct http *http, const struct listener *listener)
 {
+    struct daemons *daemons = listener->is_tls ? &http->secure : &http->plain;
     size_t open = http->clients.deadlines.count;
 
     for (size_t taken = 0; taken < ACCEPTS_AT_ONCE; taken++) {
@@ -71,14 +131,15 @@ bool http_accept(struct http *http, int listening)
         socklen_t size = sizeof peer;
         if (open + taken >= (size_t)http->clients.service.workplace->settings->max_connections)
             return false;
-        int socket =
-            accept4(listening, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int socket = accept4(listener->socket, (struct sockaddr *)&peer, &size,
+                             SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (socket < 0)
             return errno == EAGAIN || errno == ECONNABORTED;
         /* The library closes the socket if it cannot take it. */
-        if (!MHD_add_connection(http->daemons[http->next++ % http->count], socket,
+        if (!MHD_add_connection(daemons->items[daemons->next++ % daemons->count], socket,
                                 (struct sockaddr *)&peer, size))
             return false;
+        http->accepted++;
     }
     return true;
 }
@@ -95,20 +156,42 @@ static void pause_briefly(struct http *http)
     http_enforce_deadlines(http);
 }
 
+/* Bounded by the queue's length, since clients may go on connecting. */
+static void empty_queue(struct http *http, const struct listener *listener)
+{
+    struct pollfd queue = {.fd = listener->socket, .events = POLLIN};
+
+    for (int taken = 0; taken <= SOMAXCONN && poll(&queue, 1, 0) > 0; taken += ACCEPTS_AT_ONCE)
+        if (!http_accept(http, listener))
+            return;
+}
+
+void http_begin_drain(struct http *http, const struct listeners *listeners)
+{
+    http->clients.is_closing = true;
+    for (size_t i = 0; i < listeners->count; i++) {
+        empty_queue(http, &listeners->items[i]);
+        listener_close(&listeners->items[i]);
+    }
+    waiting_room_close(http->clients.service.workplace->room);
+    http->last_busy = clock_steady_ms();
+}
+
+bool http_is_drained(struct http *http)
+{
+    const struct clients *clients = &http->clients;
+    bool is_handing_over = http->accepted > http->closed + clients->deadlines.count;
+
+    if (clients->reading > 0 || clients->at_work > 0 || is_handing_over)
+        http->last_busy = clock_steady_ms();
+    return http->accepted == http->closed || clock_steady_ms() - http->last_busy >= QUIET_MS;
+}
+
 void http_close(struct http *http)
 {
-    if (!http)
-        return;
-
-    struct clients *clients = &http->clients;
-    int64_t patience_ends = clock_steady_ms() + GRACE_MS;
-    clients->is_closing = true;
-    waiting_room_close(clients->service.workplace->room);
-    do
-        pause_briefly(http);
-    while ((clients->reading > 0 || clients->at_work > 0) && clock_steady_ms() < patience_ends);
     /* From here on nothing new is suspended, which the library could not stop with. */
-    clients->is_closed = true;
+    if (http)
+        http->clients.is_closed = true;
 }
 
 void http_stop(struct http *http)
@@ -117,7 +200,7 @@ void http_stop(struct http *http)
         return;
     while (http->clients.at_work > 0)
         pause_briefly(http);
-    for (size_t i = 0; i < http->count; i++)
-        MHD_stop_daemon(http->daemons[i]);
+    stop_daemons(&http->plain);
+    stop_daemons(&http->secure);
     free(http);
 }

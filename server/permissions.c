@@ -18,7 +18,7 @@ static bool add_each(struct arena *arena, struct surroundings *surroundings, str
 {
     for (size_t i = 0; i < texts.count; i++)
         if (!add(arena, surroundings, texts.items[i], err))
-            return false;
+            return FAIL(err, err->code, "%s: %s", texts.sources[i], err->message);
     return true;
 }
 
@@ -68,24 +68,40 @@ static void prepare_runs(struct arena *arena, const struct settings *settings,
                  why.message);
 }
 
+static bool add_folders(struct arena *arena, const struct settings *settings,
+                        struct surroundings *surroundings, struct error *err)
+{
+    surroundings->workspace_count = surroundings->run_folder_count = 0;
+    surroundings->workspaces = NULL;
+    surroundings->run_folders = NULL;
+    return add_each(arena, surroundings, settings->workspace, surroundings_add_workspace, err) &&
+           add_each(arena, surroundings, settings->run_folder, surroundings_add_run_folder, err);
+}
+
 bool permissions_read(struct arena *arena, const struct settings *settings,
                       struct surroundings *surroundings, struct error *err)
 {
-    const char *data_folder = realpath(settings->data, arena_alloc(arena, PATH_MAX));
-
-    if (!data_folder)
-        return FAIL(err, ERR_SYSTEM, "cannot find the full path of %s", settings->data);
-    *surroundings = surroundings_default(data_folder);
+    *surroundings = surroundings_default(realpath(settings->data, arena_alloc(arena, PATH_MAX)));
     surroundings->allows_run = settings->allow_run;
     surroundings->max_fact_size = settings->max_fact_size;
     surroundings->probe_timeout_ms = settings->probe_timeout;
     surroundings->max_run_time_ms = settings->max_run_time;
     surroundings->max_run_memory = settings->max_run_memory;
-    if (!scratch_clear(data_folder, err))
+    return add_folders(arena, settings, surroundings, err) &&
+           add_each(arena, surroundings, settings->allow_http, surroundings_allow_http, err) &&
+           add_credentials(arena, settings, surroundings, err);
+}
+
+bool permissions_finish(struct arena *arena, const struct settings *settings,
+                        struct surroundings *surroundings, struct error *err)
+{
+    surroundings->data_folder = realpath(settings->data, arena_alloc(arena, PATH_MAX));
+    if (!surroundings->data_folder)
+        return FAIL(err, ERR_SYSTEM, "cannot find the full path of %s", settings->data);
+    /* Again, since only a data folder that is there shows which folders lie inside it. */
+    if (!add_folders(arena, settings, surroundings, err) ||
+        !scratch_clear(surroundings->data_folder, err))
         return false;
     prepare_runs(arena, settings, surroundings);
-    return add_each(arena, surroundings, settings->workspace, surroundings_add_workspace, err) &&
-           add_each(arena, surroundings, settings->allow_http, surroundings_allow_http, err) &&
-           add_each(arena, surroundings, settings->run_folder, surroundings_add_run_folder, err) &&
-           add_credentials(arena, settings, surroundings, err);
+    return true;
 }

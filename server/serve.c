@@ -7,6 +7,7 @@
 #include "server/http.h"
 #include "server/listener.h"
 #include "server/permissions.h"
+#include "server/supervisor.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -27,6 +28,7 @@ enum {
 
     TICK_MS = 250,
     RETRY_ACCEPT_MS = 20,
+    DRAIN_POLL_MS = 5,
     THREAD_STACK = 8 << 20, /* what the limits on nesting assume, whatever `ulimit -s` says */
 };
 
@@ -37,7 +39,9 @@ struct service {
     struct surroundings surroundings;
     atomic_bool is_stopping;
     struct workplace workplace;
-    struct listener listener;
+    struct listeners listeners;
+    struct tls *tls;        /* may be NULL */
+    struct pollfd *watched; /* the signals, and then the listeners */
     int signals;
 
     struct http *http;
@@ -70,24 +74,45 @@ static bool prepare_process(struct service *service, struct error *err)
            FAIL(err, ERR_SYSTEM, "cannot set up signals and random numbers");
 }
 
+static bool open_sockets(struct service *service, struct error *err)
+{
+    const struct listeners *listeners = &service->listeners;
+
+    if (service->settings.tls_cert) {
+        service->tls = tls_open(service->arena, &service->settings, err);
+        if (!service->tls)
+            return false;
+    }
+    if (!listeners_open(service->arena, &service->settings, &service->listeners, err))
+        return false;
+    service->watched = arena_alloc(service->arena, (1 + listeners->count) * sizeof(struct pollfd));
+    service->watched[0] = (struct pollfd){.fd = service->signals, .events = POLLIN};
+    for (size_t i = 0; i < listeners->count; i++)
+        service->watched[1 + i] =
+            (struct pollfd){.fd = listeners->items[i].socket, .events = POLLIN};
+    return true;
+}
+
+/* Whatever can be found wrong without the data folder comes before it. */
 static bool start(void *context, struct error *err)
 {
     struct service *service = context;
     const struct settings *settings = &service->settings;
 
     if (!settings_read(service->arena, &service->input, &service->settings, err) ||
-        !prepare_process(service, err))
+        !prepare_process(service, err) ||
+        !permissions_read(service->arena, settings, &service->surroundings, err) ||
+        !open_sockets(service, err))
         return false;
     struct gate *gate = data_folder_open(service->arena, settings, &service->surroundings, err);
-    if (!gate || !permissions_read(service->arena, settings, &service->surroundings, err) ||
-        !listener_open(settings->listen, &service->listener, err) ||
+    if (!gate || !permissions_finish(service->arena, settings, &service->surroundings, err) ||
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
     service->surroundings.is_stopping = &service->is_stopping;
     recovery_run(gate);
     if (!workplace_start(&service->workplace, gate, settings, err))
         return false;
-    service->http = http_start(&service->workplace, err);
+    service->http = http_start(&service->workplace, service->tls, err);
     return service->http != NULL;
 }
 
@@ -95,8 +120,13 @@ static void reload(const struct service *service)
 {
     struct error err;
 
+    if (service->tls && tls_reload(service->tls, &err))
+        log_line("read the TLS certificate again");
+    else if (service->tls)
+        log_line("%s; the certificate before stays in force", err.message);
     if (!service->settings.contracts) {
-        log_line("SIGHUP changes nothing, since no --contracts folder is set");
+        if (!service->tls)
+            log_line("SIGHUP changes nothing, since no --contracts folder is set");
         return;
     }
     if (!contracts_folder_publish(service->workplace.gate, service->settings.contracts, &err))
@@ -118,15 +148,19 @@ static bool take_signal(const struct service *service)
 
 static void run(const struct service *service)
 {
-    struct pollfd watched[] = {{.fd = service->signals, .events = POLLIN},
-                               {.fd = service->listener.socket, .events = POLLIN}};
+    const struct listeners *listeners = &service->listeners;
+    struct pollfd *watched = service->watched;
     int64_t next_tick = 0;
 
-    log_line("listening on %s", service->listener.url);
+    for (size_t i = 0; i < listeners->count; i++)
+        log_line("listening on %s", listeners->items[i].url);
+    supervisor_tell("READY=1");
     for (bool has_room = true;;) {
         /* With no room, new connections wait in the kernel's queue. */
-        poll(watched, has_room ? 2 : 1, has_room ? TICK_MS : RETRY_ACCEPT_MS);
-        has_room = http_accept(service->http, service->listener.socket);
+        poll(watched, has_room ? 1 + listeners->count : 1, has_room ? TICK_MS : RETRY_ACCEPT_MS);
+        has_room = true;
+        for (size_t i = 0; i < listeners->count; i++)
+            has_room &= http_accept(service->http, &listeners->items[i]);
         if (watched[0].revents & POLLIN && !take_signal(service))
             return;
         if (clock_steady_ms() >= next_tick) {
@@ -136,9 +170,27 @@ static void run(const struct service *service)
     }
 }
 
+/* Gives the requests under way their time, unless a second signal says to stop. */
+static void drain(const struct service *service)
+{
+    int64_t patience_ends = clock_steady_ms() + service->settings.drain_timeout;
+
+    supervisor_tell("STOPPING=1");
+    http_begin_drain(service->http, &service->listeners);
+    while (!http_is_drained(service->http)) {
+        if (clock_steady_ms() >= patience_ends ||
+            (poll(service->watched, 1, DRAIN_POLL_MS) > 0 && !take_signal(service))) {
+            log_line("no longer waiting for the requests under way");
+            return;
+        }
+        http_enforce_deadlines(service->http);
+    }
+}
+
 static void stop(struct service *service)
 {
-    file_close(&service->listener.socket);
+    if (service->http)
+        drain(service);
     http_close(service->http);
     /* Probes that are still out give up, so that their callers get a 503 and no long wait. */
     service->is_stopping = true;
@@ -164,7 +216,6 @@ int serve_main(int count, char **arguments)
 
     struct service service = {.input = {count, arguments, read_variable},
                               .arena = arena_new(SERVICE_MEMORY),
-                              .listener.socket = -1,
                               .signals = -1};
     struct error err = {.code = ERR_OVERLOADED, .message = "the system has no memory left"};
     bool started = service.arena && arena_run(service.arena, start, &service, &err);

@@ -5,6 +5,7 @@
 #include "server/listener.h"
 
 #include <ctype.h>
+#include <grp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -31,7 +32,9 @@ static bool read_text(const char *text, void *field)
 static bool read_address(const char *text, void *field)
 {
     struct listen_address address;
-    return read_path(text, field) && listener_read_address(text, &address);
+
+    (void)field;
+    return listener_read_address(text, &address);
 }
 
 static bool read_switch(const char *text, void *field)
@@ -63,6 +66,16 @@ static bool read_count(const char *text, void *field)
     return rest && !*rest && *count >= 1 && *count <= LARGEST_COUNT;
 }
 
+static bool read_group(const char *text, void *field)
+{
+    const struct group *named = getgrnam(text);
+    int64_t number;
+    const char *rest = read_digits(text, &number);
+
+    *(gid_t *)field = named ? named->gr_gid : (gid_t)number;
+    return named || (rest && !*rest && number < UNIX_SOCKET_NO_GROUP);
+}
+
 static bool read_size(const char *text, void *field)
 {
     static const struct {
@@ -88,8 +101,12 @@ static bool read_duration(const char *text, void *field)
 const struct setting_type setting_text = {"TEXT", "text of 1 to 256 bytes", read_text, false,
                                           false};
 const struct setting_type setting_path = {"PATH", "a path", read_path, false, true};
-const struct setting_type setting_address = {
-    "HOST:PORT", "an address such as 127.0.0.1:7411 or [::1]:7411", read_address, false, false};
+const struct setting_type setting_addresses = {
+    "ADDRESS...",
+    "an address such as 127.0.0.1:7411, [::1]:7411 or unix:PATH (a path of at most 107 bytes)",
+    read_address, true, false};
+const struct setting_type setting_group = {"GROUP", "the name or number of a group", read_group,
+                                           false, false};
 const struct setting_type setting_switch = {"", "true or false", read_switch, false, false};
 const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count,
                                            false, false};

@@ -7,12 +7,15 @@ struct setting_type {
     const char *placeholder; /* in --help */
     const char *wanted;      /* completes "must be …" */
     bool (*read)(const char *text, void *field);
-    bool is_list; /* its field is `struct texts`, and whoever uses them checks them */
+    bool is_list; /* its field is `struct texts`, and `read`, if there is one, only checks */
     bool holds_path;
 };
 
 /* Their fields are `const char *`, which borrows the text. */
-extern const struct setting_type setting_text, setting_path, setting_address;
+extern const struct setting_type setting_text, setting_path;
+
+/* `gid_t` */
+extern const struct setting_type setting_group;
 
 /* `bool` */
 extern const struct setting_type setting_switch;
@@ -21,4 +24,4 @@ extern const struct setting_type setting_switch;
 extern const struct setting_type setting_count, setting_size, setting_duration;
 
 /* Lists. */
-extern const struct setting_type setting_workspaces, setting_urls, setting_paths;
+extern const struct setting_type setting_addresses, setting_workspaces, setting_urls, setting_paths;

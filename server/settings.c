@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "contracts/diagnostics.h"
 #include "server/setting_types.h"
+#include "server/unix_socket.h"
 #include "system/file.h"
 
 #include <ctype.h>
@@ -26,7 +27,11 @@ struct setting {
 #define SETTING(key, type) #key, &setting_##type, offsetof(struct settings, key)
 
 static const struct setting table[] = {
-    {SETTING(listen, address), "127.0.0.1:7411", "where to listen; port 0 takes any free one"},
+    {SETTING(listen, addresses), "127.0.0.1:7411", "HOST:PORT, [IPV6]:PORT or unix:PATH"},
+    {SETTING(tls_cert, path), NULL, "a PEM certificate and its chain, which turns TLS on"},
+    {SETTING(tls_key, path), NULL, "its PEM private key"},
+    {SETTING(socket_group, group), NULL, "a group that may use Unix sockets too"},
+    {SETTING(drain_timeout, duration), "5s", "how long a stop waits for requests under way"},
     {SETTING(data, path), "handgate-data", "the folder for the store and the keys"},
     {SETTING(contracts, path), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
@@ -60,6 +65,9 @@ struct given {
 
 static void give(struct arena *arena, struct given *given, const char *text, const char *source)
 {
+    size_t count = given->texts.count;
+
+    *ARENA_PUSH(arena, given->texts.sources, count) = source;
     *ARENA_PUSH(arena, given->texts.items, given->texts.count) = text;
     given->source = source;
 }
@@ -77,6 +85,7 @@ static const char *spell(struct arena *arena, const char *prefix, const char *ke
 static const struct setting *find(struct arena *arena, const char *name, bool as_flag,
                                   const char *source, struct error *err)
 {
+    static const char *const sections[] = {"credentials", "hooks", "notify"};
     struct suggestion near = {.word = name};
 
     for (size_t i = 0; i < COUNT(table); i++) {
@@ -85,6 +94,8 @@ static const struct setting *find(struct arena *arena, const char *name, bool as
             return &table[i];
         suggest_consider(&near, known);
     }
+    for (size_t i = 0; !as_flag && i < COUNT(sections); i++)
+        suggest_consider(&near, sections[i]);
     error_set(err, ERR_INVALID_CONFIGURATION, "%s%s is no setting of this version%s", source,
               json_quote(arena, name),
               near.best ? suggest_phrase(arena, &near) : "; see `handgate serve --help`");
@@ -124,7 +135,7 @@ static void gather_variables(struct arena *arena, const struct settings_input *i
             continue;
         char *rest = arena_strdup(arena, text);
         for (const char *item; (item = strsep(&rest, table[i].type->is_list ? "," : ""));)
-            give(arena, &given[i], item, name);
+            give(arena, &given[i], item + (table[i].type->is_list ? strspn(item, " ") : 0), name);
     }
 }
 
@@ -137,10 +148,13 @@ static const char *place_in(struct arena *arena, const char *path, struct place 
 static const char *anchor(struct arena *arena, const char *file, const struct setting_type *type,
                           const char *text)
 {
-    const char *equals = type == &setting_workspaces ? strchr(text, '=') : NULL,
-               *path = equals ? equals + 1 : text;
+    bool is_socket = type == &setting_addresses && text_starts_with(text, "unix:");
+    const char *mark = is_socket                     ? strchr(text, ':')
+                       : type == &setting_workspaces ? strchr(text, '=')
+                                                     : NULL,
+               *path = mark ? mark + 1 : text;
 
-    if (!type->holds_path || !*path || *path == '/')
+    if (!(type->holds_path || is_socket) || !*path || *path == '/')
         return text;
     return arena_printf(arena, "%.*s%s/%s", (int)(path - text), text,
                         dirname(arena_strdup(arena, file)), path);
@@ -208,22 +222,44 @@ static bool gather_file(struct arena *arena, struct settings *settings, struct g
     return true;
 }
 
+static bool apply_one(struct arena *arena, const struct setting *setting, struct given given,
+                      struct settings *settings, struct error *err)
+{
+    const struct setting_type *type = setting->type;
+    void *field = (char *)settings + setting->offset;
+
+    if (given.texts.count == 0 && setting->preset)
+        give(arena, &given, setting->preset, spell(arena, "--", setting->key, false));
+    if (type->is_list)
+        *(struct texts *)field = given.texts;
+    for (size_t i = 0; type->read && i < given.texts.count; i++)
+        if (!type->read(given.texts.items[i], field))
+            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s",
+                        given.texts.sources[i], type->wanted,
+                        json_quote(arena, text_printable(arena, given.texts.items[i], false)));
+    return true;
+}
+
 static bool apply(struct arena *arena, const struct given *given, struct settings *settings,
                   struct error *err)
 {
-    for (size_t i = 0; i < COUNT(table); i++) {
-        const struct setting *setting = &table[i];
-        const struct texts *texts = &given[i].texts;
-        const char *text = texts->count ? texts->items[texts->count - 1] : setting->preset;
-        void *field = (char *)settings + setting->offset;
-        if (setting->type->is_list)
-            *(struct texts *)field = *texts;
-        else if (text && !setting->type->read(text, field))
-            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s", given[i].source,
-                        setting->type->wanted,
-                        json_quote(arena, text_printable(arena, text, false)));
-    }
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (!apply_one(arena, &table[i], given[i], settings, err))
+            return false;
     return true;
+}
+
+static bool check_tls_pair(const struct given *given, const struct settings *settings,
+                           struct error *err)
+{
+    size_t row = 0;
+
+    if (!settings->tls_cert == !settings->tls_key)
+        return true;
+    while (!text_equal(table[row].key, settings->tls_cert ? "tls_cert" : "tls_key"))
+        row++;
+    return FAIL(err, ERR_INVALID_CONFIGURATION, "%s needs %s too", given[row].source,
+                settings->tls_cert ? "--tls-key" : "--tls-cert");
 }
 
 bool settings_read(struct arena *arena, const struct settings_input *input,
@@ -231,14 +267,16 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
 {
     struct given given[COUNT(table)] = {0};
 
-    *settings = (struct settings){0};
+    *settings = (struct settings){.socket_group = UNIX_SOCKET_NO_GROUP};
     if (!gather_flags(arena, input, given, err))
         return false;
     gather_variables(arena, input, given);
     if (!apply(arena, given, settings, err))
         return false;
-    return !settings->config ||
-           (gather_file(arena, settings, given, err) && apply(arena, given, settings, err));
+    if (settings->config &&
+        !(gather_file(arena, settings, given, err) && apply(arena, given, settings, err)))
+        return false;
+    return check_tls_pair(given, settings, err);
 }
 
 void settings_print_help(FILE *out)

@@ -6,14 +6,19 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct texts {
     const char **items;
+    const char **sources; /* of each, for messages: a flag, a variable, or FILE:LINE:COLUMN: KEY */
     size_t count;
 };
 
 struct settings {
-    const char *listen;
+    struct texts listen;            /* at least one */
+    const char *tls_cert, *tls_key; /* both or neither are NULL */
+    gid_t socket_group;             /* may be UNIX_SOCKET_NO_GROUP */
+    int64_t drain_timeout;          /* milliseconds */
     const char *data;
     const char *contracts; /* may be NULL */
     const char *config;    /* may be NULL */
