@@ -4,6 +4,7 @@
 #include "system/clock.h"
 
 #include <errno.h>
+#include <gnutls/abstract.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
