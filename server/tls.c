@@ -2,6 +2,7 @@
 
 #include "system/file.h"
 
+#include <gnutls/x509.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
