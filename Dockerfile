@@ -26,6 +26,6 @@ ENV PATH=/usr/local/bin:/usr/bin \
 USER 7411:7411
 VOLUME /data
 EXPOSE 7411
-HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["/usr/local/bin/handgate", "health"]
+HEALTHCHECK --interval=10s --timeout=10s --start-period=30s CMD ["/usr/local/bin/handgate", "health"]
 ENTRYPOINT ["/usr/local/bin/handgate"]
 CMD ["serve"]
