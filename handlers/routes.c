@@ -126,3 +126,15 @@ const char *routes_methods(struct arena *arena, const char *target)
             text_printf(&methods, "%s%s", methods.size ? ", " : "", routes[i].method);
     return path ? text_string(&methods) : NULL;
 }
+
+static_assert(COUNT(routes) < METRICS_ROUTES, "each route needs its counters");
+
+size_t routes_number(const struct route *route)
+{
+    return route ? (size_t)(route - routes) + 1 : 0;
+}
+
+const struct route *routes_at(size_t number)
+{
+    return number >= 1 && number <= COUNT(routes) ? &routes[number - 1] : NULL;
+}

@@ -27,3 +27,7 @@ MUST_USE bool routes_read_path(const struct route *route, struct request *req);
 
 /* The methods that a target has, for an Allow header; NULL if it has none. */
 const char *routes_methods(struct arena *arena, const char *target);
+
+/* Rows are numbered from 1, and 0 stands for NULL. Past the last row there is NULL again. */
+size_t routes_number(const struct route *route);
+const struct route *routes_at(size_t number);

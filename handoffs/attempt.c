@@ -140,7 +140,7 @@ static struct evaluation evaluate_given(struct call *call, const struct handoff 
                                         enum occasion occasion)
 {
     struct situation situation = handoff_situation(handoff, given, attempt, call->now);
-    struct world world = {.surroundings = call->gate->surroundings};
+    struct world world = {.surroundings = call->gate->surroundings, .metrics = call->gate->metrics};
     bool is_live = handoff_lane(handoff) != LANE_QUICK;
 
     if (occasion == FOR_REAL && is_live)

@@ -18,7 +18,8 @@ bool second_look_take(struct call *call, const struct handoff *handoff, enum loo
                       struct second_look *look, struct error *err)
 {
     const struct handoff_row *row = handoff->row;
-    const struct world world = {.surroundings = call->gate->surroundings};
+    const struct world world = {.surroundings = call->gate->surroundings,
+                                .metrics = call->gate->metrics};
     const struct evaluation *evaluation = &look->evaluation;
 
     if (!call_require_lane(call, handoff_lane(handoff), err) ||

@@ -3,6 +3,7 @@
 #include "handoffs/api_keys.h"
 #include "handoffs/catalog.h"
 #include "handoffs/keyring.h"
+#include "handoffs/metrics.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -161,6 +162,7 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
     if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err))
         return NULL;
     *gate = (struct gate){.surroundings = surroundings,
+                          .metrics = metrics_new(arena),
                           .issuer = settings->issuer,
                           .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);

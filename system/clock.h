@@ -7,3 +7,4 @@ struct instant clock_now(void);
 
 /* Milliseconds on a clock that never jumps, for deadlines. */
 int64_t clock_steady_ms(void);
+int64_t clock_steady_us(void);
