@@ -1,6 +1,7 @@
 #include "handoffs/admission.h"
 
 #include "base/json_print.h"
+#include "base/percent.h"
 #include "handoffs/token.h"
 
 static struct handoff *handoff_of_token(const struct call *call, const struct claims *claims,
@@ -35,21 +36,31 @@ static bool require_outstanding(const struct call *call, const struct handoff *h
                 handoff->state == STATE_CLEARED ? " with another token" : "");
 }
 
+/* Parts are decoded one by one when they are read, so that %26 never makes a new one. */
+static const cJSON *expected_subject(struct arena *arena, const struct contract *contract,
+                                     const struct redemption *redemption)
+{
+    if (!redemption->subject_is_encoded || contract->subject_part_count > 0)
+        return redemption->subject;
+    const char *text =
+        percent_decode_string(arena, bytes_of(json_text(redemption->subject)), false);
+    return text ? json_string(arena, text) : json_null(arena);
+}
+
 static bool require_expected(const struct call *call, const struct handoff *handoff,
                              const struct redemption *redemption, struct error *err)
 {
     struct arena *arena = call->arena;
+    const cJSON *expected = expected_subject(arena, handoff->contract, redemption);
     struct subject subject;
 
     if (redemption->contract && !text_equal(redemption->contract, handoff->row->contract))
         return FAIL(err, ERR_TOKEN_MISMATCH, "the token is for the contract \"%s\", not %s",
                     handoff->row->contract, json_quote(arena, redemption->contract));
-    if (redemption->subject &&
-        !(subject_read(arena, handoff->contract, redemption->subject, &subject, err) &&
-          text_equal(subject.text, handoff->subject.text)))
+    if (expected && !(subject_read(arena, handoff->contract, expected, &subject, err) &&
+                      text_equal(subject.text, handoff->subject.text)))
         return FAIL(err, ERR_TOKEN_MISMATCH, "the token is for the subject %s, not %s",
-                    json_quote(arena, handoff->subject.text),
-                    json_excerpt(arena, redemption->subject, 200));
+                    json_quote(arena, handoff->subject.text), json_excerpt(arena, expected, 200));
     return true;
 }
 

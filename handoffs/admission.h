@@ -7,6 +7,7 @@ struct redemption {
     const char *token;
     const char *contract; /* what the caller expects; either may be NULL */
     const cJSON *subject;
+    bool subject_is_encoded; /* it is a string from a URL or a header, still percent-encoded */
 };
 
 /* ERR_INVALID_TOKEN, ERR_TOKEN_EXPIRED, ERR_WRONG_ROLE, ERR_TOKEN_MISMATCH, ERR_TOKEN_SPENT,
