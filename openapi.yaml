@@ -635,6 +635,37 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/gate/{contract}:
+    x-any-method-and-suffix: true
+    get:
+      operationId: forwardAuth
+      tags: [Admissions]
+      summary: Redeem a token for a proxy
+      description: |
+        Forward-auth. Takes the contract's `to` role, and redeems as `POST /v1/admissions` does.
+        Every method works alike, and so does every path below this one. The query, the body and
+        `Idempotency-Key` are ignored. The status is 200, 401, 403 or 5xx: what would be another
+        4xx is 403, with its own code.
+      parameters:
+        - {name: contract, in: path, required: true, description: The contract that the token must be for., schema: {type: string}}
+        - {name: Handgate-Token, in: header, required: true, description: The caller's admission token., schema: {type: string}}
+        - name: Handgate-Subject
+          in: header
+          required: true
+          description: The subject that the token must be for, percent-encoded. Parts are written `repo=acme%2Fapp&pr=482`.
+          schema: {type: string}
+      responses:
+        "200":
+          description: Admitted. The token is spent.
+          headers:
+            Handgate-Admission: {required: true, schema: {$ref: "#/components/schemas/Id"}}
+            Handgate-Subject: {required: true, description: Percent-encoded; parts are in declared order., schema: {type: string}}
+            Handgate-Fence: {description: If the contract has resources., schema: {type: integer}}
+        "401": {$ref: "#/components/responses/KeptOut"}
+        "403": {$ref: "#/components/responses/KeptOut"}
+        "503": {$ref: "#/components/responses/KeptOut"}
+        default: {$ref: "#/components/responses/KeptOut"}
+
   /v1/admissions/{id}:
     get:
       operationId: getAdmission
@@ -1149,6 +1180,14 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
     Forbidden:
       description: The caller lacks a role (`wrong_role`) or a right (`forbidden`), or the token is for other work.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    KeptOut:
+      description: The request may not pass. `unauthorized` and `wrong_role` are about the proxy's key, not the token.
+      headers:
+        Handgate-Code: {required: true, description: The problem's `code`., schema: {type: string}}
+        Retry-After: {description: "With `not_ready`, `resource_busy` and every 503.", schema: {type: integer}}
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}

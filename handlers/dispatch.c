@@ -3,6 +3,7 @@
 #include "base/percent.h"
 #include "handlers/authenticate.h"
 #include "handlers/fields.h"
+#include "handlers/forward_auth.h"
 #include "handlers/idempotency.h"
 #include "handlers/routes.h"
 
@@ -30,6 +31,8 @@ static bool read_target(const struct route *route, struct request *req, struct e
 
     if (!routes_read_path(route, req))
         return FAIL(err, ERR_INVALID_REQUEST, "the path is not percent-encoded UTF-8");
+    if (route->traits & ROUTE_FORWARD_AUTH)
+        return true;
     req->query = percent_read_pairs(req->arena, bytes_of(query ? query + 1 : ""), true, err);
     if (!req->query)
         return FAIL(err, err->code, "in the query, %s", err->message);
@@ -53,6 +56,15 @@ static bool require_plain_body(const struct request *req, struct error *err)
            FAIL(err, ERR_UNSUPPORTED_ENCODING, "send the body as it is, with no Content-Encoding");
 }
 
+struct reply dispatch_refusal(const struct request *req, struct arena *arena,
+                              const struct error *err)
+{
+    const struct route *route = routes_find(req->method, req->target);
+
+    return route && route->traits & ROUTE_FORWARD_AUTH ? forward_auth_refusal(arena, err)
+                                                       : reply_error(arena, err, NULL);
+}
+
 struct reply dispatch(struct request *req, struct call call)
 {
     const struct route *route = routes_find(req->method, req->target);
@@ -63,6 +75,10 @@ struct reply dispatch(struct request *req, struct call call)
     req->handoff = NULL;
     if (!route)
         return refuse_target(req);
+    if (route->traits & ROUTE_FORWARD_AUTH)
+        return admit_caller(route, req, &err) && read_target(route, req, &err)
+                   ? route->handle(req)
+                   : forward_auth_refusal(req->arena, &err);
     if (!admit_caller(route, req, &err) || !read_target(route, req, &err) ||
         !require_plain_body(req, &err))
         return reply_problem(req, &err);

@@ -14,6 +14,7 @@ struct request {
     struct bytes body;
     bool is_from_this_machine;
     const char *(*find_header)(const struct request *req, const char *name); /* in any case */
+    size_t (*count_headers)(const struct request *req, const char *name);
     void *transport;
 
     /* dispatch() fills these. */

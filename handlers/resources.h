@@ -27,6 +27,9 @@ struct reply handle_admission_renew(struct request *req);
 struct redeemed;
 struct reply reply_admission(struct request *req, const struct redeemed *redeemed);
 
+/* forward_auth.c */
+struct reply handle_forward_auth(struct request *req);
+
 /* inbox.c */
 struct reply handle_inbox_list(struct request *req);
 struct reply handle_inbox_claim(struct request *req);

@@ -29,6 +29,7 @@ static const struct route routes[] = {
     {"POST", "/v1/admissions/{id}/renew",        handle_admission_renew,   0,           0},
     {"GET", "/v1/inbox/{role}",                  handle_inbox_list,        0,           ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_WAITS},
     {"POST", "/v1/inbox/{role}/claim",           handle_inbox_claim,       0,           ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_WAITS},
+    {"GET", "/v1/gate/{contract}",               handle_forward_auth,      0,           ROUTE_FORWARD_AUTH | ROUTE_SLOW},
     {"POST", "/v1/tokens/introspect",            handle_token_introspect,  0,           0},
     {"GET", "/.well-known/jwks.json",            handle_token_keys,        0,           ROUTE_PUBLIC},
 
@@ -59,9 +60,10 @@ static const struct route routes[] = {
 // clang-format on
 
 /* The target is split before it is decoded, so that %2F never makes a new segment. */
-static bool matches(const char *pattern, const char *target,
+static bool matches(const struct route *route, const char *target,
                     struct bytes found[PATH_MAX_PARAMETERS])
 {
+    const char *pattern = route->path;
     size_t count = 0;
 
     while (*pattern) {
@@ -78,7 +80,8 @@ static bool matches(const char *pattern, const char *target,
         target += size;
         pattern += strcspn(pattern, "}") + 1;
     }
-    return *target == '\0' || *target == '?';
+    return *target == '\0' || *target == '?' ||
+           (*target == '/' && route->traits & ROUTE_FORWARD_AUTH);
 }
 
 /* The first row that matches owns the target: /v1/handoffs/open is no handoff's id. */
@@ -87,7 +90,7 @@ static const char *owning_path(const char *target)
     struct bytes found[PATH_MAX_PARAMETERS];
 
     for (size_t i = 0; i < COUNT(routes); i++)
-        if (matches(routes[i].path, target, found))
+        if (matches(&routes[i], target, found))
             return routes[i].path;
     return NULL;
 }
@@ -99,7 +102,8 @@ const struct route *routes_find(const char *method, const char *target)
     if (text_equal(method, "HEAD"))
         method = "GET";
     for (size_t i = 0; i < COUNT(routes); i++)
-        if (text_equal(routes[i].path, path) && text_equal(routes[i].method, method))
+        if (text_equal(routes[i].path, path) &&
+            (text_equal(routes[i].method, method) || routes[i].traits & ROUTE_FORWARD_AUTH))
             return &routes[i];
     return NULL;
 }
@@ -107,7 +111,7 @@ const struct route *routes_find(const char *method, const char *target)
 bool routes_read_path(const struct route *route, struct request *req)
 {
     struct bytes found[PATH_MAX_PARAMETERS] = {0};
-    bool is_good = matches(route->path, req->target, found);
+    bool is_good = matches(route, req->target, found);
 
     for (size_t i = 0; is_good && i < PATH_MAX_PARAMETERS && found[i].data; i++) {
         req->path[i] = percent_decode_string(req->arena, found[i], false);

@@ -59,6 +59,29 @@ static const char *find_header(const struct request *req, const char *name)
     return MHD_lookup_connection_value(req->transport, MHD_HEADER_KIND, name);
 }
 
+struct header_count {
+    const char *name;
+    size_t count;
+};
+
+static enum MHD_Result count_if_named(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    struct header_count *found = context;
+
+    (void)kind, (void)value;
+    found->count += strcasecmp(name, found->name) == 0;
+    return MHD_YES;
+}
+
+static size_t count_headers(const struct request *req, const char *name)
+{
+    struct header_count found = {name, 0};
+
+    MHD_get_connection_values(req->transport, MHD_HEADER_KIND, count_if_named, &found);
+    return found.count;
+}
+
 static struct client *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -226,6 +249,7 @@ static bool begin_request(struct clients *clients, struct client *client,
                     .target = client->target,
                     .is_from_this_machine = client->is_on_this_machine,
                     .find_header = find_header,
+                    .count_headers = count_headers,
                     .transport = connection},
     };
     enter(clients, client, PHASE_BODY);

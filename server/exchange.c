@@ -36,7 +36,8 @@ static bool write_refusal(void *context, struct error *err)
     const struct refusal *refusal = context;
 
     (void)err;
-    refusal->exchange->reply = reply_error(refusal->exchange->arena, refusal->cause, NULL);
+    refusal->exchange->reply =
+        dispatch_refusal(&refusal->exchange->request, refusal->exchange->arena, refusal->cause);
     return true;
 }
 

@@ -8,11 +8,11 @@ import { projectPath } from "./files.js";
 
 const specification = YAML.parse(fs.readFileSync(projectPath("openapi.yaml"), "utf8"));
 
-/** Every documented operation: {method, path, responses}. */
+/** Every documented operation: {method, path, responses, isOpenEnded}. */
 export const operations = Object.entries(specification.paths).flatMap(([path, item]) =>
   Object.entries(item)
     .filter(([, operation]) => operation.responses)
-    .map(([method, { responses }]) => ({ method: method.toUpperCase(), path, responses })),
+    .map(([method, { responses }]) => ({ method: method.toUpperCase(), path, responses, isOpenEnded: item["x-any-method-and-suffix"] })),
 );
 
 /**
@@ -51,9 +51,14 @@ function fits(template, path) {
   return wanted.length === given.length && wanted.every((step, i) => step === given[i] || (step[0] === "{" && given[i]));
 }
 
+function serves(operation, method, path) {
+  if (!operation.isOpenEnded) return operation.method === method && fits(operation.path, path);
+  return fits(operation.path, path.split("/", operation.path.split("/").length).join("/"));
+}
+
 /** `default` serves only for 431, which comes before any route: every other status must be listed. */
 function documentedResponse(method, path, status) {
-  const operation = operations.find((candidate) => candidate.method === method && fits(candidate.path, path));
+  const operation = operations.find((candidate) => serves(candidate, method, path));
   if (operation) return resolve(operation.responses[status === 431 ? "default" : status]);
   return { 404: specification.components.responses.NotFound, 405: specification.components.responses.MethodNotAllowed }[status];
 }

@@ -1,0 +1,105 @@
+// Runs the proxies of deploy/ before a stand-in agent.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import net from "node:net";
+import path from "node:path";
+import { launch, waitForEnd } from "../harness/command.js";
+import { atEnd, eventually, projectPath, temporaryFolder } from "../harness/index.js";
+
+const NOBODY = 65534;
+
+const shipped = (name) => fs.readFileSync(projectPath("deploy", name), "utf8");
+
+function replaceOnce(text, from, to) {
+  assert.equal(text.split(from).length, 2, `expected one "${from}"`);
+  return text.replace(from, to);
+}
+
+/** For each proxy: its files, variables and command. nginx has no variables, so its three addresses are edited. */
+export const PROXIES = {
+  nginx: ({ folder, port, gate, agent, key }) => ({
+    files: {
+      "nginx.conf": [
+        ["listen 8080;", `listen 127.0.0.1:${port};`],
+        ["127.0.0.1:7411", gate],
+        ["127.0.0.1:8000", agent],
+      ].reduce((text, edit) => replaceOnce(text, ...edit), shipped("nginx.conf")),
+      "handgate-key.conf": `proxy_set_header Authorization "Bearer ${key}";\n`,
+    },
+    command: ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"],
+  }),
+  caddy: ({ folder, port, gate, agent, key }) => ({
+    files: { Caddyfile: shipped("Caddyfile") },
+    env: {
+      HOME: folder,
+      XDG_CONFIG_HOME: folder,
+      XDG_DATA_HOME: folder,
+      PROXY_HOST: "127.0.0.1",
+      PROXY_PORT: port,
+      GATE_ADDRESS: gate,
+      AGENT_ADDRESS: agent,
+      HANDGATE_KEY: key,
+    },
+    command: ["caddy", "run", "--config", "Caddyfile"],
+  }),
+};
+
+/** Records every request. The query `redirect` answers with X-Accel-Redirect, and `drop` hangs up. */
+export async function startAgent(t) {
+  const requests = [];
+  const server = http.createServer(async (request, response) => {
+    const chunks = [];
+    const seen = { method: request.method, target: request.url, headers: request.headers };
+    requests.push(seen);
+    for await (const chunk of request) chunks.push(chunk);
+    seen.body = Buffer.concat(chunks);
+    if (request.url.endsWith("?drop")) return request.socket.destroy();
+    if (request.url.endsWith("?redirect")) response.setHeader("X-Accel-Redirect", "/tasks/elsewhere");
+    response.end("started");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  atEnd(t, () => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return { address: `127.0.0.1:${server.address().port}`, requests };
+}
+
+async function freePort() {
+  const server = net.createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+function accepts(port) {
+  return new Promise((resolve) => {
+    const socket = net.connect(port, "127.0.0.1");
+    socket.on("error", () => resolve(false)).on("connect", () => resolve(Boolean(socket.destroy())));
+  });
+}
+
+/** Starts one of PROXIES until `t` ends: {url, log()}. With `dropsRoot` it runs as nobody. */
+export async function startProxy(t, name, { dropsRoot, ...settings }) {
+  const folder = temporaryFolder(t);
+  const port = await freePort();
+  const { files, env, command } = PROXIES[name]({ folder, port, ...settings });
+  for (const [file, text] of Object.entries(files)) fs.writeFileSync(path.join(folder, file), text, { mode: 0o600 });
+  if (dropsRoot) {
+    for (const file of [".", ...Object.keys(files)]) fs.chownSync(path.join(folder, file), NOBODY, NOBODY);
+    command.unshift("setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups");
+  }
+  const proxy = launch(command[0], command.slice(1), { env, cwd: folder });
+  atEnd(t, () => {
+    proxy.child.kill();
+    return waitForEnd(proxy);
+  });
+  await eventually(`${name} to listen`, () => {
+    assert.ok(proxy.running, `${name} ended:\n${proxy.stderr}`);
+    return accepts(port);
+  });
+  return { url: `http://127.0.0.1:${port}`, log: () => proxy.stderr + proxy.stdout };
+}
