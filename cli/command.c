@@ -1,7 +1,9 @@
 #include "cli/command.h"
 
 #include "base/suggest.h"
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <string.h>
@@ -33,6 +35,11 @@ enum status command_status_of(const struct error *err)
     default:
         return STATUS_USAGE;
     }
+}
+
+const struct option *command_options(struct arena *arena, const struct command *command)
+{
+    return command->list_options ? command->list_options(arena) : command->syntax.options;
 }
 
 static bool is_help(const char *word)
@@ -92,6 +99,14 @@ static bool choose_and_run(void *context, struct error *err)
     struct dispatch *dispatch = context;
     struct call *call = &dispatch->call;
 
+    if (dispatch->count > 1 && text_equal(*dispatch->words, "--complete")) {
+        completion_print(call->arena, dispatch->commands, dispatch->count - 1, dispatch->words + 1);
+        return true;
+    }
+    if (dispatch->count == 1 && text_equal(*dispatch->words, "--manual")) {
+        manual_print_commands(call->arena, dispatch->commands);
+        return true;
+    }
     dispatch->is_misspelled = true;
     if (!choose(dispatch, "", err))
         return false;

@@ -32,11 +32,18 @@ struct command {
 
     /* In place of `run`, for a command that reads its own words and outlives any arena. */
     int (*main)(int count, char **words);
+
+    /* With `main`, in place of the syntax's options: those that it reads. */
+    const struct option *(*list_options)(struct arena *arena);
 };
+
+/* The command's options, whoever reads them. */
+const struct option *command_options(struct arena *arena, const struct command *command);
 
 /* The exit status for a failure. */
 enum status command_status_of(const struct error *err);
 
 /* Runs the command that `words`, the program's arguments, name, or answers --help or --version.
+ * It also answers --complete for the shells, and --manual for the installation.
  * `commands` ends with NULL. Returns the exit status. */
 int command_dispatch(const struct command *const *commands, int count, char **words);

@@ -81,6 +81,16 @@ static const char *spell(struct arena *arena, const char *prefix, const char *ke
     return name;
 }
 
+bool settings_flag_at(struct arena *arena, size_t index, struct setting_flag *flag)
+{
+    if (index >= COUNT(table))
+        return false;
+    const struct setting *setting = &table[index];
+    *flag = (struct setting_flag){spell(arena, "", setting->key, false), setting->type,
+                                  setting->preset, setting->help};
+    return true;
+}
+
 /* The row whose key or flag is `name`. */
 static const struct setting *find(struct arena *arena, const char *name, bool as_flag,
                                   const char *source, struct error *err)

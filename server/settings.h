@@ -38,6 +38,17 @@ struct settings {
     const cJSON *credentials, *hooks, *notify;
 };
 
+/* A setting as its flag is shown to people. */
+struct setting_flag {
+    const char *name; /* without the dashes */
+    const struct setting_type *type;
+    const char *preset; /* may be NULL */
+    const char *help;
+};
+
+/* Fills `flag` for the setting at `index`; false past the last. */
+bool settings_flag_at(struct arena *arena, size_t index, struct setting_flag *flag);
+
 struct settings_input {
     int count;
     char **arguments; /* the words after `serve` */
