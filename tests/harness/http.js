@@ -1,6 +1,7 @@
 // An HTTP client that sends what it is told to, Host and Origin included, which fetch() does not.
 import { randomUUID } from "node:crypto";
 import http from "node:http";
+import https from "node:https";
 import { toBytes } from "./files.js";
 import { PATIENCE_MS } from "./lifetime.js";
 
@@ -36,8 +37,14 @@ export async function readReply(response) {
   return { ...makeReply(response.statusCode, response.headers, text), ...(isArtifact && { bytes }) };
 }
 
+/** `url` is as HANDGATE_URL takes it. */
+function begin(url, options) {
+  if (url.startsWith("unix:")) return http.request({ socketPath: url.slice("unix:".length), ...options });
+  return (url.startsWith("https:") ? https : http).request(url, options);
+}
+
 /** One request on a connection of its own, unless `agent` is given. `body` is text, bytes or a JSON value. */
-export function send(url, method, target, { key, headers, body, form, agent = false } = {}) {
+export function send(url, method, target, { key, headers, body, form, ca, agent = false } = {}) {
   let content = form && multipart(form);
   if (body !== undefined) content = { type: "application/json", bytes: toBytes(body) };
   const allHeaders = {
@@ -46,7 +53,7 @@ export function send(url, method, target, { key, headers, body, form, agent = fa
     ...headers,
   };
   return new Promise((resolve, reject) => {
-    const request = http.request(url, { method, path: target, headers: allHeaders, agent, timeout: PATIENCE_MS });
+    const request = begin(url, { method, path: target, headers: allHeaders, ca, agent, timeout: PATIENCE_MS });
     request.on("response", (response) => resolve(readReply(response)));
     request.on("timeout", () => request.destroy(new Error(`no reply to ${method} ${target}`)));
     request.on("error", reject);

@@ -9,6 +9,7 @@
 //
 // A test also fails if a reply departs from openapi.yaml, if a sanitizer reports anything, or if a
 // server that it started does not exit cleanly.
+export { makeAuthority } from "./certificates.js";
 export { binary, handgate, run } from "./command.js";
 export { outsideData, projectPath, temporaryFolder } from "./files.js";
 export { atEnd, eventually } from "./lifetime.js";

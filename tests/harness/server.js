@@ -33,6 +33,10 @@ class Server {
     return this.#launched.stderr + this.#launched.stdout;
   }
 
+  get pid() {
+    return this.#launched.child.pid;
+  }
+
   get adminKey() {
     return fs.readFileSync(path.join(this.data, "admin.key"), "utf8").trim();
   }
@@ -40,12 +44,12 @@ class Server {
   /** Starts it on the same data. `changes` replaces some of startServer()'s options from here on. */
   async start(changes = {}) {
     Object.assign(this.options, changes);
-    const { args = [], contracts, env, bare } = this.options;
-    const place = bare ? [] : ["--listen", "127.0.0.1:0", "--data", this.data];
+    const { args = [], contracts, env, bare, listen = ["127.0.0.1:0"] } = this.options;
+    const place = bare ? [] : [...listen.flatMap((address) => ["--listen", address]), "--data", this.data];
     const folder = contracts ? ["--contracts", contracts] : [];
     this.#launched = launch(binary, ["serve", ...place, ...folder, ...args], { env, cwd: this.folder });
     this.#ending = false;
-    [, this.url] = await this.waitForLog(/handgate: listening on (http:\S+)\n/);
+    [, this.url] = await this.waitForLog(/handgate: listening on (\S+)\n/);
   }
 
   /** The match of `pattern` in the log, from offset `from` of standard error on, once there is one. */
@@ -101,9 +105,9 @@ class Server {
     await this.start();
   }
 
-  /** Options are `key`, `headers`, `agent`, and `body` or `form`: see send(). */
+  /** Options are `url`, `key`, `headers`, `agent`, and `body` or `form`: see send(). */
   async request(method, target, options) {
-    const reply = await send(this.url, method, target, options).catch((error) => {
+    const reply = await send(options?.url ?? this.url, method, target, { ca: this.options.ca, ...options }).catch((error) => {
       error.message += `\nThe server's log:\n${this.log}`;
       throw error;
     });
@@ -137,6 +141,8 @@ class Server {
  *   contracts  a folder for --contracts
  *   args, env  further arguments and variables
  *   data       the data folder; by default handgate-data in its temporary working folder
+ *   listen     the addresses; `url` is the first one's
+ *   ca         the PEM certificates that requests trust
  *   bare       leave out --listen and --data, for tests that set them in another way
  */
 export async function startServer(t, options = {}) {
