@@ -23,6 +23,13 @@ static bool read_path(const char *text, void *field)
     return *text != '\0';
 }
 
+static bool read_folder(const char *text, void *field)
+{
+    struct stat status;
+
+    return read_path(text, field) && stat(text, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static bool read_text(const char *text, void *field)
 {
     size_t size = strlen(text);
@@ -101,6 +108,8 @@ static bool read_duration(const char *text, void *field)
 const struct setting_type setting_text = {"TEXT", "text of 1 to 256 bytes", read_text, false,
                                           false};
 const struct setting_type setting_path = {"PATH", "a path", read_path, false, true};
+const struct setting_type setting_folder = {"PATH", "a folder that exists", read_folder, false,
+                                            true};
 const struct setting_type setting_addresses = {
     "ADDRESS...",
     "an address such as 127.0.0.1:7411, [::1]:7411 or unix:PATH (a path of at most 107 bytes)",

@@ -33,7 +33,7 @@ static const struct setting table[] = {
     {SETTING(socket_group, group), NULL, "a group that may use Unix sockets too"},
     {SETTING(drain_timeout, duration), "5s", "how long a stop waits for requests under way"},
     {SETTING(data, path), "handgate-data", "the folder for the store and the keys"},
-    {SETTING(contracts, path), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
+    {SETTING(contracts, folder), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
     {SETTING(require_keys, switch), "false", "turn keyless mode off"},
     {SETTING(issuer, text), "handgate", "the `iss` of tokens"},
@@ -185,6 +185,24 @@ static bool gather_value(struct arena *arena, const char *path, const struct set
     return true;
 }
 
+static bool apply_one(struct arena *arena, const struct setting *setting, struct given given,
+                      struct settings *settings, struct error *err)
+{
+    const struct setting_type *type = setting->type;
+    void *field = (char *)settings + setting->offset;
+
+    if (given.texts.count == 0 && setting->preset)
+        give(arena, &given, setting->preset, spell(arena, "--", setting->key, false));
+    if (type->is_list)
+        *(struct texts *)field = given.texts;
+    for (size_t i = 0; type->read && i < given.texts.count; i++)
+        if (!type->read(given.texts.items[i], field))
+            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s",
+                        given.texts.sources[i], type->wanted,
+                        json_quote(arena, text_printable(arena, given.texts.items[i], false)));
+    return true;
+}
+
 static bool gather_member(struct arena *arena, const char *path, const cJSON *member,
                           struct given *given, struct error *err)
 {
@@ -198,13 +216,18 @@ static bool gather_member(struct arena *arena, const char *path, const cJSON *me
         return FAIL(err, ERR_INVALID_CONFIGURATION, "%sone configuration file cannot name another",
                     place);
     bool is_list = setting->type->is_list && json_is_array(member);
+    if (is_list && !member->child && setting->preset)
+        return FAIL(err, ERR_INVALID_CONFIGURATION, "%s%s cannot be an empty list", place,
+                    setting->key);
     for (const cJSON *value = is_list ? member->child : member; value;
          value = is_list ? value->next : NULL)
         if (!gather_value(arena, path, setting, value, &from_file, err))
             return false;
     if (!given[setting - table].source)
         given[setting - table] = from_file;
-    return true;
+    /* A mistake must not lie in wait for the day when its flag or variable is taken away. */
+    return setting->type->holds_path ||
+           apply_one(arena, setting, from_file, &(struct settings){0}, err);
 }
 
 static bool gather_file(struct arena *arena, struct settings *settings, struct given *given,
@@ -229,24 +252,6 @@ static bool gather_file(struct arena *arena, struct settings *settings, struct g
         if (member != settings->credentials && member != settings->hooks &&
             member != settings->notify && !gather_member(arena, path, member, given, err))
             return false;
-    return true;
-}
-
-static bool apply_one(struct arena *arena, const struct setting *setting, struct given given,
-                      struct settings *settings, struct error *err)
-{
-    const struct setting_type *type = setting->type;
-    void *field = (char *)settings + setting->offset;
-
-    if (given.texts.count == 0 && setting->preset)
-        give(arena, &given, setting->preset, spell(arena, "--", setting->key, false));
-    if (type->is_list)
-        *(struct texts *)field = given.texts;
-    for (size_t i = 0; type->read && i < given.texts.count; i++)
-        if (!type->read(given.texts.items[i], field))
-            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s",
-                        given.texts.sources[i], type->wanted,
-                        json_quote(arena, text_printable(arena, given.texts.items[i], false)));
     return true;
 }
 

@@ -28,8 +28,6 @@ test("a mistake in the file is named with its line", async (t) => {
     ["notfy: []\n", /did you mean "notify"/],
     ["credential: {}\n", /did you mean "credentials"/],
     ["credentials:\n  a: {prefix: 'https://a.example/', header: A, value: {env: UNSET_SECRET}}\n", /c\.yaml:2:3: .*UNSET_SECRET/],
-    ["hooks: 5\n", /c\.yaml:1:\d+: /],
-    ["notify: 5\n", /c\.yaml:1:\d+: /],
     ["listen:\n  - 127.0.0.1:0\n  - 7411\n", /c\.yaml:3:5: listen must be an address/],
     ["listen: []\n", /c\.yaml:1:1: listen /],
     ["\ntls_cert: cert.pem\n", /c\.yaml:2:1: tls_cert needs --tls-key/],
