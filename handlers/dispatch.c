@@ -72,7 +72,7 @@ struct reply dispatch(struct request *req, struct call call)
 
     req->arena = call.arena;
     req->call = call;
-    req->handoff = NULL;
+    req->handoff = req->path[0] = NULL;
     if (!route)
         return refuse_target(req);
     if (route->traits & ROUTE_FORWARD_AUTH)

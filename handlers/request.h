@@ -13,6 +13,7 @@ struct request {
     const char *target; /* the path and the query, still percent-encoded */
     struct bytes body;
     bool is_from_this_machine;
+    bool is_during_drain; /* the service was told to stop */
     const char *(*find_header)(const struct request *req, const char *name); /* in any case */
     size_t (*count_headers)(const struct request *req, const char *name);
     void *transport;

@@ -13,6 +13,11 @@ struct reply handle_health(struct request *req)
 struct reply handle_readiness(struct request *req)
 {
     struct error err;
+
+    if (req->is_during_drain) {
+        error_set(&err, ERR_SHUTTING_DOWN, "Handgate is finishing its requests, and wants no more");
+        return reply_problem(req, &err);
+    }
     return store_is_ready(req->call.gate->store, &err) ? handle_health(req)
                                                        : reply_problem(req, &err);
 }

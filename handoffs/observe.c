@@ -4,15 +4,23 @@
 #include "base/digest.h"
 #include "contracts/facts/fact.h"
 #include "handoffs/fact_lines.h"
+#include "handoffs/metrics.h"
 #include "probes/journal.h"
 #include "probes/patched.h"
 
 typedef cJSON *probe_function(const struct probing *probing, struct error *err);
 
-static probe_function *const probes[] = {
-    [FACT_ARTIFACT] = probe_artifact, [FACT_FILE] = probe_file,   [FACT_FILES] = probe_files,
-    [FACT_GIT] = probe_git,           [FACT_PATCH] = probe_patch, [FACT_HTTP] = probe_http,
-    [FACT_RUN] = probe_run,
+static const struct {
+    probe_function *probe;
+    enum counter errors;
+} probes[] = {
+    [FACT_ARTIFACT] = {probe_artifact, COUNTER_PROBE_ARTIFACT},
+    [FACT_FILE] = {probe_file, COUNTER_PROBE_FILE},
+    [FACT_FILES] = {probe_files, COUNTER_PROBE_FILES},
+    [FACT_GIT] = {probe_git, COUNTER_PROBE_GIT},
+    [FACT_PATCH] = {probe_patch, COUNTER_PROBE_PATCH},
+    [FACT_HTTP] = {probe_http, COUNTER_PROBE_HTTP},
+    [FACT_RUN] = {probe_run, COUNTER_PROBE_RUN},
 };
 
 struct observer *observer_new(struct arena *arena, const struct contract *contract,
@@ -90,6 +98,8 @@ static const cJSON *ask(struct observer *observer, const char *question, probe_f
     if (shelf != SHELF_COMPUTED && !observer->world.surroundings)
         return json_string(arena, "it was not given, and nothing is observed here");
     answer = probe_in_turn(observer, probe, &probing, &err);
+    if (!answer)
+        metrics_count(observer->world.metrics, probes[order->kind].errors);
     return memory_note(&observer->memory, shelf, key,
                        answer ? answer : json_string(arena, arena_strdup(arena, err.message)));
 }
@@ -109,7 +119,7 @@ static const cJSON *observe_fact(struct observer *observer, const struct fact *f
             return cause;
     if (!fact_resolve(arena, fact, situation, &order, &err))
         return probe_failure(arena, LOOK_FAULTY, &err);
-    return ask(observer, "fact", probes[order.kind], &order, &situation->artifacts);
+    return ask(observer, "fact", probes[order.kind].probe, &order, &situation->artifacts);
 }
 
 static void observe(void *context, struct situation *situation)

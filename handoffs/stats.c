@@ -2,6 +2,7 @@
 
 #include "handoffs/catalog.h"
 #include "handoffs/figures.h"
+#include "store/gauges.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -72,15 +73,15 @@ static void select_row(struct arena *arena, struct selection *selection,
 }
 
 /* The tail starts at the very event where the sums end, however far the duty gets meanwhile. */
-static bool gather(const struct call *call, struct selection *selection, struct error *err)
+static bool gather(const struct call *call, const struct tally_filter *stored,
+                   struct selection *selection, struct error *err)
 {
     struct tally tail = {.arena = call->arena};
     struct tally_row *sums;
     size_t count;
     int64_t position;
 
-    if (!read_tally_sums(call_reading(call, err), &selection->filter, MOST_SUMS + 1, &sums, &count,
-                         &position))
+    if (!read_tally_sums(call_reading(call, err), stored, MOST_SUMS + 1, &sums, &count, &position))
         return false;
     if (count > MOST_SUMS)
         return refuse_as_too_large(err);
@@ -174,7 +175,8 @@ cJSON *stats_answer(const struct call *call, const struct stats_question *questi
     struct selection selection = {.question = question, .filter = filter_of(question)};
     cJSON *view = json_object(arena), *groups = json_array(arena);
 
-    if (!require_published(call, question, err) || !gather(call, &selection, err) ||
+    if (!require_published(call, question, err) ||
+        !gather(call, &selection.filter, &selection, err) ||
         !add_groups(arena, &selection, groups, err))
         return NULL;
     json_set(arena, view, "since",
@@ -184,4 +186,34 @@ cJSON *stats_answer(const struct call *call, const struct stats_question *questi
     show_members(arena, selection.members, selection.count, view);
     json_set(arena, view, "groups", groups);
     return view;
+}
+
+cJSON *stats_totals(const struct call *call, struct error *err)
+{
+    static const struct stats_question question = {.by_contract = true};
+    static const struct tally_filter stored = {.since = TALLY_ALL_TIME, .until = 0, .period_ms = 1};
+    struct arena *arena = call->arena;
+    struct selection selection = {.question = &question, .filter = filter_of(&question)};
+    cJSON *places = json_object(arena), *totals = json_object(arena);
+    const char **names;
+    size_t count;
+
+    /* In this order, every contract that is counted has its name read. */
+    if (!gather(call, &stored, &selection, err) ||
+        !read_contract_names(call_reading(call, err), &names, &count))
+        return NULL;
+    struct figures *figures = arena_array(arena, count, sizeof *figures);
+    for (size_t i = 0; i < count; i++) {
+        figures[i].named.arena = arena;
+        json_set_int(arena, places, names[i], (int64_t)i);
+    }
+    for (size_t i = 0; i < selection.count; i++) {
+        const struct tally_row *row = selection.members[i].row;
+        const cJSON *place = json_get(places, row->contract);
+        if (place && !*row->name)
+            figures_add(&figures[(size_t)place->valuedouble], row);
+    }
+    for (size_t i = 0; i < count; i++)
+        figures_show(&figures[i], json_set(arena, totals, names[i], json_object(arena)));
+    return totals;
 }

@@ -113,6 +113,17 @@ static bool store_row(struct call *call, const struct tally_row *row, struct err
     return true;
 }
 
+static void add_totals(struct tally *tally)
+{
+    for (size_t i = 0, hourly = tally->count; i < hourly; i++) {
+        struct tally_row total = tally->rows[i];
+        total.start = TALLY_ALL_TIME;
+        total.version = 0;
+        if (!*total.name)
+            tally_add(tally, tally->arena, &total);
+    }
+}
+
 bool tally_catch_up(struct call *call, const char *unused, struct error *err)
 {
     struct tally tally = {.arena = call->arena};
@@ -126,6 +137,7 @@ bool tally_catch_up(struct call *call, const char *unused, struct error *err)
         return false;
     if (cursor->position == before)
         return true;
+    add_totals(&tally);
     /* Its revision makes sure that no event is added twice. */
     change_update(&call->change, &tally_cursor_table, cursor);
     for (size_t i = 0; i < tally.count; i++)

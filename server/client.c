@@ -2,8 +2,6 @@
 
 #include "server/listener.h"
 
-#include "system/log.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -25,6 +23,7 @@ struct client {
     struct deadline deadline;
     bool is_on_this_machine;
     enum phase phase;
+    uint32_t requests;
     /* Of the request under way: */
     char *target;
     struct upload upload;
@@ -158,12 +157,15 @@ void client_on_end(void *shared, struct MHD_Connection *connection, void **state
     *state = NULL;
 }
 
-static bool add_headers(struct MHD_Response *response, const struct reply *reply, bool must_close)
+static bool add_headers(struct MHD_Response *response, const struct exchange *exchange,
+                        bool must_close)
 {
+    const struct reply *reply = &exchange->reply;
     const char *const headers[][2] = {
         {"Content-Type", reply->content_type},
         {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
+        {"X-Request-Id", exchange->trace.id},
         {"Location", reply->location},
 
         {"WWW-Authenticate", reply->status == HTTP_UNAUTHORIZED ? "Bearer" : NULL},
@@ -188,15 +190,14 @@ static enum MHD_Result send_reply(struct clients *clients, struct client *client
     struct MHD_Response *response = MHD_create_response_from_buffer(
         reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
 
-    if (reply->complaint)
-        log_line("%s %.*s: %s", client->exchange.request.method, (int)strcspn(client->target, "?"),
-                 client->target, reply->complaint);
-    metrics_count(clients->service.workplace->gate->metrics, reply->counter);
+    trace_end(&client->exchange.trace, &client->exchange.request, reply,
+              clients->service.workplace->gate->metrics);
     if (!response)
         return MHD_NO;
     deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout);
-    bool queued = add_headers(response, reply, client->must_close || clients->is_closing) &&
-                  MHD_queue_response(connection, (unsigned)reply->status, response);
+    bool queued =
+        add_headers(response, &client->exchange, client->must_close || clients->is_closing) &&
+        MHD_queue_response(connection, (unsigned)reply->status, response);
     MHD_destroy_response(response);
     return queued ? MHD_YES : MHD_NO;
 }
@@ -252,6 +253,8 @@ static bool begin_request(struct clients *clients, struct client *client,
                     .count_headers = count_headers,
                     .transport = connection},
     };
+    trace_begin(&exchange->trace, &exchange->request,
+                (uint64_t)client->deadline.socket << 32 | client->requests++);
     enter(clients, client, PHASE_BODY);
     client->must_close = !check_headers(connection, &err);
     if (client->must_close) {
@@ -274,6 +277,8 @@ static void finish_reading(struct clients *clients, struct client *client)
 
     /* Counted as at work first, so that a stop either waits for it or is seen by it. */
     enter(clients, client, PHASE_AT_WORK);
+    trace_resume(&client->exchange.trace);
+    client->exchange.request.is_during_drain = clients->is_closing;
     client->exchange.request.body = upload_bytes(&client->upload);
     if (clients->is_closed)
         error_set(&err, ERR_SHUTTING_DOWN, "nothing was done; send the request again");

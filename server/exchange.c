@@ -48,9 +48,12 @@ void exchange_refuse(struct exchange *exchange, const struct error *err)
 
     exchange->stage = EXCHANGE_ANSWERED;
     if (!renew_arena(exchange, REFUSAL_MEMORY, &ignored) ||
-        !arena_run(exchange->arena, write_refusal, &refusal, &ignored))
+        !arena_run(exchange->arena, write_refusal, &refusal, &ignored)) {
         exchange->reply =
             reply_text(HTTP_UNAVAILABLE, "application/problem+json", bytes_of(last_resort));
+        exchange->reply.code = error_kind(ERR_OVERLOADED)->name;
+        exchange->reply.complaint = "the system has no memory left";
+    }
 }
 
 static bool run_dispatch(void *context, struct error *err)
@@ -65,6 +68,7 @@ static bool run_dispatch(void *context, struct error *err)
     }
     exchange->reply = dispatch(&exchange->request,
                                call_begin(gate, exchange->arena, exchange->lane, clock_now()));
+    trace_note(&exchange->trace, &exchange->request);
     return true;
 }
 
@@ -182,6 +186,7 @@ static bool wait_for_news(struct exchange *exchange)
     waiter->waiting = exchange->reply.waiting;
     waiter->wake = wake;
     waiter->context = exchange;
+    trace_pause(&exchange->trace);
     exchange->service->suspend(exchange->request.transport);
     waiting_room_enter(exchange->service->workplace->room, waiter, exchange->seen);
     return true;
@@ -190,6 +195,7 @@ static bool wait_for_news(struct exchange *exchange)
 /* Work must not be claimed for a client that has left. */
 static void come_back(struct exchange *exchange)
 {
+    trace_resume(&exchange->trace);
     exchange->conflicts = 0;
     exchange->stage = EXCHANGE_TO_HANDLE;
     if (waiting_room_is_worth_a_look(exchange->service->workplace->room, &exchange->waiter))
@@ -201,7 +207,7 @@ static void come_back(struct exchange *exchange)
 static void choose_lane(struct exchange *exchange)
 {
     const struct request *req = &exchange->request;
-    const struct route *route = routes_find(req->method, req->target);
+    const struct route *route = exchange->trace.route;
 
     exchange->traits = route ? route->traits : 0;
     if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW)

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "handlers/reply.h"
+#include "server/trace.h"
 #include "server/workplace.h"
 
 /* What all exchanges share. */
@@ -33,6 +34,7 @@ struct exchange {
     const struct exchange_service *service;
     struct request request;
     struct reply reply;
+    struct trace trace; /* whoever makes the exchange begins and ends it */
     enum exchange_stage stage;
     enum lane lane;
     unsigned traits; /* of its route */

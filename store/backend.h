@@ -34,4 +34,5 @@ struct backend {
 /* The first member of a backend's own struct. */
 struct store {
     const struct backend *backend;
+    _Atomic uint64_t failed_commits;
 };

@@ -40,3 +40,8 @@ bool store_is_ready(struct store *store, struct error *err)
 {
     return store->backend->is_ready(store, err);
 }
+
+uint64_t store_failed_commits(const struct store *store)
+{
+    return store->failed_commits;
+}

@@ -5,6 +5,8 @@
 
 #include "store/change.h"
 
+#include <stdint.h>
+
 struct store;
 
 /* Opens the SQLite file at `path`, making it or migrating it to this version's format. A file of
@@ -36,5 +38,9 @@ void store_commit(struct store *store, struct commit *commit);
 MUST_USE enum commit_result store_commit_and_wait(struct store *store, const struct change *change,
                                                   struct error *err);
 
-/* False if the store cannot be read, or if its last commit failed and it still cannot write. */
+/* False if the store cannot be read or written. What it says of writing may be a second old, and
+ * it may block for half of one. */
 MUST_USE bool store_is_ready(struct store *store, struct error *err);
+
+/* How many commits have ended in COMMIT_FAILED. */
+uint64_t store_failed_commits(const struct store *store);

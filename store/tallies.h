@@ -5,6 +5,12 @@
 
 #include "store/reads.h"
 
+/* The `start` of the running totals, which spare a reader of all time the walk through its hours.
+ * They are by contract, and only of the measures that have no name. */
+enum {
+    TALLY_ALL_TIME = -1
+};
+
 struct tally_row {
     int64_t start; /* of the period, in milliseconds since 1970; a stored period is an hour */
     const char *contract;

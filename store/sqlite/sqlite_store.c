@@ -12,6 +12,7 @@ struct sqlite_store {
     pthread_key_t reader;
     struct connection *writing;
     struct writer *writer;
+    struct database_files files;
     char path[];
 };
 
@@ -28,6 +29,9 @@ static struct connection *thread_reader(struct sqlite_store *sqlite, struct erro
 
     if (reader)
         return reader;
+    /* It would read another database through the log of ours. */
+    if (!database_files_check(&sqlite->files, err))
+        return NULL;
     reader = connection_open(sqlite->path, CONNECTION_READS, err);
     if (reader && pthread_setspecific(sqlite->reader, reader) != 0) {
         connection_close(reader);
@@ -61,8 +65,7 @@ static bool sqlite_is_ready(struct store *store, struct error *err)
     int64_t contracts;
 
     return reader && connection_ask(reader, "SELECT count(*) FROM contracts", &contracts, err) &&
-           (!writer_is_failing(sqlite->writer) ||
-            store_commit_and_wait(store, &(struct change){0}, err) == COMMIT_DURABLE);
+           database_files_check(&sqlite->files, err) && writer_is_ready(sqlite->writer, err);
 }
 
 static void sqlite_close(struct store *store)
@@ -85,9 +88,10 @@ static bool start(struct sqlite_store *sqlite, struct error *err)
     sqlite->writing = connection_open(sqlite->path, CONNECTION_WRITES, err);
     if (!sqlite->writing || !migrations_check(sqlite->writing, err) ||
         !connection_run_script(sqlite->writing, writer_settings, err) ||
-        !migrations_apply(sqlite->writing, err))
+        !migrations_apply(sqlite->writing, err) ||
+        !database_files_note(&sqlite->files, sqlite->path, sqlite->writing, err))
         return false;
-    sqlite->writer = writer_start(sqlite->writing, err);
+    sqlite->writer = writer_start(&sqlite->store, sqlite->writing, &sqlite->files, err);
     return sqlite->writer != NULL;
 }
 

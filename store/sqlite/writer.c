@@ -2,26 +2,38 @@
 
 #include "base/text.h"
 #include "store/sqlite/migrations.h"
+#include "store/sqlite/trial.h"
+#include "system/clock.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     CHECKPOINT_PAGES = 4000, /* the log is folded into the database at this length */
     CHECKPOINT_WAITS = 20,
     CHECKPOINT_WAIT_US = 100,
+
+    FRESH_MS = 1000, /* how long the outcome of a write speaks for the next */
+    TRIAL_WAIT_MS = 500,
+    STUCK_MS = 10000, /* one round that takes this long counts as a failure */
 };
 
 struct writer {
+    struct store *store;
     struct connection *connection;
+    const struct database_files *files;
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t work;
+    pthread_cond_t work, outcome_known;
     struct commit *first, **last; /* waiting, in order of arrival */
     bool stopping;
-    atomic_bool failing;
+    bool wants_trial;
+    bool failing;
+    struct error failure;
+    int64_t known_at, busy_since; /* on the steady clock; 0 for never, and for idle */
     int log_pages;
 };
 
@@ -97,7 +109,8 @@ static bool commit_batch(struct writer *writer, struct commit *batch, struct err
 {
     struct connection *connection = writer->connection;
 
-    if (!connection_run(connection, "BEGIN IMMEDIATE", err))
+    if (!database_files_check(writer->files, err) ||
+        !connection_run(connection, "BEGIN IMMEDIATE", err))
         return false;
     /* After a failure, even a batch that changes nothing must show that writing works again. */
     if (writer->failing && !migrations_stamp(connection, err))
@@ -108,20 +121,46 @@ static bool commit_batch(struct writer *writer, struct commit *batch, struct err
     return connection_run(connection, "COMMIT", err);
 }
 
+/* Ends a transaction that is still open, and tells those who ask whether writing works. */
+static void conclude(struct writer *writer, const struct error *failure)
+{
+    if (!sqlite3_get_autocommit(writer->connection->db))
+        sqlite3_exec(writer->connection->db, "ROLLBACK", NULL, NULL, NULL);
+    pthread_mutex_lock(&writer->lock);
+    writer->failing = failure != NULL;
+    if (failure)
+        writer->failure = *failure;
+    writer->known_at = clock_steady_ms();
+    writer->wants_trial = false;
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_broadcast(&writer->outcome_known);
+}
+
+/* What failed before may have been the sync. And while the log is empty, SQLite would sync its
+ * header for every trial. */
+static void try_writing(struct writer *writer)
+{
+    struct error err;
+    bool works = database_files_check(writer->files, &err) &&
+                 trial_write(writer->connection, writer->failing || writer->log_pages == 0, &err);
+
+    conclude(writer, works ? NULL : &err);
+}
+
 static void settle_batch(struct writer *writer, struct commit *batch)
 {
     struct error err;
     bool committed = commit_batch(writer, batch, &err);
 
-    if (!sqlite3_get_autocommit(writer->connection->db))
-        sqlite3_exec(writer->connection->db, "ROLLBACK", NULL, NULL, NULL);
-    writer->failing = !committed;
+    conclude(writer, committed ? NULL : &err);
     for (struct commit *commit = batch, *next; commit; commit = next) {
         next = commit->next;
         if (!committed) {
             commit->result = COMMIT_FAILED;
             commit->err = err;
         }
+        if (commit->result == COMMIT_FAILED)
+            writer->store->failed_commits++;
         commit->done(commit);
     }
 }
@@ -152,39 +191,49 @@ static void checkpoint(struct writer *writer)
     writer->log_pages = 0;
 }
 
-/* NULL once the writer is stopping and nothing waits. */
-static struct commit *take_batch(struct writer *writer)
+/* False once the writer is stopping and nothing waits. With no batch, a trial is wanted. */
+static bool take_work(struct writer *writer, struct commit **batch)
 {
     pthread_mutex_lock(&writer->lock);
-    while (!writer->first && !writer->stopping)
+    writer->busy_since = 0;
+    while (!writer->first && !writer->wants_trial && !writer->stopping)
         pthread_cond_wait(&writer->work, &writer->lock);
-    struct commit *batch = writer->first;
+    *batch = writer->first;
     writer->first = NULL;
     writer->last = &writer->first;
+    writer->busy_since = clock_steady_ms();
+    bool has_work = *batch || !writer->stopping;
     pthread_mutex_unlock(&writer->lock);
-    return batch;
+    return has_work;
 }
 
 static void *write_batches(void *context)
 {
     struct writer *writer = context;
 
-    for (struct commit *batch; (batch = take_batch(writer));) {
-        settle_batch(writer, batch);
+    for (struct commit *batch; take_work(writer, &batch);) {
+        if (batch)
+            settle_batch(writer, batch);
+        else
+            try_writing(writer);
         if (writer->log_pages >= CHECKPOINT_PAGES)
             checkpoint(writer);
     }
     return NULL;
 }
 
-struct writer *writer_start(struct connection *connection, struct error *err)
+struct writer *writer_start(struct store *store, struct connection *connection,
+                            const struct database_files *files, struct error *err)
 {
     struct writer *writer = malloc(sizeof *writer);
 
     if (writer) {
-        *writer = (struct writer){.connection = connection,
+        *writer = (struct writer){.store = store,
+                                  .connection = connection,
+                                  .files = files,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .work = PTHREAD_COND_INITIALIZER,
+                                  .outcome_known = PTHREAD_COND_INITIALIZER,
                                   .last = &writer->first};
         sqlite3_wal_hook(connection->db, note_log_length, writer);
         if (pthread_create(&writer->thread, NULL, write_batches, writer) == 0)
@@ -205,9 +254,35 @@ void writer_add(struct writer *writer, struct commit *commit)
     pthread_cond_signal(&writer->work);
 }
 
-bool writer_is_failing(struct writer *writer)
+/* The lock is held. Whoever comes while a trial is overdue does not wait for it too. */
+static void await_trial(struct writer *writer, int64_t now)
 {
-    return writer->failing;
+    const int64_t due = (writer->busy_since ? writer->busy_since : now) + TRIAL_WAIT_MS;
+    const struct timespec until = {due / 1000, due % 1000 * 1000000};
+
+    writer->wants_trial = true;
+    pthread_cond_signal(&writer->work);
+    while (writer->wants_trial && pthread_cond_clockwait(&writer->outcome_known, &writer->lock,
+                                                         CLOCK_MONOTONIC, &until) == 0)
+        continue;
+}
+
+bool writer_is_ready(struct writer *writer, struct error *err)
+{
+    const int64_t now = clock_steady_ms();
+
+    pthread_mutex_lock(&writer->lock);
+    if (writer->known_at == 0 || now - writer->known_at >= FRESH_MS)
+        await_trial(writer, now);
+    bool is_stuck = writer->busy_since && now - writer->busy_since >= STUCK_MS;
+    bool is_failing = writer->failing;
+    if (is_failing)
+        *err = writer->failure;
+    pthread_mutex_unlock(&writer->lock);
+    if (is_stuck)
+        return FAIL(err, ERR_STORE_UNAVAILABLE, "a write to the store has taken over %d seconds",
+                    STUCK_MS / 1000);
+    return !is_failing;
 }
 
 void writer_stop(struct writer *writer)

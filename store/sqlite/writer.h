@@ -2,17 +2,18 @@
  * transaction, and so one sync of the disk. */
 #pragma once
 
-#include "store/sqlite/connection.h"
+#include "store/sqlite/files.h"
 
 struct writer;
 
-/* The writer uses `connection` until it is stopped. */
-MUST_USE struct writer *writer_start(struct connection *connection, struct error *err);
+/* The writer uses all three until it is stopped. */
+MUST_USE struct writer *writer_start(struct store *store, struct connection *connection,
+                                     const struct database_files *files, struct error *err);
 
 void writer_add(struct writer *writer, struct commit *commit);
 
-/* Whether the last transaction failed. */
-bool writer_is_failing(struct writer *writer);
+/* Whether the last write worked. If that was long ago, the writer tries one first. */
+MUST_USE bool writer_is_ready(struct writer *writer, struct error *err);
 
 /* Commits what is waiting, and frees the writer. Takes NULL. */
 void writer_stop(struct writer *writer);

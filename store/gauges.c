@@ -1,0 +1,41 @@
+#include "store/gauges.h"
+
+#include "store/backend.h"
+
+// clang-format off
+/* The groups come from the inbox's index alone, and then one handoff of each is looked up. */
+static const struct column inbox_columns[] = {
+    {"inbox", COLUMN_TEXT,    offsetof(struct inbox_gauge, role)},
+    {"state", COLUMN_TEXT,    offsetof(struct inbox_gauge, state)},
+    {"depth", COLUMN_INTEGER, offsetof(struct inbox_gauge, count)},
+    {"(SELECT created_at FROM handoffs WHERE inbox = g.inbox AND state = g.state ORDER BY id LIMIT 1)",
+              COLUMN_TIME,    offsetof(struct inbox_gauge, oldest)},
+};
+static const struct table inbox_table = {
+    "(SELECT inbox, state, count(*) AS depth FROM handoffs WHERE inbox IS NOT NULL"
+    " GROUP BY inbox, state) AS g",
+    sizeof(struct inbox_gauge), inbox_columns, COUNT(inbox_columns), 2, false};
+
+static const struct column name_column = {"name", COLUMN_TEXT, 0};
+static const struct table names_table = {"contracts", sizeof(const char *), &name_column, 1, 1, false};
+// clang-format on
+
+bool read_inbox_gauges(struct reading in, struct inbox_gauge **rows, size_t *count)
+{
+    const struct query query = {.table = &inbox_table, .clause = ""};
+    void *found = NULL;
+    bool is_read = in.store->backend->select(in.store, in.arena, &query, &found, count, in.err);
+
+    *rows = found;
+    return is_read;
+}
+
+bool read_contract_names(struct reading in, const char ***names, size_t *count)
+{
+    const struct query query = {.table = &names_table, .clause = "ORDER BY name"};
+    void *found = NULL;
+    bool is_read = in.store->backend->select(in.store, in.arena, &query, &found, count, in.err);
+
+    *names = (const char **)found;
+    return is_read;
+}
