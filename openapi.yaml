@@ -11,6 +11,7 @@ info:
     - A route that takes a JSON object takes it under any content type, or as a form.
     - An unknown field or query parameter is refused with `invalid_request`.
     - Later versions may add fields to replies, and values to `state`, `kind` and `code`.
+    - A reply has `X-Request-Id`: the request's own if that is 1 to 128 of `A-Za-z0-9-_.:=+/`.
     - Times are RFC 3339, in UTC. An answer is on disk before it is sent.
     - Until a second API key has been made, and unless the server runs with `--require-keys`, a
       caller on loopback needs no key. It has every role and the rights `open` and `read`.
@@ -1039,6 +1040,24 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Service]
+      summary: Read the metrics
+      description: Takes `read`. Query parameters are ignored.
+      responses:
+        "200":
+          description: Prometheus's text format, version 0.0.4.
+          content:
+            text/plain:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 

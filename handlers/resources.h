@@ -70,6 +70,7 @@ struct reply handle_ledger_seal(struct request *req);
 struct reply handle_signing_key_rotate(struct request *req);
 
 /* service.c */
+struct reply handle_metrics(struct request *req);
 struct reply handle_health(struct request *req);
 struct reply handle_readiness(struct request *req);
 struct reply handle_specification(struct request *req);

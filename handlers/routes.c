@@ -53,6 +53,7 @@ static const struct route routes[] = {
     {"POST", "/v1/ledger/seal",                  handle_ledger_seal,       RIGHT_READ,  ROUTE_SLOW},
     {"POST", "/v1/signing-keys/rotate",          handle_signing_key_rotate, RIGHT_ADMIN, ROUTE_SLOW},
 
+    {"GET", "/metrics",                          handle_metrics,           RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC},
     {"GET", "/readyz",                           handle_readiness,         0,           ROUTE_PUBLIC | ROUTE_SLOW},
     {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC},

@@ -91,10 +91,10 @@ static bool undone(void *context, const char *label, const char *conflict, struc
 
     call.caller = caller_handgate;
     if (!conflict) {
-        log_line("undid the workspace repairs of %s, whose check was never committed", label);
+        log_warning("undid the workspace repairs of %s, whose check was never committed", label);
         return true;
     }
-    log_line("could not undo all workspace repairs of %s: %s", label, conflict);
+    log_error("could not undo all workspace repairs of %s: %s", label, conflict);
     return escalate(&call, label, conflict, err);
 }
 
@@ -112,6 +112,6 @@ void recovery_run(const struct gate *gate)
     struct error err;
 
     if (recovery.arena && !arena_run(recovery.arena, recover, &recovery, &err))
-        log_line("workspace repairs are still to be settled: %s", err.message);
+        log_error("workspace repairs are still to be settled: %s", err.message);
     arena_free(recovery.arena);
 }

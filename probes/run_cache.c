@@ -137,5 +137,5 @@ void run_cache_write(struct run_cache_entry *entry, const cJSON *fact)
     struct error err;
 
     if (!file_write_secret(entry->arena, entry->path, text, &err) || !drop_oldest(entry, &err))
-        log_line("cannot keep the result of a run: %s", err.message);
+        log_warning("cannot keep the result of a run: %s", err.message);
 }

@@ -46,7 +46,7 @@ static void run(void *context)
 
     turn.call.caller = caller_handgate;
     if (arena && !*workplace->gate->surroundings->is_stopping && !take_turn(&turn, &err))
-        log_line("%s %s: %s", chore->duty->name, chore->id, err.message);
+        log_error("%s %s: %s", chore->duty->name, chore->id, err.message);
     arena_free(arena);
     if (turn.call.wanted_lane > chore->lane) {
         chore->lane = turn.call.wanted_lane;

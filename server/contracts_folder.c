@@ -37,8 +37,9 @@ static const struct contract *load(struct folder *folder, const char *path)
         json_set_string(arena, folder->files_by_name, contract->name, path);
     for (size_t i = 0; i < found.count; i++) {
         const struct diagnostic *item = &found.items[i];
-        log_line("%s:%d:%d: %s: %s", path, item->place.line, item->place.column,
-                 item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
+        (item->severity == SEVERITY_ERROR ? log_error : log_warning)(
+            "%s:%d:%d: %s: %s", path, item->place.line, item->place.column,
+            item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
     }
     return is_permitted && !twin ? contract : NULL;
 }
@@ -67,8 +68,8 @@ static bool publish(const struct folder *folder, const struct contract *contract
     if (published.is_new)
         log_line("published version %" PRId64 " of %s", published.version, contract->name);
     JSON_EACH (item, published.weakens)
-        log_line("  it weakens %s: %s", json_text(json_get(item, "at")),
-                 json_text(json_get(item, "message")));
+        log_warning("  it weakens %s: %s", json_text(json_get(item, "at")),
+                    json_text(json_get(item, "message")));
     return true;
 }
 

@@ -83,8 +83,8 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
         return false;
     /* A mounted volume may belong to someone else. Its files are private all the same. */
     if (status.st_mode & OTHERS && fchmod(*folder, PRIVATE) != 0)
-        log_line("cannot make the data folder %s private (%s); only the files in it are", path,
-                 strerror(errno));
+        log_warning("cannot make the data folder %s private (%s); only the files in it are", path,
+                    strerror(errno));
     return true;
 }
 
@@ -139,7 +139,7 @@ static bool prepare_keys(struct arena *arena, const struct gate *gate,
         (count == 0 && !add_first_key(&call, in_folder(arena, settings, "admin.key"), err)))
         return false;
     if (count < 2 && !settings->require_keys)
-        log_line(
+        log_warning(
             "keyless mode: every process on this machine is trusted to submit, redeem and read. "
             "Making a second key, or --require-keys, ends it");
     return true;
@@ -169,8 +169,9 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
     const char *database = in_folder(arena, settings, "handgate.db");
     const char *signing_keys = in_folder(arena, settings, "signing-keys.json");
     if (file_exists(database) && !file_exists(signing_keys))
-        log_line("%s is missing, so a new signing key is made: tokens that are out will not verify",
-                 signing_keys);
+        log_warning(
+            "%s is missing, so a new signing key is made: tokens that are out will not verify",
+            signing_keys);
     gate->store = store_open_sqlite(database, err);
     if (!gate->store)
         return NULL;

@@ -91,7 +91,7 @@ static void go_on(const struct workplace *workplace, const struct duty *duty, st
     struct leg leg = {workplace, duty, round, arena_new(LISTING_MEMORY)};
     struct error err;
     if (leg.arena && !arena_run(leg.arena, walk, &leg, &err)) {
-        log_line("%s: %s", duty->name, err.message);
+        log_error("%s: %s", duty->name, err.message);
         round->is_under_way = false;
     }
     arena_free(leg.arena);

@@ -64,8 +64,9 @@ static void prepare_runs(struct arena *arena, const struct settings *settings,
     surroundings->run_slots = arena_alloc(arena, sizeof(sem_t));
     sem_init(surroundings->run_slots, 0, (unsigned)settings->max_runs);
     if (settings->allow_run && !sandbox_check(arena, surroundings->data_folder, &why))
-        log_line("there is no working sandbox, so checks that need a run will have no verdict: %s",
-                 why.message);
+        log_warning(
+            "there is no working sandbox, so checks that need a run will have no verdict: %s",
+            why.message);
 }
 
 static bool add_folders(struct arena *arena, const struct settings *settings,

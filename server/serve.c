@@ -6,11 +6,13 @@
 #include "server/data_folder.h"
 #include "server/http.h"
 #include "server/listener.h"
+#include "server/log_setup.h"
 #include "server/permissions.h"
 #include "server/supervisor.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
+#include "system/log_queue.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -93,14 +95,23 @@ static bool open_sockets(struct service *service, struct error *err)
     return true;
 }
 
+static bool read_settings(struct service *service, struct error *err)
+{
+    if (!settings_read(service->arena, &service->input, &service->settings, err)) {
+        log_setup_salvage(service->arena, &service->input);
+        return false;
+    }
+    log_configure(service->settings.log_format, service->settings.log_requests);
+    return true;
+}
+
 /* Whatever can be found wrong without the data folder comes before it. */
 static bool start(void *context, struct error *err)
 {
     struct service *service = context;
     const struct settings *settings = &service->settings;
 
-    if (!settings_read(service->arena, &service->input, &service->settings, err) ||
-        !prepare_process(service, err) ||
+    if (!read_settings(service, err) || !prepare_process(service, err) ||
         !permissions_read(service->arena, settings, &service->surroundings, err) ||
         !open_sockets(service, err))
         return false;
@@ -123,14 +134,14 @@ static void reload(const struct service *service)
     if (service->tls && tls_reload(service->tls, &err))
         log_line("read the TLS certificate again");
     else if (service->tls)
-        log_line("%s; the certificate before stays in force", err.message);
+        log_error("%s; the certificate before stays in force", err.message);
     if (!service->settings.contracts) {
         if (!service->tls)
-            log_line("SIGHUP changes nothing, since no --contracts folder is set");
+            log_warning("SIGHUP changes nothing, since no --contracts folder is set");
         return;
     }
     if (!contracts_folder_publish(service->workplace.gate, service->settings.contracts, &err))
-        log_line("%s; the versions before stay in force", err.message);
+        log_error("%s; the versions before stay in force", err.message);
     log_line("read the contracts folder again");
 }
 
@@ -180,7 +191,7 @@ static void drain(const struct service *service)
     while (!http_is_drained(service->http)) {
         if (clock_steady_ms() >= patience_ends ||
             (poll(service->watched, 1, DRAIN_POLL_MS) > 0 && !take_signal(service))) {
-            log_line("no longer waiting for the requests under way");
+            log_warning("no longer waiting for the requests under way");
             return;
         }
         http_enforce_deadlines(service->http);
@@ -218,11 +229,14 @@ int serve_main(int count, char **arguments)
                               .arena = arena_new(SERVICE_MEMORY),
                               .signals = -1};
     struct error err = {.code = ERR_OVERLOADED, .message = "the system has no memory left"};
+    log_queue_start();
     bool started = service.arena && arena_run(service.arena, start, &service, &err);
     if (started)
         run(&service);
-    log_line("%s", started ? "stopping" : err.message);
+    log_record(started ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, started ? "stopping" : err.message, NULL,
+               0);
     stop(&service);
+    log_queue_stop();
     if (started)
         return EXIT_SUCCESS;
     return err.code == ERR_INVALID_CONFIGURATION || err.code == ERR_INVALID_CONTRACT

@@ -3,6 +3,7 @@
 #include "base/instant.h"
 #include "base/utf8.h"
 #include "server/listener.h"
+#include "system/log.h"
 
 #include <ctype.h>
 #include <grp.h>
@@ -42,6 +43,12 @@ static bool read_address(const char *text, void *field)
 
     (void)field;
     return listener_read_address(text, &address);
+}
+
+static bool read_log_format(const char *text, void *field)
+{
+    *(enum log_format *)field = strcmp(text, "json") == 0 ? LOG_JSON : LOG_TEXT;
+    return strcmp(text, "json") == 0 || strcmp(text, "text") == 0;
 }
 
 static bool read_switch(const char *text, void *field)
@@ -116,6 +123,8 @@ const struct setting_type setting_addresses = {
     read_address, true, false};
 const struct setting_type setting_group = {"GROUP", "the name or number of a group", read_group,
                                            false, false};
+const struct setting_type setting_log_format = {"FORMAT", "text or json", read_log_format, false,
+                                                false};
 const struct setting_type setting_switch = {"", "true or false", read_switch, false, false};
 const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count,
                                            false, false};

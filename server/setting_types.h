@@ -17,6 +17,9 @@ extern const struct setting_type setting_text, setting_path, setting_folder;
 /* `gid_t` */
 extern const struct setting_type setting_group;
 
+/* `enum log_format` */
+extern const struct setting_type setting_log_format;
+
 /* `bool` */
 extern const struct setting_type setting_switch;
 

@@ -37,6 +37,8 @@ static const struct setting table[] = {
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
     {SETTING(require_keys, switch), "false", "turn keyless mode off"},
     {SETTING(issuer, text), "handgate", "the `iss` of tokens"},
+    {SETTING(log_format, log_format), "text", "text, or json for one object a line"},
+    {SETTING(log_requests, switch), NULL, "log each request; on by default with json"},
     {SETTING(max_body, size), "32MiB", "the largest request body"},
     {SETTING(max_bodies, size), "512MiB", "the memory for all bodies in flight"},
     {SETTING(max_request_memory, size), "512MiB", "the memory that one request may take"},
@@ -291,6 +293,8 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
     if (settings->config &&
         !(gather_file(arena, settings, given, err) && apply(arena, given, settings, err)))
         return false;
+    if (!given[find(arena, "log_requests", false, "", err) - table].source)
+        settings->log_requests = settings->log_format == LOG_JSON;
     return check_tls_pair(given, settings, err);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "system/log.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -24,6 +25,8 @@ struct settings {
     const char *config;    /* may be NULL */
     const char *issuer;
     bool require_keys;
+    enum log_format log_format;
+    bool log_requests;
     int64_t max_body, max_bodies, max_request_memory; /* bytes */
     int64_t max_connections;
     int64_t request_timeout, idle_timeout, watchdog; /* milliseconds */

@@ -26,5 +26,5 @@ void supervisor_tell(const char *state)
     const char *name = getenv("NOTIFY_SOCKET");
 
     if (name && *name && !send_state(name, state))
-        log_line("cannot send %s to NOTIFY_SOCKET %s: %s", state, name, strerror(errno));
+        log_warning("cannot send %s to NOTIFY_SOCKET %s: %s", state, name, strerror(errno));
 }

@@ -49,7 +49,7 @@ class Server {
     const folder = contracts ? ["--contracts", contracts] : [];
     this.#launched = launch(binary, ["serve", ...place, ...folder, ...args], { env, cwd: this.folder });
     this.#ending = false;
-    [, this.url] = await this.waitForLog(/handgate: listening on (\S+)\n/);
+    [, this.url] = await this.waitForLog(/(?:handgate: |"message":")listening on ([^\s"]+)["\n]/);
   }
 
   /** The match of `pattern` in the log, from offset `from` of standard error on, once there is one. */
