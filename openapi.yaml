@@ -24,6 +24,7 @@ tags:
   - {name: Handoffs, description: "One contract, one subject, one round."}
   - {name: Admissions, description: Redeeming tokens and ending the successor's work.}
   - {name: Inbox, description: Where a role finds its work.}
+  - {name: Hooks, description: A CI system's webhooks as evidence.}
   - {name: Ledger, description: "Every receipt, sealed by signed checkpoints."}
   - {name: Keys, description: Who may call.}
   - {name: Service, description: Health and this document.}
@@ -941,6 +942,73 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/hooks/{name}:
+    post:
+      operationId: deliverWebhook
+      tags: [Hooks]
+      summary: Take a CI system's webhook as evidence
+      description: >-
+        The sender's signature stands in for a key. A genuine delivery is stored, is taken once, and gets a 2xx that
+        holds no token and no evidence, whatever comes of it. No answer is replayed for an `Idempotency-Key`.
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/HookName"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {description: The sender's event.}
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              properties:
+                payload: {type: string, description: The event's JSON. Only from GitHub and Gitea.}
+      responses:
+        "200":
+          description: It is settled.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HookAnswer"}
+        "202":
+          description: It is `waiting`, or left its handoff `checking`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HookAnswer"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401":
+          description: "`invalid_signature`. Nothing is stored."
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/hooks/{name}/deliveries:
+    get:
+      operationId: listHookDeliveries
+      tags: [Hooks]
+      summary: See what became of a hook's deliveries
+      description: Takes `read`. Newest first. A hook that is no longer configured keeps its list.
+      parameters:
+        - $ref: "#/components/parameters/HookName"
+        - {name: outcome, in: query, schema: {$ref: "#/components/schemas/HookOutcome"}}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of deliveries.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HookDeliveryList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/stats:
     get:
       operationId: getStats
@@ -1119,6 +1187,7 @@ components:
   parameters:
     Name: {name: name, in: path, required: true, description: The contract's name., schema: {type: string}}
     Id: {name: id, in: path, required: true, schema: {type: string}}
+    HookName: {name: name, in: path, required: true, description: The hook's name in the configuration., schema: {type: string}}
     ArtifactName: {name: name, in: path, required: true, description: The artifact's name., schema: {type: string}}
     Attempt: {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
@@ -1305,6 +1374,7 @@ components:
                  invalid_params, invalid_contract, invalid_configuration, too_deep, unauthorized, invalid_token,
                  token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
+                 invalid_signature, hook_expression,
                  token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
                  resource_busy, lease_lost, upstream_missing, wrong_state, state_changed,
                  contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large, idempotency_mismatch, superseded, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
@@ -1717,7 +1787,7 @@ components:
           id: {type: string}
           result: {type: string, enum: [pass, fail, skipped, waived, unknown]}
           basis:
-            description: The weakest of what the condition read. `claimed` is the evidence.
+            description: The weakest of what the condition read. The evidence is `claimed`, or `observed` if a hook brought it.
             type: string
             enum: [claimed, uploaded, observed]
     Failures:
@@ -1776,6 +1846,7 @@ components:
         at: {$ref: "#/components/schemas/Time"}
         by: {type: string}
         key_id: {type: [string, "null"]}
+        hook: {type: string, description: The hook that brought the evidence.}
         contract: {type: string}
         version: {type: integer, minimum: 1}
         contract_digest: {$ref: "#/components/schemas/Digest"}
@@ -2194,6 +2265,45 @@ components:
       required: [items, next]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+        next: {$ref: "#/components/schemas/Next"}
+    HookOutcome:
+      description: >-
+        `taken`: it became a handoff's evidence. `ignored`: `when` is false, or it is a ping. `waiting`: for its contract,
+        a probe or an earlier delivery. `refused`: as a submission would be. `failed`: no submission could be made of it.
+      type: string
+      enum: [waiting, taken, ignored, refused, failed]
+    HookAnswer:
+      type: object
+      required: [id, outcome, code, handoff, state, duplicate]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        outcome: {$ref: "#/components/schemas/HookOutcome"}
+        code: {type: [string, "null"], description: "Why it is refused, failed or waits: a problem's `code`."}
+        handoff: {type: [string, "null"], description: The handoff that took it or stood in its way.}
+        state: {type: [string, "null"], description: The state in which a `taken` delivery left its handoff.}
+        duplicate: {type: boolean, description: It came before; the other fields are of that delivery.}
+    HookDelivery:
+      type: object
+      required: [id, outcome, code, handoff, state, detail, hook, sender_id, event, contract, subject, received_at, settled_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        outcome: {$ref: "#/components/schemas/HookOutcome"}
+        code: {type: [string, "null"]}
+        handoff: {type: [string, "null"]}
+        state: {type: [string, "null"]}
+        detail: {type: [string, "null"], description: The cause of `code`. It may quote the payload.}
+        hook: {type: string}
+        sender_id: {type: [string, "null"], description: The sender's id for the delivery.}
+        event: {type: string}
+        contract: {type: [string, "null"]}
+        subject: {type: [string, "null"], description: "As text, with its parts sorted by name."}
+        received_at: {$ref: "#/components/schemas/Time"}
+        settled_at: {$ref: "#/components/schemas/OptionalTime"}
+    HookDeliveryList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/HookDelivery"}}
         next: {$ref: "#/components/schemas/Next"}
     KeyList:
       type: object

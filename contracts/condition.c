@@ -168,11 +168,13 @@ static void check_one_test(struct reading *in, const cJSON *written)
     }
 }
 
-static enum basis basis_of(const struct contract *contract, const struct condition *condition)
+static enum basis basis_of(const struct contract *contract, const struct condition *condition,
+                           enum basis of_evidence)
 {
-    enum basis basis = BASIS_CLAIMED;
+    bool reads_evidence = condition_reads(condition, "evidence", NULL);
+    enum basis basis = reads_evidence ? of_evidence : BASIS_CLAIMED;
 
-    if (condition_reads(condition, "evidence", NULL) ||
+    if ((reads_evidence && of_evidence == BASIS_CLAIMED) ||
         condition_reads(condition, "upstream", NULL))
         return BASIS_CLAIMED;
     for (size_t i = 0; i < contract->fact_count; i++)
@@ -192,7 +194,8 @@ void reading_conditions(struct reading *in, cJSON *list, enum stage stage)
         *in->condition = (struct condition){.id = "", .stage = stage, .written = written};
         if (reading_keys(in, written, &condition_keys))
             check_one_test(in, written);
-        in->condition->basis = basis_of(contract, in->condition);
+        in->condition->basis = basis_of(contract, in->condition, BASIS_CLAIMED);
+        in->condition->hook_basis = basis_of(contract, in->condition, BASIS_OBSERVED);
         if (stage == STAGE_READY && in->condition->on_fail == ON_FAIL_ESCALATE)
             diagnostics_error(in->found, place_of_value(json_get(written, "on_fail")),
                               "a ready condition cannot escalate: while it fails, the token is "

@@ -45,8 +45,9 @@ struct condition {
     enum on_fail on_fail;
     const char *return_to; /* may be NULL */
     bool waivable;
-    enum basis basis;     /* the weakest of what it reads */
-    const cJSON *written; /* its part of the document */
+    enum basis basis;      /* the weakest of what it reads */
+    enum basis hook_basis; /* the same when a signed hook brought the evidence */
+    const cJSON *written;  /* its part of the document */
 };
 
 struct param {

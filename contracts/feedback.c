@@ -18,7 +18,9 @@ cJSON *feedback_conditions(struct arena *arena, const struct judgement *judgemen
         cJSON *view = json_append(arena, list, json_object(arena));
         json_set_string(arena, view, "id", ruling->condition->id);
         json_set_string(arena, view, "result", result_names[ruling->result]);
-        json_set_string(arena, view, "basis", contract_basis_name(ruling->condition->basis));
+        json_set_string(arena, view, "basis",
+                        contract_basis_name(judgement->is_from_hook ? ruling->condition->hook_basis
+                                                                    : ruling->condition->basis));
     }
     return list;
 }

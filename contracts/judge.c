@@ -293,6 +293,7 @@ struct judgement judge(struct arena *arena, const struct contract *contract,
     struct judgement judgement = {
         .rulings = arena_array(arena, contract->condition_count, sizeof *judgement.rulings),
         .count = contract->condition_count,
+        .is_from_hook = situation->is_from_hook,
     };
 
     for (size_t i = 0; i < judgement.count; i++)

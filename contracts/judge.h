@@ -21,6 +21,7 @@ struct situation {
     const cJSON *facts;        /* name → fact; may be NULL */
     const cJSON *unknown; /* name → cause, of the facts that no probe could tell; may be NULL */
     bool is_redemption;   /* otherwise `ready` conditions are RESULT_SKIPPED */
+    bool is_from_hook;    /* a signed hook brought the evidence */
 };
 
 enum result {
@@ -52,6 +53,7 @@ struct ruling {
 struct judgement {
     struct ruling *rulings; /* one for each of the contract's conditions, in their order */
     size_t count;
+    bool is_from_hook; /* as in the situation */
 };
 
 /* The work that one condition, or one repair, may do on this evidence. */

@@ -56,6 +56,10 @@ struct reply handle_contract_reconcile(struct request *req);
 struct reply handle_contract_brief(struct request *req);
 struct reply handle_handoff_brief(struct request *req);
 
+/* hooks.c */
+struct reply handle_hook_receive(struct request *req);
+struct reply handle_hook_deliveries(struct request *req);
+
 /* stats.c */
 struct reply handle_stats_show(struct request *req);
 

@@ -43,6 +43,9 @@ static const struct route routes[] = {
     {"POST", "/v1/contracts/{name}/reconcile",   handle_contract_reconcile, RIGHT_OPEN, ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/retire",      handle_contract_retire,   RIGHT_ADMIN, 0},
 
+    {"POST", "/v1/hooks/{name}",                 handle_hook_receive,      0,           ROUTE_PUBLIC | ROUTE_SLOW | ROUTE_NEVER_REPLAYED},
+    {"GET", "/v1/hooks/{name}/deliveries",       handle_hook_deliveries,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+
     {"GET", "/v1/stats",                         handle_stats_show,        RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
 
     {"POST", "/v1/keys",                         handle_key_create,        RIGHT_ADMIN, ROUTE_NEVER_REPLAYED},

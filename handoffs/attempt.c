@@ -28,6 +28,8 @@ static void write_completion(struct event *event, const struct evaluation *evalu
     cJSON *receipt = event_receipt(event, "completion");
 
     json_set_string(arena, receipt, "evidence_digest", evaluation->given_digest);
+    if (event->row->hook)
+        json_set_string(arena, receipt, "hook", event->row->hook);
     if (evaluation->situation.artifacts.count > 0)
         json_set_string(arena, receipt, "artifacts_digest",
                         digest_of_json(arena, json_get(part, "artifacts")));
@@ -41,6 +43,8 @@ static cJSON *compatibility_receipt(const struct event *event, const cJSON *part
     cJSON *receipt = event_receipt(event, "compatibility");
 
     event_name_the_work(event, receipt);
+    if (event->row->hook)
+        json_set_string(event->call->arena, receipt, "hook", event->row->hook);
     repeat(event->call->arena, receipt, part, "outcome");
     repeat(event->call->arena, receipt, part, "conditions");
     return receipt;
@@ -204,6 +208,7 @@ bool attempt_record(struct call *call, const struct attempt *attempt, struct err
 
     struct event event = event_begin(call, handoff, "attempt");
     row->check_event = event.row->sequence;
+    event.row->hook = attempt->given->hook;
     write_receipts(&event, evaluation, handoff->findings);
     event_set_findings(&event, handoff->findings);
     keep_what_was_checked(&event, attempt->given, evaluation);

@@ -18,6 +18,9 @@ static void record_received(struct call *call, struct handoff *handoff,
     event_name_the_work(&event, receipt);
     json_set_string(call->arena, receipt, "given_digest", given_digest);
     json_set_string(call->arena, receipt, "state", row->state);
+    if (given->hook)
+        json_set_string(call->arena, receipt, "hook", given->hook);
+    event.row->hook = given->hook;
     event_seal(&event, receipt);
     event_set_given(&event, given);
     event_end(&event);

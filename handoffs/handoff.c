@@ -117,6 +117,7 @@ static bool load_inheritance(const struct call *call, const struct handoff *hand
         return damaged(handoff->row, err);
     out->evidence = stored_json(
         call->arena, as_repaired && event->repaired ? event->repaired : event->evidence, err);
+    out->hook = event->hook;
     out->record = event->facts ? stored_json(call->arena, event->facts, err) : NULL;
     out->upstream.links = stored_list(call->arena, event->upstream, err);
     return out->evidence && (out->record || !event->facts) && out->upstream.links &&
@@ -147,6 +148,7 @@ struct situation handoff_situation(const struct handoff *handoff, const struct i
                               .subject = handoff->subject.value,
                               .params = handoff->params,
                               .attempt = attempt,
+                              .is_from_hook = left->hook != NULL,
                               .now = now};
 }
 

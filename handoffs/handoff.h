@@ -52,6 +52,7 @@ struct inheritance {
     struct artifacts artifacts;
     const cJSON *record; /* of the facts; NULL if there were none */
     struct upstream upstream;
+    const char *hook; /* the one that brought the evidence; NULL if a caller did */
 };
 
 /* As event `sequence` was given it, and as its repairs left it; both with the artifacts' bytes. */

@@ -1,7 +1,7 @@
 /* Opening a handoff: pinning the rules and the params before the work starts. */
 #pragma once
 
-#include "handoffs/handoff.h"
+#include "handoffs/rounds.h"
 
 struct opening {
     const char *contract;
@@ -15,3 +15,8 @@ struct opening {
  * ERR_INVALID_PARAMS, and those of rounds.h */
 MUST_USE struct handoff *opening_open(struct call *call, const struct opening *opening,
                                       struct error *err);
+
+/* The same, for evidence that follows in this call. It is no opening by hand, so a state that an
+ * earlier round admitted is still refused. */
+MUST_USE struct handoff *opening_open_for_hook(struct call *call, const struct rounds *rounds,
+                                               const cJSON *params, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "handoffs/checking.h"
 #include "handoffs/intake.h"
+#include "handoffs/opening.h"
 #include "handoffs/preview.h"
 #include "handoffs/rounds.h"
 #include "handoffs/upstream.h"
@@ -26,6 +27,19 @@ static void refuse_as_not_opened(struct call *call, const struct rounds *rounds,
                   rounds->contract->name);
 }
 
+static struct handoff *find_round(struct call *call, const struct rounds *rounds,
+                                  struct submission *submission, struct error *err)
+{
+    if (submission->params)
+        return opening_open_for_hook(call, rounds, submission->params, err);
+    if (rounds->is_undecided)
+        return rounds->latest;
+    if (rounds->contract->param_count == 0)
+        return rounds_begin(call, rounds, json_object(call->arena), err);
+    refuse_as_not_opened(call, rounds, submission, err);
+    return NULL;
+}
+
 /* The handoff that takes the submission, whose upstream it fills in. */
 static struct handoff *find_handoff(struct call *call, struct submission *submission,
                                     struct error *err)
@@ -35,13 +49,7 @@ static struct handoff *find_handoff(struct call *call, struct submission *submis
     if (!rounds_find(call, submission->contract, submission->subject, &rounds, err) ||
         !caller_require_role(&call->caller, rounds.contract->from, "submitting", err))
         return NULL;
-    if (!rounds.is_undecided && rounds.contract->param_count > 0) {
-        refuse_as_not_opened(call, &rounds, submission, err);
-        return NULL;
-    }
-    struct handoff *handoff = rounds.is_undecided
-                                  ? rounds.latest
-                                  : rounds_begin(call, &rounds, json_object(call->arena), err);
+    struct handoff *handoff = find_round(call, &rounds, submission, err);
     if (!handoff || state_answer(handoff->state, ON_EVIDENCE) != NO)
         return handoff && upstream_find(call, handoff, submission->upstream,
                                         &submission->given.upstream, err)

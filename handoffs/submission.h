@@ -6,6 +6,7 @@
 struct submission {
     const char *contract;
     const cJSON *subject;
+    const cJSON *params;      /* a hook's, with which it opens the round itself; or NULL */
     struct inheritance given; /* its upstream is found here */
     const cJSON *upstream;    /* the ids that the caller lists; may be NULL */
     bool may_defer;           /* a check that needs probes may go on after the answer */
@@ -17,7 +18,7 @@ struct submitted {
 };
 
 /* ERR_WRONG_ROLE, ERR_NOT_OPENED, ERR_ESCALATED, ERR_ALREADY_ADMITTED, ERR_SUPERSEDED,
- * ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK, and those of rounds.h */
+ * ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK, and those of rounds.h and opening.h */
 MUST_USE bool submission_submit(struct call *call, struct submission *submission,
                                 struct submitted *submitted, struct error *err);
 

@@ -4,6 +4,7 @@
 #include "handoffs/recovery.h"
 #include "server/contracts_folder.h"
 #include "server/data_folder.h"
+#include "server/hook_settings.h"
 #include "server/http.h"
 #include "server/listener.h"
 #include "server/log_setup.h"
@@ -115,11 +116,15 @@ static bool start(void *context, struct error *err)
         !permissions_read(service->arena, settings, &service->surroundings, err) ||
         !open_sockets(service, err))
         return false;
+    const struct hooks *hooks = hook_settings_read(service->arena, settings, err);
+    if (!hooks)
+        return false;
     struct gate *gate = data_folder_open(service->arena, settings, &service->surroundings, err);
     if (!gate || !permissions_finish(service->arena, settings, &service->surroundings, err) ||
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
     service->surroundings.is_stopping = &service->is_stopping;
+    gate->hooks = hooks;
     recovery_run(gate);
     if (!workplace_start(&service->workplace, gate, settings, err))
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/backend.h"
+#include "store/hook_deliveries.h"
 
 #include <assert.h>
 #include <string.h>
@@ -177,6 +178,8 @@ bool read_backlog(struct reading in, enum backlog backlog, struct instant now, c
         [BACKLOG_EXPIRED_LEASES] = "WHERE id || '' > $1 AND lease_expires_at <= $2"
                                    " AND outcome IS NULL ORDER BY id || '' LIMIT $3",
     };
+    if (backlog == BACKLOG_HOOKS)
+        return read_due_hook_deliveries(in, after, limit, ids, count);
     bool is_timed = backlog == BACKLOG_EXPIRED_TOKENS || backlog == BACKLOG_EXPIRED_LEASES;
     struct query query = {backlog == BACKLOG_EXPIRED_LEASES ? &admission_ids : &handoff_ids,
                           clauses[backlog],

@@ -55,6 +55,7 @@ MUST_USE bool read_ranked(struct reading in, const char *kind, int64_t limit,
 /* What the duties look for. */
 enum backlog {
     BACKLOG_CHECKS,         /* handoffs that wait for a check */
+    BACKLOG_HOOKS,          /* deliveries that wait */
     BACKLOG_EXPIRED_TOKENS, /* handoffs that are still stored as cleared */
     BACKLOG_WATCHED,        /* handoffs */
     BACKLOG_EXPIRED_LEASES, /* admissions */

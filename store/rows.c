@@ -88,20 +88,11 @@ const struct table handoffs_table = TABLE("handoffs", handoff_columns, 0, 1, tru
 
 #define ROW struct event_row
 static const struct column event_columns[] = {
-    COLUMN(TEXT, handoff),
-    COLUMN(INTEGER, sequence),
-    COLUMN(TEXT, kind),
-    COLUMN(INTEGER, attempt),
-    COLUMN(TIME, at),
-    COLUMN(TEXT, receipts),
-    COLUMN(TEXT, upstream),
-    COLUMN(TEXT, note),
-    COLUMN(TEXT, findings),
-    COLUMN(TEXT, artifacts),
-    COLUMN(TEXT, repaired_artifacts),
-    COLUMN(TEXT, facts),
-    COLUMN(TEXT, evidence),
-    COLUMN(TEXT, repaired),
+    COLUMN(TEXT, handoff),    COLUMN(INTEGER, sequence), COLUMN(TEXT, kind),
+    COLUMN(INTEGER, attempt), COLUMN(TIME, at),          COLUMN(TEXT, receipts),
+    COLUMN(TEXT, upstream),   COLUMN(TEXT, hook),        COLUMN(TEXT, note),
+    COLUMN(TEXT, findings),   COLUMN(TEXT, artifacts),   COLUMN(TEXT, repaired_artifacts),
+    COLUMN(TEXT, facts),      COLUMN(TEXT, evidence),    COLUMN(TEXT, repaired),
 };
 const struct table events_table = TABLE("events", event_columns, 0, 2, false);
 const struct table events_without_evidence = TABLE("events", event_columns, 3, 2, false);

@@ -80,6 +80,7 @@ struct event_row {
     struct instant at;
     const char *receipts;                       /* JSON */
     const char *upstream;                       /* JSON, as in the handoff */
+    const char *hook;                           /* the one that brought its evidence, or NULL */
     const char *note;                           /* a person's reason */
     const char *findings;                       /* JSON */
     const char *artifacts, *repaired_artifacts; /* JSON, by digest; NULL if none, or unchanged */

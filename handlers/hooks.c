@@ -1,0 +1,109 @@
+#include "base/json_print.h"
+#include "handlers/fields.h"
+#include "handlers/resources.h"
+#include "handoffs/hook_delivery.h"
+
+/* It quotes nothing of the payload, since the sender's log of deliveries shows it. */
+static cJSON *outcome_view(struct arena *arena, const struct hook_delivery_row *row)
+{
+    cJSON *view = json_object(arena);
+
+    json_set_string(arena, view, "id", row->id);
+    json_set_string(arena, view, "outcome", row->outcome);
+    json_set_string(arena, view, "code", row->code);
+    json_set_string(arena, view, "handoff", row->handoff);
+    json_set_string(arena, view, "state", row->state);
+    return view;
+}
+
+static cJSON *full_view(struct arena *arena, const struct hook_delivery_row *row)
+{
+    cJSON *view = outcome_view(arena, row);
+
+    json_set_string(arena, view, "detail", row->detail);
+    json_set_string(arena, view, "hook", row->hook);
+    json_set_string(arena, view, "sender_id", row->sender_id);
+    json_set_string(arena, view, "event", row->event);
+    json_set_string(arena, view, "contract", row->contract);
+    json_set_string(arena, view, "subject", row->subject);
+    json_set(arena, view, "received_at", time_view(arena, row->received_at));
+    json_set(arena, view, "settled_at", time_view(arena, row->settled_at));
+    return view;
+}
+
+static const char *header_of(const void *req, const char *name)
+{
+    return request_header(req, name);
+}
+
+static enum counter counter_of(const struct hook_received *received)
+{
+    if (received->is_duplicate)
+        return COUNTER_HOOK_DUPLICATE;
+    if (hook_delivery_is(received->row, HOOK_IGNORED))
+        return COUNTER_HOOK_IGNORED;
+    return hook_delivery_is(received->row, HOOK_TAKEN) ||
+                   hook_delivery_is(received->row, HOOK_WAITING)
+               ? COUNTER_HOOK_ACCEPTED
+               : COUNTER_HOOK_REFUSED;
+}
+
+static struct reply reply_received(struct request *req, const struct hook_received *received)
+{
+    const struct hook_delivery_row *row = received->row;
+    bool goes_on = hook_delivery_is(row, HOOK_WAITING) || text_equal(row->state, "checking");
+    cJSON *view = outcome_view(req->arena, row);
+
+    json_set_bool(req->arena, view, "duplicate", received->is_duplicate);
+    req->handoff = row->handoff;
+    struct reply reply = reply_json(req, goes_on ? HTTP_ACCEPTED : HTTP_OK, view);
+    reply.counter = counter_of(received);
+    return reply;
+}
+
+struct reply handle_hook_receive(struct request *req)
+{
+    const struct hook *hook = hook_find(req->call.gate->hooks, req->path[0]);
+    const struct hook_request request = {req->body, header_of, req, req->call.now};
+    struct hook_message message;
+    struct hook_received received;
+    struct error err;
+
+    if (!hook) {
+        error_set(&err, ERR_NOT_FOUND, "the configuration has no hook named %s",
+                  json_quote(req->arena, req->path[0]));
+        return reply_problem(req, &err);
+    }
+    if (hook_sender_verify(req->arena, hook, &request, &message, &err) &&
+        hook_delivery_receive(&req->call, hook, &message, &received, &err))
+        return reply_received(req, &received);
+    struct reply reply = reply_problem(req, &err);
+    reply.counter =
+        err.code == ERR_INVALID_SIGNATURE ? COUNTER_HOOK_BAD_SIGNATURE : COUNTER_HOOK_FAILED;
+    return reply;
+}
+
+struct reply handle_hook_deliveries(struct request *req)
+{
+    int outcome = -1;
+    struct page page;
+    const struct field fields[] = {
+        field_optional(field_choice("outcome", hook_outcome_names, &outcome)),
+        field_cursor(&page),
+        field_limit(&page),
+    };
+    struct hook_delivery_row *rows;
+    size_t count, taken = 0;
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err) || !page_check_id(page.cursor, &err) ||
+        !read_hook_deliveries(call_reading(&req->call, &err), req->path[0],
+                              outcome < 0 ? NULL : hook_outcome_names[outcome], page.cursor,
+                              page.limit + 1, &rows, &count))
+        return reply_problem(req, &err);
+    cJSON *items = json_array(req->arena);
+    for (; page_takes(req->arena, page, taken, count); taken++)
+        json_append(req->arena, items, full_view(req->arena, &rows[taken]));
+    return reply_json(req, HTTP_OK,
+                      page_view(req->arena, items, taken < count ? rows[taken - 1].id : NULL));
+}
