@@ -24,10 +24,11 @@ struct gate {
 
 /* Where work runs. A thread of one lane may do the work of those before it. */
 enum lane {
-    LANE_QUICK, /* a connection's thread: it must not block */
-    LANE_WORK,  /* may compute for long, or wait for the store */
-    LANE_PROBE, /* may wait for files, git and URLs */
-    LANE_RUN,   /* may wait for a sandbox */
+    LANE_QUICK,  /* a connection's thread: it must not block */
+    LANE_WORK,   /* may compute for long, or wait for the store */
+    LANE_PROBE,  /* may wait for files, git and URLs */
+    LANE_RUN,    /* may wait for a sandbox */
+    LANE_NOTIFY, /* may wait for a receiver of notifications */
     LANE_COUNT,
 };
 

@@ -4,18 +4,21 @@
 #include "handoffs/finish.h"
 #include "handoffs/hook_delivery.h"
 #include "handoffs/ledger.h"
+#include "handoffs/outbox.h"
 #include "handoffs/recheck.h"
 #include "handoffs/tally.h"
 
 // clang-format off
 const struct duty duties[] = {
-    {"checking",     1000, true,  true, BACKLOG_CHECKS,         checking_resume},
-    {"hooks",        1000, true,  true, BACKLOG_HOOKS,          hook_delivery_resume},
-    {"lease expiry", 200,  false, true, BACKLOG_EXPIRED_LEASES, finish_if_abandoned},
-    {"token expiry", 200,  false, true, BACKLOG_EXPIRED_TOKENS, recheck_expiry},
-    {"watchdog",     0,    false, true, BACKLOG_WATCHED,        recheck_watched},
+    {"checking",     1000, true,  true, BACKLOG_CHECKS,         .act = checking_resume},
+    {"hooks",        1000, true,  true, BACKLOG_HOOKS,          .act = hook_delivery_resume},
+    {"lease expiry", 200,  false, true, BACKLOG_EXPIRED_LEASES, .act = finish_if_abandoned},
+    {"token expiry", 200,  false, true, BACKLOG_EXPIRED_TOKENS, .act = recheck_expiry},
+    {"watchdog",     0,    false, true, BACKLOG_WATCHED,        .act = recheck_watched},
     {"sealing",      1000, .act = ledger_seal_waiting},
     {"tally",        1000, .act = tally_catch_up},
+    {"notifying",    200,  .act = outbox_deliver, .list = outbox_list_receivers},
+    {"outbox aging", 1000, .act = outbox_drop_overdue},
 };
 // clang-format on
 

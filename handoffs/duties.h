@@ -11,6 +11,8 @@ struct duty {
     enum backlog backlog;
     /* An operation, as in call.h. It must do nothing if the work is no longer there. */
     bool (*act)(struct call *call, const char *id, struct error *err);
+    /* In place of a backlog: ids that are the same in every round. Returns how many. */
+    size_t (*list)(const struct gate *gate, const char ***ids);
 };
 
 extern const struct duty duties[];

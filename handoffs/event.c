@@ -4,6 +4,7 @@
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
 #include "handoffs/findings.h"
+#include "handoffs/notification.h"
 
 struct event event_begin(struct call *call, struct handoff *handoff, const char *kind)
 {
@@ -107,12 +108,21 @@ void event_record_move(struct call *call, struct handoff *handoff, const char *k
     event_end(&event);
 }
 
+/* New evidence enters its state anew, even if the handoff was in that state before. */
+static bool enters_state(const struct event *event)
+{
+    return event->handoff->has_moved || text_equal(event->row->kind, "attempt") ||
+           text_equal(event->row->kind, "received");
+}
+
 void event_end(struct event *event)
 {
     struct change *change = &event->call->change;
 
     text_add_char(&event->receipts, ']');
     event->row->receipts = text_string(&event->receipts);
+    if (enters_state(event))
+        notification_queue(event->call, event->handoff);
     handoff_save(event->call, event->handoff);
     change_insert(change, &events_table, event->row);
 }

@@ -44,5 +44,6 @@ void event_set_note(struct event *event, cJSON *receipt, const char *reason);
 void event_record_move(struct call *call, struct handoff *handoff, const char *kind,
                        enum state state, const char *notice);
 
-/* Adds the event, and the handoff as it stands when the change is committed, to that change. */
+/* Adds the event, and the handoff as it stands when the change is committed, to that change; and
+ * notifications, if the handoff has entered a state. */
 void event_end(struct event *event);

@@ -157,6 +157,7 @@ void handoff_set_state(struct handoff *handoff, enum state state)
     struct handoff_row *row = handoff->row;
 
     assert(row->is_latest || !state_is_undecided(state));
+    handoff->has_moved |= !text_equal(row->state, state_rule(state)->name);
     handoff->state = state;
     row->state = state_rule(state)->name;
     row->token_id = row->token_key = NULL;

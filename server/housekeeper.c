@@ -1,10 +1,12 @@
 #include "server/housekeeper.h"
 
 #include "handoffs/recovery.h"
+#include "handoffs/subscriptions.h"
 #include "server/chore.h"
 #include "system/clock.h"
 #include "system/log.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -17,6 +19,8 @@ enum {
     RECOVERY_INTERVAL_MS = 5000,
     LISTING_MEMORY = 64 << 20
 };
+
+static_assert((int)SUBSCRIPTIONS_MOST <= CHORES_PER_DUTY, "no receiver may wait for a slot");
 
 /* A round walks through all of one duty's work, as fast as its slots come free. */
 struct round {
@@ -66,6 +70,8 @@ static bool walk(void *context, struct error *err)
     const char **ids = (const char *[]){""};
     size_t count = 1;
 
+    if (leg->duty->list)
+        count = leg->duty->list(leg->workplace->gate, &ids);
     if (leg->duty->has_backlog && !read_backlog(in, leg->duty->backlog, clock_now(), round->last_id,
                                                 CHORES_PER_DUTY, &ids, &count))
         return false;
@@ -74,7 +80,7 @@ static bool walk(void *context, struct error *err)
             return true;
         snprintf(round->last_id, sizeof round->last_id, "%s", ids[i]);
     }
-    round->is_under_way = count == CHORES_PER_DUTY;
+    round->is_under_way = leg->duty->has_backlog && count == CHORES_PER_DUTY;
     return true;
 }
 

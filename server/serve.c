@@ -8,6 +8,7 @@
 #include "server/http.h"
 #include "server/listener.h"
 #include "server/log_setup.h"
+#include "server/notify_section.h"
 #include "server/permissions.h"
 #include "server/supervisor.h"
 #include "system/clock.h"
@@ -111,9 +112,11 @@ static bool start(void *context, struct error *err)
 {
     struct service *service = context;
     const struct settings *settings = &service->settings;
+    const struct subscriptions *subscriptions;
 
     if (!read_settings(service, err) || !prepare_process(service, err) ||
         !permissions_read(service->arena, settings, &service->surroundings, err) ||
+        !notify_section_read(service->arena, settings, &subscriptions, err) ||
         !open_sockets(service, err))
         return false;
     const struct hooks *hooks = hook_settings_read(service->arena, settings, err);
@@ -123,6 +126,7 @@ static bool start(void *context, struct error *err)
     if (!gate || !permissions_finish(service->arena, settings, &service->surroundings, err) ||
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
+    gate->subscriptions = subscriptions;
     service->surroundings.is_stopping = &service->is_stopping;
     gate->hooks = hooks;
     recovery_run(gate);

@@ -3,6 +3,7 @@
 #include "base/instant.h"
 #include "base/utf8.h"
 #include "server/listener.h"
+#include "system/http_url.h"
 #include "system/log.h"
 
 #include <ctype.h>
@@ -49,6 +50,11 @@ static bool read_log_format(const char *text, void *field)
 {
     *(enum log_format *)field = strcmp(text, "json") == 0 ? LOG_JSON : LOG_TEXT;
     return strcmp(text, "json") == 0 || strcmp(text, "text") == 0;
+}
+
+static bool read_base_url(const char *text, void *field)
+{
+    return read_text(text, field) && !http_url_prefix_fault(text);
 }
 
 static bool read_switch(const char *text, void *field)
@@ -125,6 +131,8 @@ const struct setting_type setting_group = {"GROUP", "the name or number of a gro
                                            false, false};
 const struct setting_type setting_log_format = {"FORMAT", "text or json", read_log_format, false,
                                                 false};
+const struct setting_type setting_base_url = {
+    "URL", "a URL of http or https with no user, query or fragment", read_base_url, false, false};
 const struct setting_type setting_switch = {"", "true or false", read_switch, false, false};
 const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count,
                                            false, false};

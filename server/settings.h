@@ -24,6 +24,7 @@ struct settings {
     const char *contracts; /* may be NULL */
     const char *config;    /* may be NULL */
     const char *issuer;
+    const char *public_url; /* may be NULL */
     bool require_keys;
     enum log_format log_format;
     bool log_requests;

@@ -1,11 +1,12 @@
 #include "server/workplace.h"
 
+#include "handoffs/subscriptions.h"
 #include "server/housekeeper.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
-/* The threads of the last two lanes mostly wait. The lanes are apart so that sandboxes hold up no
+/* The threads of the last three lanes mostly wait. The lanes are apart so that sandboxes hold up no
  * quick probe, and no probe holds up a request that needs none. */
 enum {
     WORKERS_PER_CORE = 2,
@@ -26,6 +27,7 @@ bool workplace_start(struct workplace *workplace, const struct gate *gate,
         [LANE_WORK] = WORKERS_PER_CORE * workplace_core_count(),
         [LANE_PROBE] = PROBE_THREADS,
         [LANE_RUN] = RUN_THREADS,
+        [LANE_NOTIFY] = SUBSCRIPTIONS_MOST,
     };
 
     *workplace = (struct workplace){

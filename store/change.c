@@ -24,6 +24,11 @@ void change_update(struct change *change, const struct table *table, const void 
     add(change, STEP_UPDATE, table, row);
 }
 
+void change_delete(struct change *change, const struct table *table, const void *row)
+{
+    add(change, STEP_DELETE, table, row);
+}
+
 void change_guard(struct change *change, const struct table *table, const void *row)
 {
     add(change, STEP_GUARD, table, row);

@@ -1,7 +1,8 @@
 /* A change is data: steps that are committed all together or not at all.
  *
- * It conflicts if an inserted row exists already, or if an updated or guarded row no longer has
- * the revision that it was read with. Whoever decided on it then reads and decides again. */
+ * It conflicts if an inserted row exists already, or if an updated, deleted or guarded row no
+ * longer has the revision that it was read with. Whoever decided on it then reads and decides
+ * again. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,6 +12,7 @@ enum step_kind {
     STEP_INSERT,
     STEP_ENSURE,
     STEP_UPDATE,
+    STEP_DELETE,
     STEP_GUARD
 };
 
@@ -28,6 +30,7 @@ struct change {
 
 void change_insert(struct change *change, const struct table *table, const void *row);
 void change_update(struct change *change, const struct table *table, const void *row);
+void change_delete(struct change *change, const struct table *table, const void *row);
 
 /* Inserts the row unless one with its key is there. It never conflicts. */
 void change_ensure(struct change *change, const struct table *table, const void *row);

@@ -8,7 +8,8 @@
 #include <sys/socket.h>
 
 enum {
-    CONNECT_TIMEOUT_MS = 10 * 1000
+    CONNECT_TIMEOUT_MS = 10 * 1000,
+    FIRST_FINAL_STATUS = 200
 };
 
 /* Whatever a request takes from libcurl or malloc is kept here until the next one, so that an
@@ -26,11 +27,14 @@ struct http_client {
 
 static void forget_request(struct http_client *client)
 {
-    curl_easy_reset(client->curl);
+    CURL *curl = client->curl;
+
+    curl_easy_reset(curl);
     curl_url_cleanup(client->url);
     curl_slist_free_all(client->headers);
     free(client->body);
-    *client = (struct http_client){.curl = client->curl};
+    memset(client, 0, sizeof *client);
+    client->curl = curl;
 }
 
 static void release(void *handle)
@@ -65,20 +69,26 @@ static bool url_has(CURLU *url, CURLUPart part, const char *value)
     return found;
 }
 
-static bool read_url(struct http_client *client, const char *text, struct error *err)
+static bool read_url(CURLU *url, const char *text, struct error *err)
 {
-    client->url = curl_url();
-    CURLUcode code = curl_url_set(client->url, CURLUPART_URL, text, CURLU_PATH_AS_IS);
+    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, CURLU_PATH_AS_IS);
 
     if (code != CURLUE_OK)
         return FAIL(err, ERR_INVALID_REQUEST, "the URL is not valid: %s", curl_url_strerror(code));
-    if (!url_has(client->url, CURLUPART_SCHEME, "http") &&
-        !url_has(client->url, CURLUPART_SCHEME, "https"))
+    if (!url_has(url, CURLUPART_SCHEME, "http") && !url_has(url, CURLUPART_SCHEME, "https"))
         return FAIL(err, ERR_INVALID_REQUEST, "the URL must start with http:// or https://");
-    if (url_has(client->url, CURLUPART_USER, NULL) ||
-        url_has(client->url, CURLUPART_PASSWORD, NULL))
+    if (url_has(url, CURLUPART_USER, NULL) || url_has(url, CURLUPART_PASSWORD, NULL))
         return FAIL(err, ERR_INVALID_REQUEST, "the URL must not hold a user name or password");
     return true;
+}
+
+bool http_client_check_url(const char *url, struct error *err)
+{
+    CURLU *handle = curl_url();
+    bool is_valid = read_url(handle, url, err);
+
+    curl_url_cleanup(handle);
+    return is_valid;
 }
 
 /* RFC 9110, section 5.6.2. */
@@ -226,6 +236,7 @@ static CURLcode perform(struct http_client *client, const struct http_client_req
 static struct http_client_response read_response(struct http_client *client, struct arena *arena)
 {
     long status = 0;
+    curl_off_t retry_after = 0;
     const char *type = NULL;
     struct http_client_header *headers = NULL;
     size_t count = 0;
@@ -236,6 +247,7 @@ static struct http_client_response read_response(struct http_client *client, str
             arena_strdup(arena, at->name), arena_strdup(arena, at->value)};
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
+    curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &retry_after);
     return (struct http_client_response){
         .status = (int)status,
         .content_type = arena_strdup(arena, type ? type : ""),
@@ -243,22 +255,18 @@ static struct http_client_response read_response(struct http_client *client, str
                  client->size},
         .headers = headers,
         .header_count = count,
+        .retry_after_seconds = retry_after,
     };
 }
 
-bool http_client_send(struct http_client *client, struct arena *arena,
-                      const struct http_client_request *request,
-                      struct http_client_response *response, struct error *err)
+static bool check_end(const struct http_client *client, const struct http_client_request *request,
+                      CURLcode code, struct error *err)
 {
-    assert(request->timeout_ms > 0);
-    forget_request(client);
-    if (!read_url(client, request->url, err))
-        return false;
-    for (size_t i = 0; i < request->header_count; i++)
-        if (request->headers[i].value && !add_header(client, arena, &request->headers[i], err))
-            return false;
+    long status = 0;
 
-    CURLcode code = perform(client, request);
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (request->ignores_body && status >= FIRST_FINAL_STATUS)
+        return true;
     if (client->too_large)
         return FAIL(err, ERR_TOO_LARGE, "the response is over the limit of %zu bytes",
                     request->max_size);
@@ -269,7 +277,27 @@ bool http_client_send(struct http_client *client, struct arena *arena,
         return FAIL(err, ERR_COULD_NOT_CHECK, "Handgate is stopping");
     if (code != CURLE_OK)
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
-                    *client->cause ? client->cause : curl_easy_strerror(code));
+                    *client->cause && !request->is_host_secret ? client->cause
+                                                               : curl_easy_strerror(code));
+    return true;
+}
+
+bool http_client_send(struct http_client *client, struct arena *arena,
+                      const struct http_client_request *request,
+                      struct http_client_response *response, struct error *err)
+{
+    assert(request->timeout_ms > 0);
+    forget_request(client);
+    client->url = curl_url();
+    if (!read_url(client->url, request->url, err))
+        return false;
+    for (size_t i = 0; i < request->header_count; i++)
+        if (request->headers[i].value && !add_header(client, arena, &request->headers[i], err))
+            return false;
+
+    CURLcode code = perform(client, request);
+    if (!check_end(client, request, code, err))
+        return false;
     *response = read_response(client, arena);
     forget_request(client);
     return true;

@@ -36,6 +36,8 @@ struct http_client_request {
     size_t max_size;                /* of the response's body */
     const atomic_bool *is_stopping; /* once set, it gives up within a second; may be NULL */
     struct http_client_route route;
+    bool is_host_secret; /* no message names it */
+    bool ignores_body;   /* a status is enough, even if the body then is too large or never ends */
 };
 
 struct http_client_response {
@@ -44,7 +46,13 @@ struct http_client_response {
     struct bytes body;                        /* a NUL follows */
     const struct http_client_header *headers; /* as they came; not checked to be UTF-8 */
     size_t header_count;
+    int64_t retry_after_seconds; /* by Retry-After, in either of its forms; 0 or less without */
 };
+
+/* Whether a request could be sent to `url`. The message does not quote it.
+ *
+ * ERR_INVALID_REQUEST */
+MUST_USE bool http_client_check_url(const char *url, struct error *err);
 
 /* Whether a header, whose value is not NULL, can be sent. The message does not quote the value.
  *

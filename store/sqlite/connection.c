@@ -96,6 +96,10 @@ static char *write_sql(sqlite3 *db, int purpose, const struct table *table, cons
         add_columns(sql, table, table->key_count, table->column_count - 1, "%s = ?%d", ", ");
         add_revision_guard(sql, table);
         break;
+    case STEP_DELETE:
+        sqlite3_str_appendf(sql, "DELETE FROM %s", table->name);
+        add_revision_guard(sql, table);
+        break;
     case STEP_GUARD:
         sqlite3_str_appendf(sql, "SELECT 1 FROM %s", table->name);
         add_revision_guard(sql, table);

@@ -126,6 +126,18 @@ static const char *const migrations[] = {
     ") STRICT;"
     "INSERT INTO tally_cursor VALUES (1, 0, 0);"
 
+    "CREATE TABLE notifications ("
+    "  id TEXT PRIMARY KEY, receiver TEXT NOT NULL, handoff TEXT NOT NULL, body TEXT NOT NULL,"
+    "  created_at INTEGER NOT NULL, due_at INTEGER NOT NULL, tries INTEGER NOT NULL,"
+    "  revision INTEGER NOT NULL"
+    ") STRICT;"
+    "CREATE INDEX notifications_by_turn ON notifications (receiver, due_at, id);"
+    "CREATE INDEX notifications_by_age ON notifications (created_at);"
+    "CREATE TABLE receivers ("
+    "  id TEXT PRIMARY KEY, free_at INTEGER, failures INTEGER NOT NULL, failed_at INTEGER,"
+    "  revision INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
+
     "CREATE TABLE api_keys ("
     "  id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, name TEXT NOT NULL,"
     "  roles TEXT NOT NULL, rights TEXT NOT NULL,"

@@ -1,0 +1,52 @@
+#include "store/notifications.h"
+
+#include "store/backend.h"
+
+// clang-format off
+#define COLUMN(row, type, field) {#field, COLUMN_##type, offsetof(struct row, field)}
+#define TABLE(name, row, columns) {name, sizeof(struct row), columns, COUNT(columns), 1, true}
+// clang-format on
+
+static const struct column notification_columns[] = {
+    COLUMN(notification_row, TEXT, id),         COLUMN(notification_row, TEXT, receiver),
+    COLUMN(notification_row, TEXT, handoff),    COLUMN(notification_row, TEXT, body),
+    COLUMN(notification_row, TIME, created_at), COLUMN(notification_row, TIME, due_at),
+    COLUMN(notification_row, INTEGER, tries),   COLUMN(notification_row, INTEGER, revision),
+};
+const struct table notifications_table =
+    TABLE("notifications", notification_row, notification_columns);
+
+static const struct column receiver_columns[] = {
+    COLUMN(receiver_row, TEXT, id),          COLUMN(receiver_row, TIME, free_at),
+    COLUMN(receiver_row, INTEGER, failures), COLUMN(receiver_row, TIME, failed_at),
+    COLUMN(receiver_row, INTEGER, revision),
+};
+const struct table receivers_table = TABLE("receivers", receiver_row, receiver_columns);
+
+bool read_receiver(struct reading in, const char *id, struct receiver_row **row)
+{
+    const struct query query = {&receivers_table, "WHERE id = $1", {{.text = id}}};
+    size_t count;
+
+    return in.store->backend->select(in.store, in.arena, &query, (void **)row, &count, in.err);
+}
+
+bool read_due_notifications(struct reading in, const char *receiver, struct instant now,
+                            int64_t limit, struct notification_row **rows, size_t *count)
+{
+    const struct query query = {&notifications_table,
+                                "WHERE receiver = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3",
+                                {{.text = receiver}, {.integer = now.ms}, {.integer = limit}}};
+
+    return in.store->backend->select(in.store, in.arena, &query, (void **)rows, count, in.err);
+}
+
+bool read_old_notifications(struct reading in, struct instant time, int64_t limit,
+                            struct notification_row **rows, size_t *count)
+{
+    const struct query query = {&notifications_table,
+                                "WHERE created_at <= $1 ORDER BY created_at LIMIT $2",
+                                {{.integer = time.ms}, {.integer = limit}}};
+
+    return in.store->backend->select(in.store, in.arena, &query, (void **)rows, count, in.err);
+}
