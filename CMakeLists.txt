@@ -48,6 +48,9 @@ add_executable(handgate cli/main.c)
 # Linked whole, so that two functions of one name are an error and not a silent choice.
 target_link_libraries(handgate PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,core>")
 
+include(cmake/install.cmake)
+include(cmake/package.cmake)
+
 if(HANDGATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
