@@ -251,6 +251,10 @@ test("one that is always refused holds up no other, and is dropped after three d
   await server.waitForLog(new RegExp(`dropped notification ${idOf(receiver.got[0])} of handoff ${id}`));
   await pass(DAY);
   assert.deepEqual(receiver.subjects(), ["refused", "taken", "refused", "refused"]);
+  const { text } = await server.admin("GET", "/metrics");
+  assert.match(text, /^handgate_notification_deliveries_total\{outcome="failed"\} 3$/m);
+  assert.match(text, /^handgate_notification_deliveries_total\{outcome="abandoned"\} 1$/m);
+  assert.match(text, /^handgate_notification_deliveries_total\{outcome="delivered"\} [1-9]/m);
 });
 
 test("what was under way at a kill -9 is sent again, however long the server was down", async (t) => {
