@@ -62,6 +62,20 @@ static bool require_own_folder(struct arena *arena, const char *path, mode_t mod
                                     path, path);
 }
 
+/* Kubernetes opens a volume's files to the pod's group at every mount. */
+static void make_files_private(int folder)
+{
+    static const char *const names[] = {"admin.key", "signing-keys.json", "handgate.db",
+                                        "handgate.db-wal", "handgate.db-shm"};
+    struct stat status;
+
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (fstatat(folder, names[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode) && status.st_mode & OTHERS &&
+            fchmodat(folder, names[i], status.st_mode & PRIVATE, 0) != 0)
+            log_line("cannot make %s in the data folder private: %s", names[i], strerror(errno));
+}
+
 static bool claim(struct arena *arena, const char *path, struct error *err)
 {
     int *folder = arena_alloc(arena, sizeof *folder);
@@ -81,6 +95,7 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
                     geteuid(), path, strerror(errno));
     if (!require_own_folder(arena, path, status.st_mode, err))
         return false;
+    make_files_private(*folder);
     /* A mounted volume may belong to someone else. Its files are private all the same. */
     if (status.st_mode & OTHERS && fchmod(*folder, PRIVATE) != 0)
         log_warning("cannot make the data folder %s private (%s); only the files in it are", path,

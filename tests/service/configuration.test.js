@@ -58,6 +58,10 @@ test("a fresh volume, group-writable and with lost+found, serves as the data fol
   fs.mkdirSync(path.join(data, "lost+found"), 0o700);
   fs.chmodSync(data, 0o2775);
   const server = await startServer(t, { data });
-  assert.equal(fs.statSync(path.join(data, "admin.key")).mode & 0o077, 0);
+  await server.stop();
+  const files = ["admin.key", "signing-keys.json", "handgate.db"].map((name) => path.join(data, name));
+  for (const file of files) fs.chmodSync(file, 0o660); // as the next mount does
+  await server.start();
+  for (const file of files) assert.equal(fs.statSync(file).mode & 0o777, 0o600, file);
   assert.equal((await server.request("GET", "/readyz")).status, 200);
 });

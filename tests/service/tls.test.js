@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
 import { atEnd, eventually, expectStatus, handgate, makeAuthority, run, temporaryFolder } from "../harness/index.js";
-import { clear, connect, deployWith, redeem, startGate, submit } from "./support.js";
+import { clear, connect, deployWith, listAll, redeem, startGate, submit } from "./support.js";
 
 async function startSecure(t, args = [], options = {}) {
   const authority = makeAuthority(t);
@@ -106,6 +106,25 @@ test("a stalled handshake is dropped, and no thread spins on it meanwhile", asyn
   await eventually("both to be dropped", () => silent.closed && halfway.closed);
   assert.ok(ticksUsed() - before < 20, `${ticksUsed() - before} hundredths of a second were used`);
   await clear(server, "a");
+});
+
+test("a stop under load over TLS answers exactly what it stores", async (t) => {
+  const { server } = await startSecure(t);
+  const answered = [];
+  const work = async (worker) => {
+    const agent = new https.Agent({ keepAlive: worker % 2 === 0 });
+    for (let count = 0; ; count++) {
+      const reply = await submit(server, `${worker}-${count}`, undefined, { agent }).catch((error) => {
+        assert.match(error.code, /ECONNRESET|ECONNREFUSED|EPIPE/);
+      });
+      if (!reply || reply.body.code === "shutting_down") return agent.destroy();
+      answered.push(expectStatus(reply, 201).id);
+    }
+  };
+  const workers = Array.from({ length: 16 }, (_, worker) => work(worker));
+  await Promise.all([...workers, eventually("the load to build up", () => answered.length >= 100).then(() => server.stop())]);
+  await server.start();
+  assert.deepEqual((await listAll(server, "/v1/handoffs")).map(({ id }) => id).sort(), answered.sort());
 });
 
 test("the commands verify the server's certificate", async (t) => {
