@@ -46,6 +46,11 @@ static void add_single(struct exposition *page, const char *name, const char *ty
     exposition_add(page, "", NULL, value);
 }
 
+static double age_of(const struct call *call, struct instant time)
+{
+    return time.ms ? (double)MAX(call->now.ms - time.ms, 0) / 1e3 : 0;
+}
+
 static bool add_rates(struct exposition *page, const struct call *call, struct error *err)
 {
     const cJSON *contracts = stats_totals(call, err);
@@ -81,7 +86,20 @@ static bool add_inboxes(struct exposition *page, const struct call *call, struct
                      "The time since the oldest of them was opened or first submitted.");
     for (size_t i = 0; i < count; i++)
         exposition_add(page, "", LABELS("role", rows[i].role, "state", rows[i].state),
-                       (double)MAX(call->now.ms - rows[i].oldest.ms, 0) / 1e3);
+                       age_of(call, rows[i].oldest));
+    return true;
+}
+
+static bool add_outbox(struct exposition *page, const struct call *call, struct error *err)
+{
+    struct outbox_gauge *outbox;
+
+    if (!read_outbox_gauge(call_reading(call, err), &outbox))
+        return false;
+    add_single(page, "notification_backlog", "gauge", "Notifications that wait for a receiver.",
+               (double)outbox->count);
+    add_single(page, "notification_oldest_age_seconds", "gauge", "The age of the oldest of them.",
+               age_of(call, outbox->oldest));
     return true;
 }
 
@@ -168,7 +186,8 @@ struct reply handle_metrics(struct request *req)
     struct exposition page = {.out.arena = req->arena};
     struct error err;
 
-    if (!add_rates(&page, &req->call, &err) || !add_inboxes(&page, &req->call, &err))
+    if (!add_rates(&page, &req->call, &err) || !add_inboxes(&page, &req->call, &err) ||
+        !add_outbox(&page, &req->call, &err))
         return reply_problem(req, &err);
     add_process(&page, req->call.gate);
     return reply_text(HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",

@@ -16,26 +16,36 @@ static const struct table inbox_table = {
     " GROUP BY inbox, state) AS g",
     sizeof(struct inbox_gauge), inbox_columns, COUNT(inbox_columns), 2, false};
 
+static const struct column outbox_columns[] = {
+    {"count(*)",        COLUMN_INTEGER, offsetof(struct outbox_gauge, count)},
+    {"min(created_at)", COLUMN_TIME,    offsetof(struct outbox_gauge, oldest)},
+};
+static const struct table outbox_table =
+    {"notifications", sizeof(struct outbox_gauge), outbox_columns, COUNT(outbox_columns), 0, false};
+
 static const struct column name_column = {"name", COLUMN_TEXT, 0};
 static const struct table names_table = {"contracts", sizeof(const char *), &name_column, 1, 1, false};
 // clang-format on
 
+static bool read_whole(struct reading in, const struct table *table, const char *clause,
+                       void **rows, size_t *count)
+{
+    const struct query query = {.table = table, .clause = clause};
+    return in.store->backend->select(in.store, in.arena, &query, rows, count, in.err);
+}
+
 bool read_inbox_gauges(struct reading in, struct inbox_gauge **rows, size_t *count)
 {
-    const struct query query = {.table = &inbox_table, .clause = ""};
-    void *found = NULL;
-    bool is_read = in.store->backend->select(in.store, in.arena, &query, &found, count, in.err);
+    return read_whole(in, &inbox_table, "", (void **)rows, count);
+}
 
-    *rows = found;
-    return is_read;
+bool read_outbox_gauge(struct reading in, struct outbox_gauge **row)
+{
+    size_t count;
+    return read_whole(in, &outbox_table, "", (void **)row, &count);
 }
 
 bool read_contract_names(struct reading in, const char ***names, size_t *count)
 {
-    const struct query query = {.table = &names_table, .clause = "ORDER BY name"};
-    void *found = NULL;
-    bool is_read = in.store->backend->select(in.store, in.arena, &query, &found, count, in.err);
-
-    *names = (const char **)found;
-    return is_read;
+    return read_whole(in, &names_table, "ORDER BY name", (void **)names, count);
 }

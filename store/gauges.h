@@ -13,5 +13,13 @@ struct inbox_gauge {
 /* One for each role and state that has any. */
 MUST_USE bool read_inbox_gauges(struct reading in, struct inbox_gauge **rows, size_t *count);
 
+struct outbox_gauge {
+    int64_t count;
+    struct instant oldest; /* 0 if there is none */
+};
+
+/* The notifications that wait. There is always one row. */
+MUST_USE bool read_outbox_gauge(struct reading in, struct outbox_gauge **row);
+
 /* Of all that were ever published, in order. */
 MUST_USE bool read_contract_names(struct reading in, const char ***names, size_t *count);
