@@ -112,8 +112,8 @@ static void put_off(struct batch *batch, struct notification_row *notification,
     notification->due_at.ms = now.ms + delay_after(for_notification, ++notification->tries);
     change_update(&batch->results, &notifications_table, notification);
     metrics_count(batch->call->gate->metrics, COUNTER_NOTIFICATION_FAILED);
-    log_line("try %" PRId64 " of notification %s to the receiver at %s failed: %s",
-             notification->tries, notification->id, batch->receiver->name, cause);
+    log_warning("try %" PRId64 " of notification %s to the receiver at %s failed: %s",
+                notification->tries, notification->id, batch->receiver->name, cause);
 }
 
 /* False if the batch should end. */
@@ -224,11 +224,11 @@ static void report_dropped(const struct gate *gate, const struct notification_ro
         subscriptions_receiver(gate->subscriptions, notification->receiver);
 
     metrics_count(gate->metrics, COUNTER_NOTIFICATION_ABANDONED);
-    log_line("dropped notification %s of handoff %s after three days: %s%s", notification->id,
-             notification->handoff,
-             receiver ? "it could not be delivered to the receiver at "
-                      : "its receiver is no longer configured",
-             receiver ? receiver->name : "");
+    log_error("dropped notification %s of handoff %s after three days: %s%s", notification->id,
+              notification->handoff,
+              receiver ? "it could not be delivered to the receiver at "
+                       : "its receiver is no longer configured",
+              receiver ? receiver->name : "");
 }
 
 bool outbox_drop_overdue(struct call *call, const char *unused, struct error *err)
