@@ -29,6 +29,8 @@ test("a mistake in the file is named with its line", async (t) => {
     ["credential: {}\n", /did you mean "credentials"/],
     ["credentials:\n  a: {prefix: 'https://a.example/', header: A, value: {env: UNSET_SECRET}}\n", /c\.yaml:2:3: .*UNSET_SECRET/],
     ["listen:\n  - 127.0.0.1:0\n  - 7411\n", /c\.yaml:3:5: listen must be an address/],
+    ["hooks: 5\n", /c\.yaml:1:\d+: .*hooks/],
+    ["notify: 5\n", /c\.yaml:1:\d+: .*notify/],
     ["listen: []\n", /c\.yaml:1:1: listen /],
     ["\ntls_cert: cert.pem\n", /c\.yaml:2:1: tls_cert needs --tls-key/],
     ["socket_group: no such group\n", /c\.yaml:1:1: socket_group must be/],
