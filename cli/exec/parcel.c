@@ -103,6 +103,7 @@ const char **parcel_environment(const struct client *client, const cJSON *admiss
     } own[] = {
         {"HANDGATE_TOKEN=", NULL},
         {"HANDGATE_URL=", client->url},
+        {"HANDGATE_CA_FILE=", client->route.ca_file},
         {"HANDGATE_DIR=", folder},
         {"HANDGATE_EVIDENCE=", arena_printf(arena, "%s/evidence.json", folder)},
         {"HANDGATE_ADMISSION=", output_field(arena, admission, "id")},

@@ -7,7 +7,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
-import { atEnd, eventually, expectStatus, handgate, makeAuthority, run, temporaryFolder } from "../harness/index.js";
+import { atEnd, binary, eventually, expectStatus, handgate, makeAuthority, run, temporaryFolder } from "../harness/index.js";
 import { clear, connect, deployWith, listAll, redeem, startGate, submit } from "./support.js";
 
 async function startSecure(t, args = [], options = {}) {
@@ -133,6 +133,8 @@ test("the commands verify the server's certificate", async (t) => {
   const list = (args, more) => handgate(["keys", "list", ...args], { env: { ...env, ...more } });
   assert.equal((await list(["--ca-file", authority.root])).status, 0);
   assert.equal((await list([], { HANDGATE_CA_FILE: authority.root })).status, 0);
+  const exec = ["exec", "--ca-file", authority.root, "--token", (await clear(server, "a")).token];
+  assert.equal((await handgate([...exec, "--", binary, "keys", "list"], { env })).status, 0);
   const refusals = [
     await list([]),
     await list(["--ca-file", makeAuthority(t).root]),
