@@ -189,3 +189,8 @@ for (const [name, system] of Object.entries(systems)) {
     assert.deepEqual((await handoffs()).map(({ state, attempt }) => [state, attempt]), [["finished", 1]]);
   });
 }
+
+test("GitHub Actions: the runner is told to take no command from feedback", async (t) => {
+  const { submit } = await setUp(t, systems["GitHub Actions"]);
+  expectJob(await submit({ branch: "##[error]x" }), 1, /^::stop-commands::\S+\n.*##\[error\]x/ms);
+});

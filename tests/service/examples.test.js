@@ -41,6 +41,14 @@ test("builder to reviewer shows a missing record, a renamed one, an empty report
   expectInOrder(changed, "state: cleared", "refused as: stale", "what changed: record", "state: rejected");
 });
 
+test("CI to deploy ships green commits of main in order, and rolls back", async (t) => {
+  const [green, others, older, rollback] = await runExample(t, "ci-to-deploy");
+  expectInOrder(green, "run 1 is: cleared", "with fence 1", "live: run 1", "does not start");
+  expectInOrder(others, "run 2 is: rejected", "run 3 is: rejected", "run 4 is: not handed off", "run 5 is: not handed off", "does not start");
+  expectInOrder(older, "run 6 is: superseded", "run 7 is: superseded", "live: run 8", "run 2 is: superseded", "does not start");
+  expectInOrder(rollback, "live: run 1", "run 8 is: superseded", "does not start", "with fence 4", "live: run 9");
+});
+
 test("the note's example shows faulty lines, and a fresh, a drifted and a stale note", async (t) => {
   const [faulty, quiet, moved, edited] = await runExample(t, "note-to-next-run");
   expectInOrder(faulty, "rejected", "(line 4)", "(line 7)", "(line 28)", "cleared");

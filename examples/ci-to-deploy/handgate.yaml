@@ -1,0 +1,39 @@
+# Keep the hook of your CI system, and give that system the same secret.
+#
+# A commit's runs share one handoff. So `when` lets through only those that speak for the commit:
+# any other, such as a pull request's, would count as new evidence and void a token that is out.
+hooks:
+  github:                               # POST /v1/hooks/github, for "Workflow runs"
+    verify: github
+    secret: {env: GITHUB_HOOK_SECRET}
+    contract: ci-to-deploy
+    when: >
+      event == "workflow_run" && payload.action == "completed"
+      && payload.workflow_run.event == "push"
+      && payload.workflow_run.head_branch == "main"
+      && payload.workflow_run.path == ".github/workflows/ci.yml"
+    subject: {repo: payload.repository.full_name, sha: payload.workflow_run.head_sha}
+    evidence: payload.workflow_run
+
+  gitlab:                               # POST /v1/hooks/gitlab, for "Pipeline events"
+    verify: gitlab
+    secret: {env: GITLAB_HOOK_SECRET}
+    contract: gitlab-to-deploy
+    when: >
+      payload.object_kind == "pipeline"
+      && payload.object_attributes.status in ["success", "failed", "canceled"]
+      && payload.object_attributes.source == "push"
+      && payload.object_attributes.ref == "main"
+      && !payload.object_attributes.tag
+    subject: {repo: payload.project.path_with_namespace, sha: payload.object_attributes.sha}
+    # Field by field, since the event also holds the pipeline's variables, which may be secret.
+    evidence: >
+      {
+        "iid": payload.object_attributes.iid,
+        "sha": payload.object_attributes.sha,
+        "ref": payload.object_attributes.ref,
+        "tag": payload.object_attributes.tag,
+        "source": payload.object_attributes.source,
+        "status": payload.object_attributes.status,
+        "finished_at": payload.object_attributes.finished_at
+      }

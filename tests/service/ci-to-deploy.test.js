@@ -1,0 +1,170 @@
+// Sends real events of GitHub and GitLab through the hooks and contracts of examples/ci-to-deploy.
+import assert from "node:assert/strict";
+import { createHmac, randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import YAML from "yaml";
+import { expectStatus, outsideData, projectPath, startServer, temporaryFolder } from "../harness/index.js";
+
+const SECRET = "a secret that only these tests use";
+const example = (name) => projectPath("examples/ci-to-deploy", name);
+const commit = (number) => String(number).padStart(40, "0");
+
+// `ours` makes a real event a green push to the example's main branch.
+const senders = {
+  github: {
+    finished: ["github/workflow_run/completed.payload.json", "github/workflow_run/completed.with-pull-requests.payload.json"],
+    event: "workflow_run",
+    eventOf: (file) => file.split("/")[1],
+    headers: (event, body) => ({
+      "x-github-event": event,
+      "x-github-delivery": randomUUID(),
+      "x-hub-signature-256": `sha256=${createHmac("sha256", SECRET).update(body).digest("hex")}`,
+    }),
+    ours(payload, number, changes, repo) {
+      payload.repository.full_name = repo;
+      Object.assign(payload.workflow_run,
+        { event: "push", head_branch: "main", path: ".github/workflows/ci.yml", run_number: number, head_sha: commit(number) }, changes);
+    },
+    delivered: (number) => ({ head_sha: commit(number), run_number: number, html_url: "https://github.com/octo-org/octo-repo/actions/runs/289782451" }),
+    faultsAsRecorded: ["our-repository", "pushed", "main-branch", "right-workflow"],
+    red: [{ conclusion: "failure" }, { conclusion: "cancelled" }, { conclusion: "skipped" }, { conclusion: null }],
+    rerun: { run_attempt: 2, updated_at: "2030-01-01T00:00:00Z" },
+    strangers: [
+      [{ event: "pull_request", head_repository: { id: 8, full_name: "stranger/shop" } }, "pushed", "not-a-fork"],
+      [{ event: "pull_request" }, "pushed"],
+      [{ event: "pull_request_target" }, "pushed"],
+      [{ head_branch: "main-2" }, "main-branch"],
+      [{ path: ".github/workflows/spelling.yml" }, "right-workflow"],
+    ],
+  },
+  gitlab: {
+    finished: ["gitlab/pipeline-event.json"],
+    event: "Pipeline Hook",
+    eventOf: (file) => (file.includes("job") ? "Job Hook" : "Pipeline Hook"),
+    headers: (event) => ({ "x-gitlab-event": event, "x-gitlab-event-uuid": randomUUID(), "idempotency-key": randomUUID(), "x-gitlab-token": SECRET }),
+    ours(payload, number, changes, repo) {
+      payload.project.path_with_namespace = repo;
+      Object.assign(payload.object_attributes, { source: "push", ref: "main", iid: number, sha: commit(number) }, changes);
+    },
+    delivered: (number) => ({ sha: commit(number), iid: number }),
+    faultsAsRecorded: ["our-repository", "pushed", "main-branch"],
+    red: [{ status: "failed" }, { status: "canceled" }],
+    rerun: { finished_at: "2030-01-01 00:00:00 UTC" },
+    strangers: [
+      [{ source: "merge_request_event" }, "pushed"],
+      [{ source: "parent_pipeline" }, "pushed"],
+      [{ ref: "main-2" }, "main-branch"],
+      [{ tag: true }, "main-branch"],
+    ],
+  },
+};
+
+/** Serves the example. `unfiltered` lets every event through the hook, to leave it to the contract. */
+async function setUp(t, name, { unfiltered = false } = {}) {
+  const data = outsideData(t, "webhooks");
+  if (!data) return null;
+  let config = example("handgate.yaml");
+  if (unfiltered) {
+    const settings = YAML.parse(fs.readFileSync(config, "utf8"));
+    delete settings.hooks[name].when;
+    config = path.join(temporaryFolder(t, { "handgate.yaml": settings }), "handgate.yaml");
+  }
+  const server = await startServer(t, {
+    contracts: example("contracts"), args: ["--config", config], env: { GITHUB_HOOK_SECRET: SECRET, GITLAB_HOOK_SECRET: SECRET },
+  });
+  const sender = senders[name];
+  const read = (file) => fs.readFileSync(path.join(data, file));
+  /** Returns all handoffs. */
+  async function send(event, body) {
+    const reply = await server.request("POST", `/v1/hooks/${name}`, { body, headers: sender.headers(event, body) });
+    assert.notEqual(expectStatus(reply, 200).outcome, "failed", reply.text);
+    return expectStatus(await server.admin("GET", "/v1/handoffs"), 200).items;
+  }
+  return {
+    server,
+    files: fs.readdirSync(data, { recursive: true }).filter((file) => file.startsWith(name) && file.endsWith(".json")),
+    sendFile: (file) => send(sender.eventOf(file), read(file)),
+    /** Returns the latest handoff of that run's commit. */
+    async report(number, changes = {}, repo = "example/shop") {
+      const payload = JSON.parse(read(sender.finished[0]));
+      sender.ours(payload, number, changes, repo);
+      const all = await send(sender.event, JSON.stringify(payload));
+      return all.filter(({ subject }) => subject.sha === commit(number)).sort((a, b) => b.round - a.round)[0];
+    },
+    /** Claims and finishes; returns what was delivered, or null with nothing to claim. */
+    async deploy() {
+      const reply = await server.admin("POST", "/v1/inbox/deployer/claim");
+      if (reply.status === 204) return null;
+      const { id, evidence } = expectStatus(reply, 201);
+      expectStatus(await server.admin("POST", `/v1/admissions/${id}/finish`, { outcome: "done" }), 200);
+      return evidence;
+    },
+  };
+}
+
+function expectRejected(handoff, conditions) {
+  assert.equal(handoff.state, "rejected");
+  assert.deepEqual(handoff.next.failures.map((failure) => failure.condition).sort(), [...conditions].sort());
+}
+
+for (const [name, sender] of Object.entries(senders)) {
+  test(`${name}: no event as recorded is a push to main, so the hook ignores each`, async (t) => {
+    const gate = await setUp(t, name);
+    if (!gate) return;
+    assert.ok(gate.files.length > sender.finished.length);
+    for (const file of gate.files) assert.deepEqual(await gate.sendFile(file), [], file);
+    const { items } = expectStatus(await gate.server.admin("GET", `/v1/hooks/${name}/deliveries`), 200);
+    assert.deepEqual(items.map(({ outcome }) => outcome), gate.files.map(() => "ignored"));
+  });
+
+  test(`${name}: the contract alone keeps out what the hook ignores`, async (t) => {
+    const gate = await setUp(t, name, { unfiltered: true });
+    if (!gate) return;
+    for (const file of sender.finished) expectRejected((await gate.sendFile(file))[0], sender.faultsAsRecorded);
+    for (const [index, [changes, ...conditions]] of sender.strangers.entries()) {
+      expectRejected(await gate.report(index + 1, changes), conditions);
+    }
+    assert.equal(await gate.deploy(), null);
+  });
+
+  test(`${name}: a green push is deployed, whatever else has run on its commit`, async (t) => {
+    const gate = await setUp(t, name);
+    if (!gate) return;
+    expectRejected(await gate.report(99, {}, "example/fork-of-shop"), ["our-repository"]);
+    for (const red of sender.red) expectRejected(await gate.report(1, red), ["green"]);
+    assert.equal(await gate.deploy(), null);
+
+    const cleared = await gate.report(1);
+    assert.equal(cleared.state, "cleared");
+    for (const [changes] of sender.strangers) assert.deepEqual(await gate.report(1, changes), cleared);
+    const stored = await gate.server.admin("GET", `/v1/handoffs/${cleared.id}/evidence`);
+    assert.ok(!("variables" in expectStatus(stored, 200).evidence));
+    assert.deepEqual(await gate.deploy(), sender.delivered(1));
+  });
+
+  test(`${name}: a re-run voids or repeats a deploy, but brings back no older commit`, async (t) => {
+    const gate = await setUp(t, name);
+    if (!gate) return;
+    const first = await gate.report(1);
+    assert.deepEqual(await gate.deploy(), sender.delivered(1));
+    await gate.report(1, sender.rerun);
+    assert.deepEqual(await gate.deploy(), sender.delivered(1));
+    await gate.report(3);
+    await gate.report(3, sender.red[0]);
+    assert.equal(await gate.deploy(), null);
+    await gate.report(4);
+    assert.equal((await gate.report(2)).state, "superseded");
+    assert.equal((await gate.report(3, sender.rerun)).state, "superseded");
+    assert.deepEqual(await gate.deploy(), sender.delivered(4));
+
+    const decision = await gate.server.admin("POST", `/v1/handoffs/${first.id}/decisions`, { decision: "rollback", reason: "It broke." });
+    assert.equal(decision.body.state, "cleared", decision.text);
+    await gate.report(4, sender.rerun);
+    await gate.report(1, sender.rerun);
+    assert.deepEqual(await gate.deploy(), sender.delivered(1));
+    await gate.report(1, { ...sender.rerun, run_attempt: 3, finished_at: "2031-01-01 00:00:00 UTC" });
+    assert.equal(await gate.deploy(), null);
+  });
+}
