@@ -5,6 +5,7 @@
 #include "base/json_read.h"
 #include "handoffs/rounds.h"
 #include "handoffs/submission.h"
+#include "system/log.h"
 #include "system/random.h"
 
 enum {
@@ -19,6 +20,12 @@ const char *const hook_outcome_names[] = {
 bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome outcome)
 {
     return text_equal(row->outcome, hook_outcome_names[outcome]);
+}
+
+const char *hook_delivery_summary(struct arena *arena, const struct hook_delivery_row *row)
+{
+    return arena_printf(arena, "delivery %s: %s (%s); GET /v1/hooks/%s/deliveries has the cause",
+                        row->id, row->outcome, row->code, row->hook);
 }
 
 /* `why` may be NULL. */
@@ -236,9 +243,11 @@ bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
     const cJSON *work = stored_json(call->arena, row->work, err);
     if (!work || !take(call, row, work, err))
         return false;
-    if (!is_unchanged(&before, row)) {
-        change_update(&call->change, &hook_deliveries_table, row);
-        call->news |= NEWS_FOR_DUTIES;
-    }
+    if (is_unchanged(&before, row))
+        return true;
+    change_update(&call->change, &hook_deliveries_table, row);
+    call->news |= NEWS_FOR_DUTIES;
+    if (row->code)
+        log_line("%s", hook_delivery_summary(call->arena, row));
     return true;
 }

@@ -31,3 +31,7 @@ MUST_USE bool hook_delivery_receive(struct call *call, const struct hook *hook,
 MUST_USE bool hook_delivery_resume(struct call *call, const char *id, struct error *err);
 
 bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome outcome);
+
+/* A line for the log about a delivery that has a `code`. It quotes nothing of the payload. */
+NEVER_NULL const char *hook_delivery_summary(struct arena *arena,
+                                             const struct hook_delivery_row *row);

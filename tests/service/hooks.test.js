@@ -47,6 +47,7 @@ test("every genuine delivery gets a 2xx that says what came of it, and the list 
 
   const all = await settled(server);
   assert.equal(all.length, 11);
+  for (const { id, outcome, code } of all.filter(({ code }) => code)) await server.waitForLog(new RegExp(`delivery ${id}: ${outcome} \\(${code}\\)`));
   assert.equal(all.find(({ code }) => code === "already_admitted").handoff, handoff);
   assert.deepEqual(all.filter(({ code }) => code === "hook_expression").map(({ detail }) => detail.split(":")[0]).sort(), ["evidence", "when"]);
   const page = await show(server, "/v1/hooks/ci/deliveries?outcome=failed&limit=3");
@@ -135,6 +136,7 @@ test("with order_by, deliveries wait behind a slow check, and an older build pus
   assert.equal(older.outcome, "waiting");
   release();
   assert.deepEqual(summary((await settled(server)).find(({ id }) => id === older.id)), ["refused", "superseded"]);
+  await server.waitForLog(new RegExp(`delivery ${older.id}: refused`));
 
   release = service.hold("/slow");
   for (const number of [3, 4]) assert.equal((await send(number)).outcome, "waiting");
