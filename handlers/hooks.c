@@ -59,8 +59,8 @@ static struct reply reply_received(struct request *req, const struct hook_receiv
     struct reply reply = reply_json(req, goes_on ? HTTP_ACCEPTED : HTTP_OK, view);
     reply.counter = counter_of(received);
     /* The sender sees a success, so nobody else would notice a mistake in the hook. */
-    if (row->code && !received->is_duplicate)
-        reply.complaint = hook_delivery_summary(req->arena, row);
+    if (!received->is_duplicate)
+        reply.complaint = hook_delivery_complaint(req->arena, row);
     return reply;
 }
 

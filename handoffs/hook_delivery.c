@@ -22,8 +22,16 @@ bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome out
     return text_equal(row->outcome, hook_outcome_names[outcome]);
 }
 
-const char *hook_delivery_summary(struct arena *arena, const struct hook_delivery_row *row)
+static bool is_late(const struct hook_delivery_row *row)
 {
+    return text_equal(row->code, error_kind(ERR_ALREADY_ADMITTED)->name) ||
+           text_equal(row->code, error_kind(ERR_SUPERSEDED)->name);
+}
+
+const char *hook_delivery_complaint(struct arena *arena, const struct hook_delivery_row *row)
+{
+    if (!row->code || is_late(row))
+        return NULL;
     return arena_printf(arena, "delivery %s: %s (%s); GET /v1/hooks/%s/deliveries has the cause",
                         row->id, row->outcome, row->code, row->hook);
 }
@@ -171,9 +179,7 @@ static bool deserves_second_try(const struct call *call, const struct hook_deliv
     bool is_waiting;
 
     *deserves = !hook_delivery_is(first, HOOK_TAKEN) && !hook_delivery_is(first, HOOK_WAITING) &&
-                !text_equal(first->code, error_kind(ERR_ALREADY_ADMITTED)->name) &&
-                !text_equal(first->code, error_kind(ERR_SUPERSEDED)->name) &&
-                text_equal(first->fingerprint, message->fingerprint) &&
+                !is_late(first) && text_equal(first->fingerprint, message->fingerprint) &&
                 (!message->event || text_equal(first->event, message->event));
     if (*deserves && first->subject &&
         !read_last_hook_turn(call_reading(call, err), first->contract, first->subject, &last_turn,
@@ -247,7 +253,8 @@ bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
         return true;
     change_update(&call->change, &hook_deliveries_table, row);
     call->news |= NEWS_FOR_DUTIES;
-    if (row->code)
-        log_line("%s", hook_delivery_summary(call->arena, row));
+    const char *complaint = hook_delivery_complaint(call->arena, row);
+    if (complaint)
+        log_error("%s", complaint);
     return true;
 }

@@ -32,6 +32,5 @@ MUST_USE bool hook_delivery_resume(struct call *call, const char *id, struct err
 
 bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome outcome);
 
-/* A line for the log about a delivery that has a `code`. It quotes nothing of the payload. */
-NEVER_NULL const char *hook_delivery_summary(struct arena *arena,
-                                             const struct hook_delivery_row *row);
+/* A line for the log that quotes nothing of the payload, or NULL if nobody needs to act. */
+const char *hook_delivery_complaint(struct arena *arena, const struct hook_delivery_row *row);

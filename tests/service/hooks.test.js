@@ -47,7 +47,7 @@ test("every genuine delivery gets a 2xx that says what came of it, and the list 
 
   const all = await settled(server);
   assert.equal(all.length, 11);
-  for (const { id, outcome, code } of all.filter(({ code }) => code)) await server.waitForLog(new RegExp(`delivery ${id}: ${outcome} \\(${code}\\)`));
+  for (const { id, outcome, code } of all.filter((delivery) => delivery.outcome === "failed")) await server.waitForLog(new RegExp(`delivery ${id}: ${outcome} \\(${code}\\)`));
   assert.equal(all.find(({ code }) => code === "already_admitted").handoff, handoff);
   assert.deepEqual(all.filter(({ code }) => code === "hook_expression").map(({ detail }) => detail.split(":")[0]).sort(), ["evidence", "when"]);
   const page = await show(server, "/v1/hooks/ci/deliveries?outcome=failed&limit=3");
@@ -74,10 +74,12 @@ test("deliveries wait for their contract, also across kill -9, and are then take
   const runs = [1, 2, 3, 4, 5].map((number) => ({ green: number === 4, number }));
   assert.deepEqual(summary(await deliver(server, { sha: "a", run: runs[0] }, { status: 202 })), ["waiting", "unknown_contract"]);
   for (const run of runs.slice(1)) await deliver(server, { sha: "a", run }, { status: 202 });
+  const misfit = await deliver(server, build({ part: "a" }, true), { status: 202 });
   await server.crash();
   assert.equal((await deliver(server, { sha: "a", run: runs[0] }, { status: 202 })).duplicate, true);
   await server.publish(deployWith({ limits: { max_attempts: 9 } }));
-  const [{ handoff }] = await settled(server);
+  const { handoff } = (await settled(server)).find(({ outcome }) => outcome === "taken");
+  await server.waitForLog(new RegExp(`delivery ${misfit.id}: failed`));
   assert.deepEqual(await attemptsOf(server, handoff), runs);
   assert.equal((await show(server, `/v1/handoffs/${handoff}`)).state, "rejected");
 });
@@ -136,7 +138,6 @@ test("with order_by, deliveries wait behind a slow check, and an older build pus
   assert.equal(older.outcome, "waiting");
   release();
   assert.deepEqual(summary((await settled(server)).find(({ id }) => id === older.id)), ["refused", "superseded"]);
-  await server.waitForLog(new RegExp(`delivery ${older.id}: refused`));
 
   release = service.hold("/slow");
   for (const number of [3, 4]) assert.equal((await send(number)).outcome, "waiting");
