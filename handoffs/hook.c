@@ -20,9 +20,10 @@ static bool fill(cJSON *object, const struct hook_mapping *mappings, size_t coun
     for (const struct hook_mapping *mapping = mappings; mapping < mappings + count; mapping++) {
         struct cel_reason why;
         if (!mapping->program) {
-            cJSON *inner = json_set(run->arena, object, mapping->name, json_object(run->arena));
+            cJSON *inner = json_object(run->arena);
             if (!fill(inner, mapping->members, mapping->member_count, run, err))
                 return FAIL(err, err->code, "%s.%s", mapping->name, err->message);
+            json_set(run->arena, object, mapping->name, inner);
             continue;
         }
         const cJSON *value = cel_evaluate(mapping->program, run, &why);

@@ -27,7 +27,7 @@ struct hook {
     size_t secret_count;
     const char *contract;
     const struct cel_program *when; /* may be NULL */
-    struct hook_mapping *mappings;  /* subject, and perhaps params and evidence */
+    struct hook_mapping *mappings;  /* subject first; perhaps params and evidence */
     size_t mapping_count;
 };
 
@@ -44,6 +44,7 @@ const struct hook *hook_find(const struct hooks *hooks, const char *name);
 
 /* Gives {subject, evidence} and perhaps params; or NULL in `work` if `when` does not hold.
  *
- * ERR_HOOK_EXPRESSION  the message may quote the payload */
+ * ERR_HOOK_EXPRESSION  the message may quote the payload; `work` has the subject, if that came out
+ */
 MUST_USE bool hook_apply(struct arena *arena, const struct hook *hook, const char *event,
                          const cJSON *payload, cJSON **work, struct error *err);

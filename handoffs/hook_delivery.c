@@ -3,13 +3,16 @@
 #include "base/encoding.h"
 #include "base/json_print.h"
 #include "base/json_read.h"
+#include "handoffs/event.h"
+#include "handoffs/intake.h"
 #include "handoffs/rounds.h"
 #include "handoffs/submission.h"
 #include "system/log.h"
 #include "system/random.h"
 
 enum {
-    LONGEST_EVENT = 256
+    LONGEST_EVENT = 256,
+    SPARE_MEMORY = 1 << 30, /* a cap, of which giving up takes little more than the row */
 };
 
 const char *const hook_outcome_names[] = {
@@ -57,11 +60,44 @@ static bool must_let_check_end(const struct handoff *latest)
            latest->row->notice_event <= latest->row->pending_event;
 }
 
+/* The subject's latest round, or NULL. False only if the store cannot say. */
+static bool find_latest(const struct call *call, const struct hook_delivery_row *row,
+                        struct handoff **latest, struct error *err)
+{
+    struct handoff_row *found;
+
+    *latest = NULL;
+    if (!read_latest_round(call_reading(call, err), row->contract, row->subject, &found))
+        return false;
+    if (found)
+        *latest = handoff_from_row(call, found, err);
+    return !found || *latest;
+}
+
+/* News that could not be judged may have been a red run, so what came before it must not pass. */
+static bool withdraw_pass(struct call *call, struct hook_delivery_row *row, struct error *err)
+{
+    struct handoff *latest;
+
+    if (!find_latest(call, row, &latest, err))
+        return false;
+    if (!latest || (!intake_has_passed(latest) && latest->state != STATE_CHECKING))
+        return true;
+    event_record_move(call, latest, "refused", STATE_REJECTED,
+                      arena_printf(call->arena,
+                                   "The hook \"%s\" has later news of this subject, which could "
+                                   "not be taken (%s). GET /v1/hooks/%s/deliveries has the cause.",
+                                   row->hook, row->code, row->hook));
+    row->handoff = latest->row->id;
+    return true;
+}
+
 /* Nobody is there to hear a refusal, so the row keeps it. False if the fault is ours. */
-static bool note_refusal(struct call *call, struct hook_delivery_row *row, const struct error *err)
+static bool note_refusal(struct call *call, struct hook_delivery_row *row, struct error *err)
 {
     bool may_pass = err->code == ERR_UNKNOWN_CONTRACT || err->code == ERR_COULD_NOT_CHECK;
-    bool is_malformed = err->code == ERR_INVALID_SUBJECT || err->code == ERR_INVALID_PARAMS;
+    bool is_malformed = err->code == ERR_INVALID_SUBJECT || err->code == ERR_INVALID_PARAMS ||
+                        err->code == ERR_HOOK_EXPRESSION;
 
     call->change.count = 0;
     call->repairs.is_in_change = false;
@@ -73,7 +109,13 @@ static bool note_refusal(struct call *call, struct hook_delivery_row *row, const
                 : is_malformed ? HOOK_FAILED
                                : HOOK_REFUSED,
                 err);
-    return true;
+    return may_pass || is_late(row) || withdraw_pass(call, row, err);
+}
+
+static void act_as_hook(struct call *call, const char *hook)
+{
+    call->caller =
+        (struct caller){.name = arena_printf(call->arena, "hook:%s", hook), .has_every_role = true};
 }
 
 /* Submits the work of a waiting delivery, and notes in `row` what came of it. */
@@ -87,11 +129,15 @@ static bool take(struct call *call, struct hook_delivery_row *row, const cJSON *
         .given = {.evidence = json_get(work, "evidence"), .hook = row->hook},
         .may_defer = true,
     };
+    const char *failure = json_text(json_get(work, "failure"));
     struct submitted submitted;
     struct rounds rounds;
 
-    call->caller = (struct caller){.name = arena_printf(call->arena, "hook:%s", row->hook),
-                                   .has_every_role = true};
+    act_as_hook(call, row->hook);
+    if (failure) {
+        error_set(err, ERR_HOOK_EXPRESSION, "%s", failure);
+        return note_refusal(call, row, err);
+    }
     if (!rounds_find(call, submission.contract, submission.subject, &rounds, err))
         return note_refusal(call, row, err);
     if (must_let_check_end(rounds.latest))
@@ -101,6 +147,20 @@ static bool take(struct call *call, struct hook_delivery_row *row, const cJSON *
     set_outcome(call, row, HOOK_TAKEN, NULL);
     row->handoff = submitted.handoff->row->id;
     row->state = state_rule(submitted.handoff->state)->name;
+    return true;
+}
+
+/* An expression that fails once the subject is known is still news of that subject. So it becomes
+ * work that takes its turn, and fails then. False if there is no subject. */
+static bool keep_failure(struct arena *arena, cJSON **work, const struct error *why)
+{
+    const cJSON *subject = json_get(*work, "subject");
+
+    if (!subject)
+        return false;
+    *work = json_object(arena);
+    json_set(arena, *work, "subject", json_share(arena, subject));
+    json_set_string(arena, *work, "failure", arena_strdup(arena, why->message));
     return true;
 }
 
@@ -120,7 +180,8 @@ static bool interpret(struct arena *arena, const struct hook *hook,
         return false;
     if (text_equal(row->event, hook->sender->test_event))
         return true;
-    if (!hook_apply(arena, hook, event ? event : "", payload, work, err))
+    if (!hook_apply(arena, hook, event ? event : "", payload, work, err) &&
+        !keep_failure(arena, work, err))
         return false;
     if (!*work)
         return true;
@@ -131,6 +192,20 @@ static bool interpret(struct arena *arena, const struct hook *hook,
            FAIL(err, ERR_INVALID_SUBJECT,
                 "subject: it must be a short text or a whole number, or parts that are, and is %s",
                 json_excerpt(arena, subject, 200));
+}
+
+/* An admission that is under way has not seen this delivery wait, and is made to conflict. */
+static bool hold_back_admission(struct call *call, const struct hook_delivery_row *row,
+                                struct error *err)
+{
+    struct handoff *latest;
+
+    if (!find_latest(call, row, &latest, err))
+        return false;
+    if (latest)
+        (latest->state == STATE_CLEARED ? change_update : change_guard)(
+            &call->change, &handoffs_table, latest->row);
+    return true;
 }
 
 /* Two deliveries that race for one turn conflict, so the last turn needs no guard. */
@@ -147,11 +222,11 @@ static bool join_line(struct call *call, struct hook_delivery_row *row, const cJ
     if (!must_wait && !take(call, row, work, err) && call->wanted_lane <= call->lane)
         return false;
     call->wanted_lane = call->lane;
-    if (hook_delivery_is(row, HOOK_WAITING)) {
-        row->work = json_print(call->arena, work, JSON_COMPACT);
-        call->news |= NEWS_FOR_DUTIES;
-    }
-    return true;
+    if (!hook_delivery_is(row, HOOK_WAITING))
+        return true;
+    row->work = json_print(call->arena, work, JSON_COMPACT);
+    call->news |= NEWS_FOR_DUTIES;
+    return hold_back_admission(call, row, err);
 }
 
 static bool consider(struct call *call, const struct hook *hook, const struct hook_message *message,
@@ -204,8 +279,10 @@ static bool receive_again(struct call *call, const struct hook *hook,
     if (!deserves_second_try(call, first, message, &deserves, err) ||
         (deserves && !consider(call, hook, message, row, err)))
         return false;
-    if (!deserves || is_unchanged(first, row))
+    if (!deserves || is_unchanged(first, row)) {
+        call->change.count = 0; /* a duplicate withdraws no pass a second time */
         return true;
+    }
     row->id = first->id;
     row->sender_id = first->sender_id;
     row->received_at = first->received_at;
@@ -237,24 +314,85 @@ bool hook_delivery_receive(struct call *call, const struct hook *hook,
     return true;
 }
 
-bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
+struct resumption {
+    struct call *call;
+    const char *id;
+    bool is_too_large; /* taking it has used up the call's memory */
+};
+
+static bool take_stored(struct call *call, struct hook_delivery_row *row, struct error *err)
 {
+    const cJSON *work = stored_json(call->arena, row->work, err);
+    return work && take(call, row, work, err);
+}
+
+static bool give_up(struct call *call, struct hook_delivery_row *row, struct error *err)
+{
+    act_as_hook(call, row->hook);
+    error_set(err, ERR_TOO_LARGE, "taking it needs more memory than --max-request-memory allows");
+    return note_refusal(call, row, err);
+}
+
+static bool resume(void *context, struct error *err)
+{
+    const struct resumption *resumption = context;
+    struct call *call = resumption->call;
     struct hook_delivery_row *row;
 
-    if (!read_hook_delivery(call_reading(call, err), id, &row))
+    if (!read_hook_delivery(call_reading(call, err), resumption->id, &row))
         return false;
     if (!row || !hook_delivery_is(row, HOOK_WAITING))
         return true;
     const struct hook_delivery_row before = *row;
-    const cJSON *work = stored_json(call->arena, row->work, err);
-    if (!work || !take(call, row, work, err))
+    if (!(resumption->is_too_large ? give_up : take_stored)(call, row, err))
         return false;
     if (is_unchanged(&before, row))
         return true;
     change_update(&call->change, &hook_deliveries_table, row);
-    call->news |= NEWS_FOR_DUTIES;
+    /* The next in line may be due now, and a claim that was held back may go on. */
+    call->news |= NEWS_FOR_DUTIES | NEWS_FOR_ALL_INBOXES;
     const char *complaint = hook_delivery_complaint(call->arena, row);
     if (complaint)
         log_error("%s", complaint);
     return true;
+}
+
+static void free_spare(void *arena)
+{
+    arena_free(arena);
+}
+
+/* One that cannot fit would block its subject for ever. A full arena has no room to record its
+ * refusal, so a spare one is set aside first. */
+bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
+{
+    struct resumption resumption = {call, id, false};
+    struct arena *spare = arena_new(SPARE_MEMORY);
+
+    if (!spare)
+        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+    arena_defer(call->arena, free_spare, spare);
+    if (arena_run(call->arena, resume, &resumption, err))
+        return true;
+    if (err->code != ERR_TOO_LARGE || call->wanted_lane > call->lane)
+        return false;
+    call->arena = spare;
+    call->change = (struct change){.arena = spare};
+    call->details = NULL;
+    call->repairs.is_in_change = false;
+    resumption.is_too_large = true;
+    return arena_run(spare, resume, &resumption, err);
+}
+
+bool hook_delivery_require_none_waiting(const struct call *call, const struct handoff_row *handoff,
+                                        struct error *err)
+{
+    int64_t turn;
+    bool is_waiting;
+
+    return read_last_hook_turn(call_reading(call, err), handoff->contract, handoff->subject, &turn,
+                               &is_waiting) &&
+           (!is_waiting ||
+            FAIL(err, ERR_NOT_READY,
+                 "a webhook has later news of this subject, which must be checked first"));
 }

@@ -27,8 +27,17 @@ MUST_USE bool hook_delivery_receive(struct call *call, const struct hook *hook,
                                     const struct hook_message *message,
                                     struct hook_received *received, struct error *err);
 
-/* The duty: takes a delivery that is first in its line, if it can be taken now. */
+/* The duty: takes a delivery that is first in its line, if it can be taken now. If that
+ * uses up the call's arena, the delivery is refused, and the call goes on in another arena. */
 MUST_USE bool hook_delivery_resume(struct call *call, const char *id, struct error *err);
+
+/* For an admission: a delivery that waits may be a red run. One that arrives after this makes a
+ * change to the handoff conflict.
+ *
+ * ERR_NOT_READY */
+MUST_USE bool hook_delivery_require_none_waiting(const struct call *call,
+                                                 const struct handoff_row *handoff,
+                                                 struct error *err);
 
 bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome outcome);
 

@@ -8,6 +8,8 @@ const build = (sha, green, more) => ({ sha, run: { green, ...more } });
 const summary = ({ outcome, state, code }) => [outcome, state ?? code];
 const claim = async (server) => expectStatus(await server.admin("POST", "/v1/inbox/deployer/claim"), 201);
 const decide = async (server, id, decision, more) => expectStatus(await server.admin("POST", `/v1/handoffs/${id}/decisions`, { decision, reason: "test", ...more }), 200);
+const waitingToken = async (server) => (await show(server, "/v1/inbox/deployer")).items[0].token;
+const redeem = (server, token) => server.admin("POST", "/v1/admissions", { token });
 const ORDERED = { admission: { resources: ["production"], order_by: "evidence.number" } };
 
 /** The evidence of each of a handoff's attempts. */
@@ -18,14 +20,14 @@ async function attemptsOf(server, id) {
   return all;
 }
 
-async function startSlow(t, keys) {
+async function startSlow(t, keys, hook) {
   const service = await startService(t);
   const contract = deployWith({
     facts: { page: { kind: "http", url: `${service.url}/slow` } },
     entry: [{ id: "green", expr: "evidence.green && facts.page.status == 200" }],
     ...keys,
   });
-  return { service, server: await startHooks(t, { contract, args: ["--allow-http", service.url, "--probe-timeout", "5m"] }) };
+  return { service, server: await startHooks(t, { contract, hook, args: ["--allow-http", service.url, "--probe-timeout", "5m"] }) };
 }
 
 test("every genuine delivery gets a 2xx that says what came of it, and the list says why", async (t) => {
@@ -109,10 +111,49 @@ test("a hook opens a contract with params, and that does not admit a state twice
   assert.deepEqual(summary(await send(7)), ["failed", "invalid_params"]);
   const { handoff } = await send("eu");
   assert.deepEqual(await receiptKinds(server, handoff), ["opened", "completion", "compatibility"]);
-  assert.deepEqual(summary(await send("us")), ["refused", "already_opened"]);
   assert.deepEqual((await claim(server)).params, { target: "eu" });
   assert.deepEqual(summary(await send("eu", { again: true })), ["refused", "already_admitted"]);
   assert.equal((await listAll(server, "/v1/handoffs")).length, 1);
+});
+
+test("news that cannot be taken voids the token that is out, once", async (t) => {
+  const server = await startHooks(t, { contract: deployWith({ params: { target: { type: "string" } } }), hook: { params: { target: "payload.target" } } });
+  for (const [sha, target, wanted] of [["a", "us", ["refused", "already_opened"]], ["b", 7, ["failed", "invalid_params"]], ["c", undefined, ["failed", "hook_expression"]]]) {
+    const { handoff } = await deliver(server, { ...build(sha, true), target: "eu" });
+    const token = await waitingToken(server);
+    const red = { ...build(sha, false), target };
+    assert.deepEqual(summary(await deliver(server, red)), wanted);
+    expectStatus(await redeem(server, token), 409, "token_void");
+    await decide(server, handoff, "requeue");
+    assert.equal((await deliver(server, red)).duplicate, true);
+    assert.deepEqual((await claim(server)).params, { target: "eu" });
+  }
+});
+
+test("news that cannot be taken ends a check under way", async (t) => {
+  const { server, service } = await startSlow(t, { params: { target: { type: "string" } } }, { params: { target: "payload.target" } });
+  const release = service.hold("/slow");
+  const { handoff } = await deliver(server, { ...build("a", true), target: "eu" }, { status: 202 });
+  await service.asked("/slow");
+  await deliver(server, { ...build("a", false), target: "us" });
+  release();
+  assert.equal((await decided(server, handoff)).state, "rejected");
+});
+
+test("a delivery that outgrows the memory of a request is refused, voids the token, and lets the next one through", async (t) => {
+  const { server, service } = await startSlow(t, ORDERED);
+  const { handoff } = await deliver(server, build("a", true, { number: 1 }), { status: 202 });
+  await decided(server, handoff);
+  const release = service.hold("/slow");
+  const large = await deliver(server, build("a", false, { number: 2, padding: Array(300_000).fill(0) }), { status: 202 });
+  await deliver(server, build("a", true, { number: 3 }), { status: 202 });
+  await server.kill();
+  await server.start({ args: [...configure(t, { ci: HOOK }), "--allow-http", service.url, "--max-request-memory", "8MiB"] });
+  release();
+  assert.deepEqual(summary((await settled(server)).find(({ id }) => id === large.id)), ["refused", "too_large"]);
+  assert.equal((await decided(server, handoff)).state, "cleared");
+  assert.ok((await receiptKinds(server, handoff)).includes("refused"));
+  assert.equal((await claim(server)).evidence.number, 3);
 });
 
 test("the answer does not wait for a probe, and newer evidence takes the place of a check under way", async (t) => {
