@@ -3,6 +3,7 @@
 #include "base/json_print.h"
 #include "contracts/delivery.h"
 #include "handoffs/delivered.h"
+#include "handoffs/hook_delivery.h"
 #include "handoffs/leases.h"
 #include "handoffs/ranks.h"
 #include "handoffs/second_look.h"
@@ -133,6 +134,8 @@ bool entrance_admit(struct call *call, struct handoff *handoff, enum entrance en
                   "newer work has cleared for the same resource, so this handoff is superseded");
         return true;
     }
+    if (!hook_delivery_require_none_waiting(call, handoff->row, err))
+        return false;
     /* The resources are read before the look, so that a writer who came and went meanwhile makes
      * the change conflict. */
     if (!lease_plan(call, handoff, entrance == BY_CLAIM, &lease, err) ||
