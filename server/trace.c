@@ -9,8 +9,7 @@
 
 enum {
     NUMBER_SIZE = 32,
-    MESSAGE_SIZE = 1200,
-    LONGEST_PATH = 300
+    MESSAGE_SIZE = 1200
 };
 
 static bool is_sane_id(const char *id)
@@ -69,6 +68,12 @@ static const char *method_of(const struct request *req)
     return "other";
 }
 
+/* Never the path itself, which is the caller's text. */
+static const char *route_of(const struct trace *trace)
+{
+    return trace->route ? trace->route->path : "unmatched";
+}
+
 static void log_request(const struct trace *trace, const struct request *req,
                         const struct reply *reply, const char *complaint, int64_t us)
 {
@@ -79,7 +84,7 @@ static void log_request(const struct trace *trace, const struct request *req,
     const struct log_field fields[] = {
         {"request_id", trace->id, false},
         {"method", method_of(req), false},
-        {"route", trace->route ? trace->route->path : "unmatched", false},
+        {"route", route_of(trace), false},
         {"status", status, true},
         {"duration_ms", duration, true},
         {"code", reply->code, false},
@@ -93,13 +98,14 @@ static void log_request(const struct trace *trace, const struct request *req,
 static void log_complaint(const struct trace *trace, const struct request *req,
                           const char *complaint)
 {
-    const char *path = trace->route ? req->target : "unmatched";
-    size_t size = strcspn(path, "?");
+    const struct log_field fields[] = {
+        {"handoff", *trace->handoff ? trace->handoff : NULL, false},
+        {"request_id", trace->id, false},
+    };
     char message[MESSAGE_SIZE];
 
-    snprintf(message, sizeof message, "%s %.*s: %s", method_of(req),
-             size < LONGEST_PATH ? (int)size : LONGEST_PATH, path, complaint);
-    log_record(LOG_LEVEL_ERROR, message, &(struct log_field){"request_id", trace->id, false}, 1);
+    snprintf(message, sizeof message, "%s %s: %s", method_of(req), route_of(trace), complaint);
+    log_record(LOG_LEVEL_ERROR, message, fields, COUNT(fields));
 }
 
 void trace_end(const struct trace *trace, const struct request *req, const struct reply *reply,

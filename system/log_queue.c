@@ -14,6 +14,7 @@ enum {
     ROOM = 1 << 20,
     ROUTINE_ROOM = ROOM / 4 * 3,
     PATIENCE_SECONDS = 2,
+    PATIENCE_MS = PATIENCE_SECONDS * 1000,
 };
 
 struct batch {
@@ -30,6 +31,7 @@ static struct {
     struct batch *filling; /* the thread writes the other one */
     _Atomic uint64_t lost, news_of_loss;
     uint64_t lost_and_told;
+    _Atomic uint64_t bytes_added, bytes_done; /* done: written, or counted as lost */
     struct batch batches[2];
 } queue;
 
@@ -87,9 +89,22 @@ static void *write_batches(void *unused)
 {
     bool is_mid_line = false;
 
-    for (const struct batch *batch; (batch = take_batch());)
+    for (const struct batch *batch; (batch = take_batch());) {
         write_batch(batch, &is_mid_line);
+        queue.bytes_done += batch->size;
+    }
     return unused;
+}
+
+/* The lines before a failed assertion are the ones that explain it. The aborting thread may hold
+ * any lock, so it only waits for the queue's thread, and not for lines that come later. */
+static void finish_before_abort(int number)
+{
+    const uint64_t added = queue.bytes_added;
+
+    for (int waited = 0; queue.bytes_done < added && waited < PATIENCE_MS; waited++)
+        poll(NULL, 0, 1);
+    raise(number);
 }
 
 /* Otherwise a socket or a file of ours would get that number, and the log be written into it. */
@@ -106,6 +121,8 @@ static void fill_closed_streams(void)
 
 void log_queue_start(void)
 {
+    const struct sigaction on_abort = {.sa_handler = finish_before_abort,
+                                       .sa_flags = (int)SA_RESETHAND};
     sigset_t all, before;
 
     fill_closed_streams();
@@ -116,6 +133,7 @@ void log_queue_start(void)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     queue.is_running = pthread_create(&queue.thread, NULL, write_batches, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sigaction(SIGABRT, &on_abort, NULL);
 }
 
 void log_queue_stop(void)
@@ -144,6 +162,7 @@ bool log_queue_add(const char *line, size_t size, bool is_routine)
     if (fits) {
         memcpy(batch->bytes + batch->size, line, size);
         batch->size += size;
+        queue.bytes_added += size;
     }
     pthread_mutex_unlock(&queue.lock);
     if (fits)

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Once, before any file is opened or thread started. Without it, lines are written directly. */
+/* Once, before any file is opened or thread started. Without it, lines are written directly.
+ * It takes SIGABRT, to give what is queued the same two seconds as a stop does. */
 void log_queue_start(void);
 
 /* Gives what is queued two seconds to be written. No other thread may log any more. */

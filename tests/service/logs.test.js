@@ -3,11 +3,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { readReply } from "../harness/http.js";
 import { atEnd, binary, eventually, expectStatus, handgate, temporaryFolder } from "../harness/index.js";
 import { limitFileSize } from "./monitoring-support.js";
-import { connect, redeem, startGate, submit } from "./support.js";
+import { connect, redeem, startGate, submissionHead, submit } from "./support.js";
 
 const AS_JSON = ["--log-format", "json"];
 const idOf = (reply) => reply.headers["x-request-id"];
@@ -99,7 +100,7 @@ async function startUnheard(t, redirection) {
   const folder = temporaryFolder(t);
   const socketPath = path.join(folder, "socket");
   const args = ["serve", ...AS_JSON, "--listen", `unix:${socketPath}`, "--data", path.join(folder, "data")];
-  const child = spawn("sh", ["-c", `exec "$0" "$@" ${redirection}`, binary, ...args]);
+  const child = spawn("sh", ["-c", `ulimit -c 0; exec "$0" "$@" ${redirection}`, binary, ...args]);
   const ended = once(child, "exit");
   const agent = new http.Agent({ keepAlive: true, maxSockets: 8 });
   const get = (target) =>
@@ -131,8 +132,31 @@ test("it answers while nobody reads its log, and then says how many lines were l
   const replies = await Promise.all(Array.from({ length: 6000 }, () => server.get("/healthz")));
   assert.ok(replies.every(({ status }) => status === 200));
   let log = "";
-  server.child.stderr.setEncoding("utf8").on("data", (text) => (log += text));
+  server.child.stderr.setEncoding("utf8").on("data", (piece) => (log += piece));
   await eventually("the notice", async () => (await server.get("/healthz")) && /\d+ lines of this log were lost/.test(log));
   await server.stop();
   assert.ok(records(log).length > 1000);
+});
+
+test("lines that are queued when it aborts are still written", async (t) => {
+  const server = await startUnheard(t, "");
+  await Promise.all(Array.from({ length: 2000 }, () => server.get("/healthz")));
+  await server.get("/readyz");
+  const closed = once(server.child, "close");
+  server.child.kill("SIGABRT");
+  const log = await text(server.child.stderr);
+  assert.deepEqual(await closed, [null, "SIGABRT"]);
+  assert.equal(records(log).at(-1).route, "/readyz");
+});
+
+test("a failure of ours is logged without the request's path, which may hold a token", async (t) => {
+  const server = await startGate(t);
+  const { token } = (await submit(server, "a")).body;
+  await server.restart({ args: ["--drain-timeout", "100ms", "--max-body", "1KB", "--max-bodies", "1KB"] });
+  const holder = connect(t, server);
+  holder.write(`${submissionHead("Content-Length: 1000", "Expect: 100-continue")}${"x".repeat(999)}`);
+  const recheck = () => server.request("POST", `/v1/handoffs/${token}/recheck`, { body: { note: "x".repeat(900) } });
+  await eventually("a 503", async () => (await recheck()).status === 503);
+  await server.waitForLog(/POST \/v1\/handoffs\//);
+  assert.ok(!server.log.includes(token.slice(0, 30)), server.log);
 });
