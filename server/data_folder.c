@@ -73,7 +73,7 @@ static void make_files_private(int folder)
         if (fstatat(folder, names[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode) && status.st_mode & OTHERS &&
             fchmodat(folder, names[i], status.st_mode & PRIVATE, 0) != 0)
-            log_line("cannot make %s in the data folder private: %s", names[i], strerror(errno));
+            log_warning("cannot make %s in the data folder private: %s", names[i], strerror(errno));
 }
 
 static bool claim(struct arena *arena, const char *path, struct error *err)
@@ -174,8 +174,11 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
     struct gate *gate = arena_alloc(arena, sizeof *gate);
 
     umask(OTHERS);
-    if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err))
+    if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err)) {
+        if (settings->data_source)
+            error_set(err, err->code, "%s: %s", settings->data_source, err->message);
         return NULL;
+    }
     *gate = (struct gate){.surroundings = surroundings,
                           .metrics = metrics_new(arena),
                           .issuer = settings->issuer,

@@ -4,6 +4,7 @@
 #include "base/json_print.h"
 #include "contracts/diagnostics.h"
 #include "server/secret.h"
+#include "system/file.h"
 #include "system/log.h"
 #include "system/sandbox.h"
 #include "system/scratch.h"
@@ -93,6 +94,17 @@ bool permissions_read(struct arena *arena, const struct settings *settings,
            add_credentials(arena, settings, surroundings, err);
 }
 
+/* A workspace may be made after the start, but a typing mistake should not pass in silence. */
+static void warn_of_missing_workspaces(const struct surroundings *surroundings)
+{
+    for (size_t i = 0; i < surroundings->workspace_count; i++) {
+        const struct workspace *workspace = &surroundings->workspaces[i];
+        if (!file_exists(workspace->path))
+            log_warning("the workspace %s is not at %s; its facts give no answer until it is",
+                        workspace->name, workspace->path);
+    }
+}
+
 bool permissions_finish(struct arena *arena, const struct settings *settings,
                         struct surroundings *surroundings, struct error *err)
 {
@@ -103,6 +115,7 @@ bool permissions_finish(struct arena *arena, const struct settings *settings,
     if (!add_folders(arena, settings, surroundings, err) ||
         !scratch_clear(surroundings->data_folder, err))
         return false;
+    warn_of_missing_workspaces(surroundings);
     prepare_runs(arena, settings, surroundings);
     return true;
 }

@@ -189,6 +189,15 @@ static bool gather_value(struct arena *arena, const char *path, const struct set
     return true;
 }
 
+static const char *show_value(struct arena *arena, const struct setting_type *type,
+                              const char *text)
+{
+    /* What stands before an @ or after a ? may be a secret. */
+    if (type == &setting_base_url && strpbrk(text, "@?"))
+        return "one with @ or ?";
+    return json_quote(arena, text_printable(arena, text, false));
+}
+
 static bool apply_one(struct arena *arena, const struct setting *setting, struct given given,
                       struct settings *settings, struct error *err)
 {
@@ -203,7 +212,7 @@ static bool apply_one(struct arena *arena, const struct setting *setting, struct
         if (!type->read(given.texts.items[i], field))
             return FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be %s; found %s",
                         given.texts.sources[i], type->wanted,
-                        json_quote(arena, text_printable(arena, given.texts.items[i], false)));
+                        show_value(arena, type, given.texts.items[i]));
     return true;
 }
 
@@ -268,16 +277,21 @@ static bool apply(struct arena *arena, const struct given *given, struct setting
     return true;
 }
 
-static bool check_tls_pair(const struct given *given, const struct settings *settings,
-                           struct error *err)
+static const char *source_of(const struct given *given, const char *key)
 {
     size_t row = 0;
 
+    while (!text_equal(table[row].key, key))
+        row++;
+    return given[row].source;
+}
+
+static bool check_tls_pair(const struct settings *settings, struct error *err)
+{
     if (!settings->tls_cert == !settings->tls_key)
         return true;
-    while (!text_equal(table[row].key, settings->tls_cert ? "tls_cert" : "tls_key"))
-        row++;
-    return FAIL(err, ERR_INVALID_CONFIGURATION, "%s needs %s too", given[row].source,
+    return FAIL(err, ERR_INVALID_CONFIGURATION, "%s needs %s too",
+                settings->tls_cert ? settings->tls_cert_source : settings->tls_key_source,
                 settings->tls_cert ? "--tls-key" : "--tls-cert");
 }
 
@@ -295,9 +309,12 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
     if (settings->config &&
         !(gather_file(arena, settings, given, err) && apply(arena, given, settings, err)))
         return false;
-    if (!given[find(arena, "log_requests", false, "", err) - table].source)
+    if (!source_of(given, "log_requests"))
         settings->log_requests = settings->log_format == LOG_JSON;
-    return check_tls_pair(given, settings, err);
+    settings->tls_cert_source = source_of(given, "tls_cert");
+    settings->tls_key_source = source_of(given, "tls_key");
+    settings->data_source = source_of(given, "data");
+    return check_tls_pair(settings, err);
 }
 
 void settings_print_help(FILE *out)

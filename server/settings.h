@@ -38,6 +38,9 @@ struct settings {
     int64_t max_fact_size, max_run_memory; /* bytes */
     int64_t probe_timeout, max_run_time;   /* milliseconds */
 
+    /* Where these were given, in the form of `struct texts`' sources; NULL if they were not. */
+    const char *tls_cert_source, *tls_key_source, *data_source;
+
     /* Sections that only the file can have, as it has them; each may be NULL. */
     const cJSON *credentials, *hooks, *notify;
 };

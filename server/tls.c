@@ -32,13 +32,16 @@ struct reading {
     gnutls_certificate_credentials_t credentials;
 };
 
-static bool read_pem(struct arena *arena, const char *path, const char *what, gnutls_datum_t *pem,
+static bool read_pem(struct arena *arena, const char *path, const char *source, gnutls_datum_t *pem,
                      struct error *err)
 {
     struct bytes text;
 
+    /* The error for a missing file would repeat its name, and so put the key in the log. */
+    if (strstr(path, "-----BEGIN") || strstr(path, "LS0tLS1CRUdJ") /* the same in base64 */)
+        return REFUSE(err, "%s must be the path of a PEM file, not its content", source);
     if (!file_read(arena, path, LARGEST_FILE, &text, err))
-        return REFUSE(err, "the TLS %s: %s", what, err->message);
+        return REFUSE(err, "%s: %s", source, err->message);
     *pem = (gnutls_datum_t){(unsigned char *)text.data, (unsigned)text.size};
     return true;
 }
@@ -52,25 +55,27 @@ static bool read_pair(void *context, struct error *err)
 {
     const struct reading *reading = context;
     const char *chain_path = reading->settings->tls_cert, *key_path = reading->settings->tls_key;
+    const char *chain_source = reading->settings->tls_cert_source,
+               *key_source = reading->settings->tls_key_source;
     gnutls_datum_t chain, key;
 
-    if (!read_pem(reading->arena, chain_path, "certificate", &chain, err) ||
-        !read_pem(reading->arena, key_path, "key", &key, err))
+    if (!read_pem(reading->arena, chain_path, chain_source, &chain, err) ||
+        !read_pem(reading->arena, key_path, key_source, &key, err))
         return false;
     if (!holds(chain, "CERTIFICATE-----"))
-        return REFUSE(err, "%s holds no certificate in PEM form", chain_path);
+        return REFUSE(err, "%s: %s holds no certificate in PEM form", chain_source, chain_path);
     if (!holds(key, "PRIVATE KEY-----"))
-        return REFUSE(err, "%s holds no private key in PEM form", key_path);
+        return REFUSE(err, "%s: %s holds no private key in PEM form", key_source, key_path);
     if (holds(key, "ENCRYPTED"))
-        return REFUSE(err, "the TLS key in %s has a passphrase; give one without", key_path);
+        return REFUSE(err, "%s: %s has a passphrase; give a key without", key_source, key_path);
 
     int status = gnutls_certificate_set_x509_key_mem2(reading->credentials, &chain, &key,
                                                       GNUTLS_X509_FMT_PEM, NULL, GNUTLS_PKCS_PLAIN);
     if (status == GNUTLS_E_CERTIFICATE_KEY_MISMATCH)
-        return REFUSE(err, "the TLS key in %s does not match the first certificate in %s", key_path,
-                      chain_path);
-    return status >= 0 || REFUSE(err, "cannot use the TLS certificate %s with the key %s: %s",
-                                 chain_path, key_path, gnutls_strerror(status));
+        return REFUSE(err, "%s: %s does not match the first certificate in %s", key_source,
+                      key_path, chain_path);
+    return status >= 0 || REFUSE(err, "%s: cannot use the certificate %s with the key %s: %s",
+                                 chain_source, chain_path, key_path, gnutls_strerror(status));
 }
 
 static void free_pair(struct pair *pair)

@@ -33,6 +33,10 @@ test("a mistake in the file is named with its line", async (t) => {
     ["notify: 5\n", /c\.yaml:1:\d+: .*notify/],
     ["listen: []\n", /c\.yaml:1:1: listen /],
     ["\ntls_cert: cert.pem\n", /c\.yaml:2:1: tls_cert needs --tls-key/],
+    ["\ntls_cert: cert.pem\ntls_key: c.yaml\n", /c\.yaml:2:1: tls_cert: .*No such file/],
+    ["tls_cert: c.yaml\ntls_key: key.pem\n", /c\.yaml:2:1: tls_key: .*No such file/],
+    ["tls_key: c.yaml\ntls_cert: c.yaml\n", /c\.yaml:2:1: tls_cert: .*holds no certificate/],
+    ["public_url: https://me:secret@a.example\n", /c\.yaml:1:1: public_url must be .*; found one with @ or \?\n$/],
     ["socket_group: no such group\n", /c\.yaml:1:1: socket_group must be/],
     ["max_body:\n", /c\.yaml:1:1: max_body must be a size/],
     ["issuer: a\nissuer: b\n", /c\.yaml:2:1: /],
@@ -47,6 +51,26 @@ test("a mistake in a flag or a variable is named by it", async (t) => {
   await expectRefused(t, { args: ["--drain-timeout", "5"] }, /--drain-timeout must be a time/);
   await expectRefused(t, { env: { HANDGATE_ALLOW_HTTP: "https://a.example/, b" } }, /HANDGATE_ALLOW_HTTP: cannot allow HTTP to b/);
   await expectRefused(t, { env: { HANDGATE_TLS_KEY: "key.pem" } }, /HANDGATE_TLS_KEY needs --tls-cert/);
+});
+
+test("a TLS key that is given in place of its path stays out of the log", async (t) => {
+  const pem = "-----BEGIN PRIVATE KEY-----\nsecret\n-----END PRIVATE KEY-----\n";
+  for (const key of [pem, Buffer.from(pem).toString("base64")]) {
+    const env = { HANDGATE_TLS_CERT: "c.yaml", HANDGATE_TLS_KEY: key };
+    await expectRefused(t, { env }, /^handgate: HANDGATE_TLS_KEY must be the path of a PEM file, not its content\n$/);
+  }
+});
+
+test("a data folder that cannot be used is named with its line", async (t) => {
+  const cwd = temporaryFolder(t, { "c.yaml": "listen: 127.0.0.1:0\ndata: c.yaml/data\n" });
+  const { status, stderr } = await handgate(["serve", "--config", "c.yaml"], { cwd });
+  assert.match(stderr, /c\.yaml:2:1: data: .*Not a directory/);
+  assert.equal(status, 3);
+});
+
+test("a workspace that is not there yet is only a warning", async (t) => {
+  const server = await startServer(t, { args: ["--workspace", "here=.", "--workspace", "later=missing"] });
+  assert.deepEqual(server.log.match(/the workspace \w+ is not at/g), ["the workspace later is not at"]);
 });
 
 test("the variables that Kubernetes makes for a service called handgate do no harm", async (t) => {

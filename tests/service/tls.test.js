@@ -71,8 +71,8 @@ test("a bad certificate or key stops the start with the cause, and nothing is ma
   await run("openssl", ["pkey", "-in", one.key, "-aes128", "-passout", "pass:word", "-out", locked]);
   const cases = [
     [one.cert, other.key, /other\.key does not match the first certificate in .*one\.pem/],
-    [one.cert, `${one.key}.gone`, /TLS key.*one\.key\.gone.*No such file/],
-    [path.dirname(one.cert), one.key, /TLS certificate.*directory/],
+    [one.cert, `${one.key}.gone`, /--tls-key: .*one\.key\.gone.*No such file/],
+    [path.dirname(one.cert), one.key, /--tls-cert: .*directory/],
     [one.key, one.cert, /one\.key holds no certificate/],
     [one.cert, one.cert, /one\.pem holds no private key/],
     [one.cert, locked, /has a passphrase/],
