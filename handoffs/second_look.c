@@ -85,6 +85,10 @@ const char *second_look_record(struct call *call, struct handoff *handoff,
     if (returns)
         event_set_findings(&event,
                            findings_of_second_look(call->arena, &look->evaluation, look->drift));
+    else if (look->freshness == FRESHNESS_STALE) /* for the record only: `next` stays as it is */
+        event.row->findings = json_print(
+            call->arena, findings_of_second_look(call->arena, &look->evaluation, look->drift),
+            JSON_COMPACT);
     event_end(&event);
     return digest;
 }

@@ -73,6 +73,11 @@ static const char *const migrations[] = {
     "CREATE TRIGGER checkpoints_never_go BEFORE DELETE ON checkpoints"
     "  BEGIN SELECT RAISE(ABORT, 'checkpoints are only ever added'); END;"
 
+    "CREATE TABLE links ("
+    "  upstream TEXT NOT NULL REFERENCES handoffs, downstream TEXT NOT NULL REFERENCES handoffs,"
+    "  PRIMARY KEY (upstream, downstream)"
+    ") STRICT, WITHOUT ROWID;"
+
     "CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;"
 
     "CREATE TABLE journals ("
