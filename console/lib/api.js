@@ -1,0 +1,153 @@
+// The public API. A path is written as in openapi.yaml, "/v1/handoffs", and sent relative to the page.
+import { parseJson, printJson } from "./json.js";
+import { recall, remember } from "./storage.js";
+
+/** @typedef {Record<string, string | number | boolean | null | undefined> | URLSearchParams | null} Query */
+/** @typedef {import("./page.js").Caller} Caller */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {AbortSignal} [signal]
+ * @property {Record<string, string>} [headers]
+ * @property {number[]} [accept] statuses that are results too, such as a preflight's 422, unless they bring a problem
+ * @property {string} [key] to try instead of the signed-in one
+ */
+
+const PATIENCE_MS = 60_000;
+const GATEWAY_STATUSES = [502, 503, 504];
+
+/** Tells the frame of `reached`, `unreachable` and `unauthorized`. */
+export const connection = new EventTarget();
+
+const session = { key: recall("sessionStorage", "key") };
+
+export const hasKey = () => session.key !== null;
+
+/** @param {string | null} key kept for as long as the tab lives; null signs out */
+export function setKey(key) {
+  session.key = key;
+  remember("sessionStorage", "key", key);
+}
+
+/** A refusal. With no answer from Handgate, `code` is "unreachable". */
+export class ApiError extends Error {
+  /**
+   * @param {number} status 0 if there was no reply
+   * @param {any} body the problem, or whatever JSON came
+   */
+  constructor(status, body) {
+    super(body?.detail ?? `The server answered with status ${status}.`);
+    this.status = status;
+    /** @type {string | null} */
+    this.code = body?.code ?? null;
+    this.detail = this.message;
+    this.body = body;
+  }
+}
+
+/**
+ * "?a=1", or "" if no member has a value.
+ * @param {Query} [query]
+ */
+export function queryString(query) {
+  const entries = query instanceof URLSearchParams ? [...query] : Object.entries(query ?? {});
+  const given = entries.filter(([, value]) => value !== null && value !== undefined && value !== "");
+  const text = given.map(([name, value]) => `${encodeURIComponent(name)}=${encodeURIComponent(String(value))}`).join("&");
+  return text && `?${text}`;
+}
+
+/** @param {number} status */
+function unreachable(status) {
+  connection.dispatchEvent(new Event("unreachable"));
+  return new ApiError(status, { code: "unreachable", title: "No answer", detail: "Handgate cannot be reached." });
+}
+
+/**
+ * The whole of a reply, of any status.
+ * @param {string} path
+ * @param {RequestInit} init
+ * @param {Options} options
+ */
+async function exchange(path, init, { query, signal, headers, key = session.key ?? undefined }) {
+  const timeout = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    const response = await fetch(`./${path.replace(/^\//, "")}${queryString(query)}`, {
+      ...init,
+      headers: { ...init.headers, ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    return { status: response.status, type: response.headers.get("Content-Type") ?? "", content: await response.blob() };
+  } catch {
+    signal?.throwIfAborted();
+    throw unreachable(0);
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} init
+ * @param {Options} options
+ */
+async function request(path, init, options) {
+  const key = session.key;
+  const { status, type, content } = await exchange(path, init, options);
+  const isProblem = type.startsWith("application/problem+json");
+  if (!isProblem && GATEWAY_STATUSES.includes(status)) throw unreachable(status);
+  connection.dispatchEvent(new Event("reached"));
+  if (status < 300 || (!isProblem && options.accept?.includes(status))) return content;
+  const error = new ApiError(status, type.includes("json") ? parseJson(await content.text()) : null);
+  if (error.code === "unauthorized" && !options.key && key === session.key) connection.dispatchEvent(new Event("unauthorized"));
+  throw error;
+}
+
+/**
+ * @param {Blob} content
+ * @param {AbortSignal} [signal]
+ */
+async function readJson(content, signal) {
+  const text = await content.text();
+  signal?.throwIfAborted();
+  return text ? parseJson(text) : null;
+}
+
+/**
+ * The reply's JSON. This and the following throw an ApiError, or the reason of an aborted signal.
+ * @param {string} path
+ * @param {Query} [query]
+ * @param {AbortSignal} [signal]
+ */
+export async function get(path, query, signal) {
+  return readJson(await getBlob(path, query, signal), signal);
+}
+
+/** @type {(path: string, query?: Query, signal?: AbortSignal) => Promise<Blob>} */
+export const getBlob = (path, query, signal) => request(path, {}, { query, signal });
+
+/** @type {(path: string, query?: Query, signal?: AbortSignal) => Promise<string>} */
+export const getText = async (path, query, signal) => (await getBlob(path, query, signal)).text();
+
+/**
+ * @param {string} path
+ * @param {any} body FormData and a string go as they are, anything else as JSON
+ * @param {Options} [options]
+ */
+export async function post(path, body, options = {}) {
+  const isRaw = body instanceof FormData || typeof body === "string" || body === undefined;
+  const init = isRaw ? { body } : { body: printJson(body), headers: { "Content-Type": "application/json" } };
+  return readJson(await request(path, { method: "POST", ...init }, options), options.signal);
+}
+
+/**
+ * Who `key` is, or without one, who is signed in.
+ * @param {string} [key]
+ * @returns {Promise<Caller>}
+ */
+export async function getCaller(key) {
+  return readJson(await request("/v1/caller", {}, { key }));
+}
+
+/** @type {(caller: Caller, right: string) => boolean} */
+export const may = (caller, right) => caller.rights.includes(right) || caller.rights.includes("admin");
+
+/** @type {(caller: Caller, role: string) => boolean} */
+export const hasRole = (caller, role) => caller.every_role || caller.roles.includes(role);

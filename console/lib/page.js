@@ -1,0 +1,81 @@
+// What the router gives a view's render().
+import { ApiError, queryString } from "./api.js";
+import { visible } from "./text.js";
+
+/**
+ * @typedef {object} Caller
+ * @property {string} name
+ * @property {string | null} key_id
+ * @property {string[]} roles
+ * @property {string[]} rights
+ * @property {boolean} every_role
+ * @property {boolean} keyless
+ */
+/**
+ * @typedef {object} Page
+ * @property {HTMLElement} root empty at first; the view gives it one h1
+ * @property {string[] & {id?: string, name?: string}} params the path's decoded parts after the first; [0] is also `id` and `name`
+ * @property {URLSearchParams} query
+ * @property {Caller} caller
+ * @property {AbortSignal} signal aborted on leaving
+ * @property {(text: string) => void} setTitle
+ * @property {(changes: Record<string, string | number | null | undefined>) => void} setQuery changes those members of
+ *   `query` and of the address, with no new render; null, undefined and "" remove one
+ * @property {(ms: number, task: () => unknown) => void} every runs `task` that long after its last run ended, while the
+ *   tab shows; a refused or unanswered request in it waits for the next run
+ * @property {(text: string) => void} announce says it to a screen reader
+ * @property {() => void} signIn asks for a key, and then renders the view again
+ */
+
+/** @param {string} text */
+export function setTitle(text) {
+  document.title = `${visible(text)} · Handgate`;
+}
+
+/** @param {string} text */
+export function announce(text) {
+  // A new node, so that the same words are said again.
+  document.getElementById("announcer")?.replaceChildren(visible(text));
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {number} ms
+ * @param {() => unknown} task
+ */
+function repeat(signal, ms, task) {
+  const run = async () => {
+    if (signal.aborted) return;
+    if (document.hidden) return document.addEventListener("visibilitychange", run, { once: true, signal });
+    try {
+      await task();
+    } catch (error) {
+      if (!signal.aborted && !(error instanceof ApiError)) reportError(error);
+    }
+    setTimeout(run, ms);
+  };
+  setTimeout(run, ms);
+}
+
+/**
+ * @param {Pick<Page, "root" | "query" | "caller" | "signal" | "signIn"> & {parts: string[]}} given
+ * @returns {Page}
+ */
+export function makePage({ parts, ...given }) {
+  const { query, signal } = given;
+  return {
+    ...given,
+    params: Object.assign(parts, { id: parts[0], name: parts[0] }),
+    setTitle: (text) => void (signal.aborted || setTitle(text)),
+    setQuery(changes) {
+      if (signal.aborted) return;
+      for (const [name, value] of Object.entries(changes)) {
+        if (value === null || value === undefined || value === "") query.delete(name);
+        else query.set(name, String(value));
+      }
+      history.replaceState(history.state, "", (location.hash.split("?")[0] || "#/") + queryString(query));
+    },
+    every: (ms, task) => repeat(signal, ms, task),
+    announce,
+  };
+}
