@@ -138,6 +138,29 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/contracts/{name}/diff:
+    get:
+      operationId: compareContractVersions
+      tags: [Contracts]
+      summary: Compare two versions
+      description: |
+        Any two, in either order.
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - {name: from, in: query, required: true, schema: {type: integer, minimum: 1}}
+        - {name: to, in: query, required: true, schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: How version `to` may admit more than version `from`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/VersionDiff"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/contracts/{name}/retire:
     post:
       operationId: retireContract
@@ -394,7 +417,7 @@ paths:
           description: The handoff.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Handoff"}
+              schema: {$ref: "#/components/schemas/DecidableHandoff"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -417,6 +440,79 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ReceiptList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/attempts:
+    get:
+      operationId: listAttempts
+      tags: [Handoffs]
+      summary: List a handoff's attempts, oldest first
+      description: |
+        Takes either role, or any right. Each attempt is as it was judged at the time, so a later waiver does not show.
+        Failures, changes and feedback are withheld as in the handoff.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of attempts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AttemptList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/drift:
+    get:
+      operationId: listDrift
+      tags: [Handoffs]
+      summary: List the second looks at a handoff, oldest first
+      description: |
+        Takes either role, or any right. Every recheck, redemption, approval and waiver records a look; the watchdog
+        records one when `freshness` changes. Without the `from` role or `read`, `was` and `now` are null,
+        except that the `to` role gets those of delivered facts for the last attempt.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of looks.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LookList"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/handoffs/{id}/chain:
+    get:
+      operationId: getChain
+      tags: [Handoffs]
+      summary: Read the handoffs before and after one, and its rounds
+      description: |
+        Takes either role, or any right. A handoff that the caller may not read is left out, with all that lies beyond it.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      responses:
+        "200":
+          description: The chain.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Chain"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -522,7 +618,7 @@ paths:
       summary: Decide on a handoff
       description: |
         Takes `approve`. A state that does not take the decision gives `wrong_state`, and an outdated
-        `state_digest` gives `state_changed`.
+        `state_digest` or `revision` gives `state_changed`.
 
         | Decision | Effect |
         |---|---|
@@ -548,7 +644,7 @@ paths:
           description: "The handoff afterwards; for `rollback`, the new round."
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Handoff"}
+              schema: {$ref: "#/components/schemas/DecidableHandoff"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -1045,6 +1141,25 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/caller:
+    get:
+      operationId: getCaller
+      tags: [Keys]
+      summary: Read who is asking, and what they may do
+      description: |
+        Takes any key, or none in keyless mode.
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Caller"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/keys:
     post:
       operationId: createKey
@@ -1425,6 +1540,13 @@ components:
         properties:
           at: {type: string}
           message: {type: string}
+    VersionDiff:
+      type: object
+      required: [from, to, weakens]
+      properties:
+        from: {type: integer, minimum: 1}
+        to: {type: integer, minimum: 1}
+        weakens: {$ref: "#/components/schemas/Weakenings"}
     Publication:
       type: object
       required: [name, version, digest, weakens, warnings, retired_at]
@@ -1615,6 +1737,16 @@ components:
             given: {type: array, items: {$ref: "#/components/schemas/Assent"}}
         waivers: {description: Left out if there are none., $ref: "#/components/schemas/Waivers"}
         resources: {description: "What its admission holds. Left out if none, and until it passes.", $ref: "#/components/schemas/Resources"}
+        revision:
+          description: |
+            Given when one handoff is read or decided on. It rises, by no fixed step, with every attempt, decision and
+            change of state, an expiry included, and when the next round begins. A recheck that leaves the state as it is does not raise it.
+          type: integer
+          minimum: 1
+        decisions:
+          description: Given with `revision`. Those that the state takes, whatever the caller's rights.
+          type: array
+          items: {$ref: "#/components/schemas/Decision"}
         token: {type: string, description: A JWT signed with Ed25519.}
         expires_at: {description: "Null with `ttl: none`.", $ref: "#/components/schemas/OptionalTime"}
     Handoff:
@@ -1624,6 +1756,9 @@ components:
         created_at: {type: string}
         updated_at: {type: string}
       not: {required: [token]}
+    DecidableHandoff:
+      $ref: "#/components/schemas/Handoff"
+      required: [revision, decisions]
     ClearedHandoff:
       $ref: "#/components/schemas/HandoffFields"
       required: [token, expires_at]
@@ -1832,6 +1967,74 @@ components:
         failures: {$ref: "#/components/schemas/Failures"}
         checked_at: {$ref: "#/components/schemas/Time"}
         receipt: {$ref: "#/components/schemas/Digest"}
+    Attempt:
+      type: object
+      required: [attempt, at, by, version, state, state_digest, exit_evidence, inherited_state_check, repair_receipt, next]
+      properties:
+        attempt: {type: integer, minimum: 1}
+        at: {$ref: "#/components/schemas/Time"}
+        by: {type: string}
+        version: {type: integer, minimum: 1, description: Of the contract that judged it.}
+        state: {description: The state that it left the handoff in., $ref: "#/components/schemas/State"}
+        state_digest: {$ref: "#/components/schemas/Digest"}
+        exit_evidence: {$ref: "#/components/schemas/ExitEvidence"}
+        inherited_state_check: {$ref: "#/components/schemas/Check"}
+        repair_receipt: {$ref: "#/components/schemas/Repair"}
+        next:
+          type: object
+          required: [action, failures, feedback]
+          properties:
+            action: {type: string, enum: [admit, return, escalate, wait]}
+            failures: {$ref: "#/components/schemas/Failures"}
+            feedback: {type: [string, "null"]}
+    Look:
+      type: object
+      required: [attempt, at, by, kind, freshness, drift, failures, receipt]
+      properties:
+        attempt: {type: integer, minimum: 1, description: The attempt that it is compared with.}
+        at: {$ref: "#/components/schemas/Time"}
+        by: {type: string}
+        kind:
+          description: Its receipt's kind. `admission` is a redemption, and `stale` one that was refused.
+          type: string
+          enum: [recheck, admission, stale]
+        freshness: {$ref: "#/components/schemas/Freshness"}
+        drift: {$ref: "#/components/schemas/Drift"}
+        failures: {description: Empty unless it is `stale`., $ref: "#/components/schemas/Failures"}
+        receipt: {$ref: "#/components/schemas/Digest"}
+    Chain:
+      type: object
+      required: [upstream, downstream, rounds, truncated]
+      properties:
+        upstream:
+          description: What its last attempt builds on, and so on up; nearest first.
+          type: array
+          items: {$ref: "#/components/schemas/ChainEntry", required: [depth]}
+        downstream:
+          description: The handoffs whose last attempt builds on it, and so on down; nearest first.
+          type: array
+          items: {$ref: "#/components/schemas/ChainEntry", required: [depth]}
+        rounds:
+          description: The rounds of its contract and subject, itself among them; newest first.
+          type: array
+          items: {$ref: "#/components/schemas/ChainEntry"}
+        truncated: {type: boolean, description: True if a list was cut short. Each reads at most 200 handoffs.}
+    ChainEntry:
+      type: object
+      required: [id, contract, subject, state, round, attempt, from, to, upstream, created_at, updated_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        contract: {type: string}
+        subject: {$ref: "#/components/schemas/Subject"}
+        state: {$ref: "#/components/schemas/State"}
+        round: {type: integer, minimum: 1}
+        attempt: {type: integer, minimum: 0}
+        from: {type: string}
+        to: {type: string}
+        upstream: {type: array, items: {$ref: "#/components/schemas/Id"}}
+        created_at: {$ref: "#/components/schemas/Time"}
+        updated_at: {$ref: "#/components/schemas/Time"}
+        depth: {type: integer, minimum: 1, description: How many steps away it is. Not in `rounds`.}
     Receipt:
       description: It holds ids, outcomes and digests, and never quotes the evidence. Which optional fields it has depends on `kind`.
       type: object
@@ -1945,6 +2148,7 @@ components:
         decision: {$ref: "#/components/schemas/Decision"}
         reason: {type: string}
         state_digest: {description: The state that the person saw. Needed for `approve` and `waive`., $ref: "#/components/schemas/Digest"}
+        revision: {type: integer, minimum: 1, description: "The handoff's `revision` that the person saw. Any decision may give it."}
         condition: {type: string, description: "Needed for `waive`, and only for that."}
     ReconcileRequest:
       type: object
@@ -2208,6 +2412,16 @@ components:
       description: "`admin` includes the other rights and every role."
       type: array
       items: {type: string, enum: [open, approve, read, admin]}
+    Caller:
+      type: object
+      required: [name, key_id, roles, rights, every_role, keyless]
+      properties:
+        name: {type: string, description: "The key's name, or `keyless`."}
+        key_id: {type: [string, "null"]}
+        roles: {type: array, items: {type: string}}
+        rights: {description: "All that hold, so with `admin` all four.", $ref: "#/components/schemas/Rights"}
+        every_role: {type: boolean, description: "True for an admin, and with no key."}
+        keyless: {type: boolean, description: True if the request came with no key.}
     KeyRequest:
       type: object
       required: [name]
@@ -2259,6 +2473,18 @@ components:
           type: array
           items:
             anyOf: [{$ref: "#/components/schemas/ClearedHandoff"}, {$ref: "#/components/schemas/Handoff"}]
+        next: {$ref: "#/components/schemas/Next"}
+    AttemptList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+        next: {$ref: "#/components/schemas/Next"}
+    LookList:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Look"}}
         next: {$ref: "#/components/schemas/Next"}
     ReceiptList:
       type: object

@@ -76,6 +76,20 @@ struct reply handle_contract_version(struct request *req)
     return reply_result(req, publication_show(&req->call, req->path[0], version, &err), &err);
 }
 
+struct reply handle_contract_diff(struct request *req)
+{
+    int64_t from = 0, to = 0;
+    const struct field fields[] = {
+        field_count("from", INT32_MAX, &from),
+        field_count("to", INT32_MAX, &to),
+    };
+    struct error err;
+
+    if (!fields_read_query(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    return reply_result(req, publication_compare(&req->call, req->path[0], from, to, &err), &err);
+}
+
 struct reply handle_contract_replay(struct request *req)
 {
     struct page page;

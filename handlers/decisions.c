@@ -1,22 +1,32 @@
 #include "handoffs/decisions.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/view.h"
+
+static bool read_revision(const cJSON *given, int64_t *revision, struct error *err)
+{
+    return !given || (json_to_int64(given, revision) && *revision > 0) ||
+           error_refuse_at(
+               err, "/revision",
+               "\"revision\" must be the number that the handoff gave when you read it");
+}
 
 struct reply handle_decision_make(struct request *req)
 {
     struct decision decision = {.handoff = req->path[0]};
     int kind = 0;
+    const cJSON *revision = NULL;
     const struct field fields[] = {
         field_choice("decision", decision_names, &kind),
         field_text("reason", &decision.reason),
         field_guard(field_text("state_digest", &decision.state_digest)),
+        field_guard(field_value("revision", &revision)),
         field_optional(field_text("condition", &decision.condition)),
     };
     struct decided decided;
     struct error err;
 
-    if (!fields_read_body(req, fields, COUNT(fields), &err))
+    if (!fields_read_body(req, fields, COUNT(fields), &err) ||
+        !read_revision(revision, &decision.revision, &err))
         return reply_problem(req, &err);
     decision.kind = kind;
     if (!decisions_make(&req->call, &decision, &decided, &err))
@@ -24,7 +34,7 @@ struct reply handle_decision_make(struct request *req)
     req->handoff = decided.handoff->row->id;
     if (decided.is_refused) /* a refusal whose change is kept */
         return reply_error(req->arena, &err, req->call.details);
-    return reply_result(req, view_for_caller(&req->call, decided.handoff, &err), &err);
+    return reply_result(req, decisions_view(&req->call, decided.handoff, &err), &err);
 }
 
 struct reply handle_decision_list(struct request *req)

@@ -16,6 +16,12 @@ struct reply handle_handoff_artifact(struct request *req);
 struct reply handle_handoff_token(struct request *req);
 struct reply handle_handoff_recheck(struct request *req);
 
+/* history.c */
+struct reply handle_history_present(struct request *req);
+struct reply handle_history_attempts(struct request *req);
+struct reply handle_history_drift(struct request *req);
+struct reply handle_history_chain(struct request *req);
+
 /* admissions.c */
 struct reply handle_admission_redeem(struct request *req);
 struct reply handle_admission_show(struct request *req);
@@ -48,6 +54,7 @@ struct reply handle_contract_list(struct request *req);
 struct reply handle_contract_show(struct request *req);
 struct reply handle_contract_versions(struct request *req);
 struct reply handle_contract_version(struct request *req);
+struct reply handle_contract_diff(struct request *req);
 struct reply handle_contract_replay(struct request *req);
 struct reply handle_contract_retire(struct request *req);
 struct reply handle_contract_reconcile(struct request *req);
@@ -62,6 +69,9 @@ struct reply handle_hook_deliveries(struct request *req);
 
 /* stats.c */
 struct reply handle_stats_show(struct request *req);
+
+/* caller.c */
+struct reply handle_caller_show(struct request *req);
 
 /* keys.c */
 struct reply handle_key_create(struct request *req);

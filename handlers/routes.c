@@ -12,8 +12,11 @@ static const struct route routes[] = {
     {"POST", "/v1/handoffs/preflight",           handle_handoff_preflight, 0,           0},
     {"POST", "/v1/handoffs/open",                handle_handoff_open,      RIGHT_OPEN,  0},
     {"GET", "/v1/handoffs",                      handle_handoff_list,      0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
-    {"GET", "/v1/handoffs/{id}",                 handle_handoff_show,      0,           0},
+    {"GET", "/v1/handoffs/{id}",                 handle_history_present,   0,           0},
     {"GET", "/v1/handoffs/{id}/receipts",        handle_handoff_receipts,  0,           ROUTE_HAS_QUERY},
+    {"GET", "/v1/handoffs/{id}/attempts",        handle_history_attempts,  0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"GET", "/v1/handoffs/{id}/drift",           handle_history_drift,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"GET", "/v1/handoffs/{id}/chain",           handle_history_chain,     0,           ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/evidence",        handle_handoff_evidence,  0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/artifacts/{name}", handle_handoff_artifact, 0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/token",           handle_handoff_token,     0,           0},
@@ -38,6 +41,7 @@ static const struct route routes[] = {
     {"GET", "/v1/contracts/{name}",              handle_contract_show,     0,           0},
     {"GET", "/v1/contracts/{name}/versions",     handle_contract_versions, 0,           ROUTE_HAS_QUERY},
     {"GET", "/v1/contracts/{name}/versions/{n}", handle_contract_version,  0,           0},
+    {"GET", "/v1/contracts/{name}/diff",         handle_contract_diff,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/contracts/{name}/brief",        handle_contract_brief,    0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/replay",      handle_contract_replay,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/reconcile",   handle_contract_reconcile, RIGHT_OPEN, ROUTE_SLOW},
@@ -48,6 +52,7 @@ static const struct route routes[] = {
 
     {"GET", "/v1/stats",                         handle_stats_show,        RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
 
+    {"GET", "/v1/caller",                        handle_caller_show,       0,           0},
     {"POST", "/v1/keys",                         handle_key_create,        RIGHT_ADMIN, ROUTE_NEVER_REPLAYED},
     {"GET", "/v1/keys",                          handle_key_list,          RIGHT_ADMIN, ROUTE_HAS_QUERY},
     {"DELETE", "/v1/keys/{id}",                  handle_key_revoke,        RIGHT_ADMIN, 0},

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
+#include "handoffs/chain.h"
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/recovery.h"
@@ -213,6 +214,7 @@ bool attempt_record(struct call *call, const struct attempt *attempt, struct err
     event_set_findings(&event, handoff->findings);
     keep_what_was_checked(&event, attempt->given, evaluation);
     event_end(&event);
+    chain_record_links(call, handoff);
     recovery_commit_with(call);
     return true;
 }

@@ -11,6 +11,7 @@ struct decision {
     enum happening kind;
     const char *reason;
     const char *state_digest; /* what the person saw; `approve` and `waive` need it */
+    int64_t revision;         /* the same, of the whole handoff; 0 if none is given */
     const char *condition;    /* for `waive` */
 };
 
@@ -26,6 +27,10 @@ struct decided {
  * ERR_STATE_CHANGED, ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK */
 MUST_USE bool decisions_make(struct call *call, const struct decision *decision,
                              struct decided *decided, struct error *err);
+
+/* The handoff as the caller may see it, with its `revision` and the `decisions` that its state
+ * takes. */
+MUST_USE cJSON *decisions_view(struct call *call, struct handoff *handoff, struct error *err);
 
 /* Ends an undecided handoff, as the decision `cancel` does. */
 void decisions_cancel(struct call *call, struct handoff *handoff, const char *reason);

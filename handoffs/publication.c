@@ -150,18 +150,25 @@ static cJSON *version_view(struct arena *arena, const struct contract_row *contr
     return view;
 }
 
-static cJSON *show(const struct call *call, const struct contract_row *contract, int64_t version,
-                   struct error *err)
+static const struct version_row *find_version(const struct call *call,
+                                              const struct contract_row *contract, int64_t version,
+                                              struct error *err)
 {
     struct version_row *row;
 
     if (!read_version(call_reading(call, err), contract->name, version, &row))
         return NULL;
-    if (row)
-        return version_view(call->arena, contract, row, err);
-    error_set(err, ERR_NOT_FOUND, "the contract \"%s\" has the versions 1 to %" PRId64,
-              contract->name, contract->version);
-    return NULL;
+    if (!row)
+        error_set(err, ERR_NOT_FOUND, "the contract \"%s\" has the versions 1 to %" PRId64,
+                  contract->name, contract->version);
+    return row;
+}
+
+static cJSON *show(const struct call *call, const struct contract_row *contract, int64_t version,
+                   struct error *err)
+{
+    const struct version_row *row = find_version(call, contract, version, err);
+    return row ? version_view(call->arena, contract, row, err) : NULL;
 }
 
 cJSON *publication_show(const struct call *call, const char *name, int64_t version,
@@ -169,6 +176,31 @@ cJSON *publication_show(const struct call *call, const char *name, int64_t versi
 {
     const struct contract_row *row = catalog_find(call, name, err);
     return row ? show(call, row, version ? version : row->version, err) : NULL;
+}
+
+static const struct contract *load_version(const struct call *call,
+                                           const struct contract_row *contract, int64_t version,
+                                           struct error *err)
+{
+    const struct version_row *row = find_version(call, contract, version, err);
+    return row ? catalog_get(call, row->contract, version, row->digest, err) : NULL;
+}
+
+cJSON *publication_compare(const struct call *call, const char *name, int64_t from, int64_t to,
+                           struct error *err)
+{
+    struct arena *arena = call->arena;
+    const struct contract_row *row = catalog_find(call, name, err);
+    const struct contract *before = row ? load_version(call, row, from, err) : NULL;
+    const struct contract *after = before ? load_version(call, row, to, err) : NULL;
+    if (!after)
+        return NULL;
+
+    cJSON *view = json_object(arena);
+    json_set_int(arena, view, "from", from);
+    json_set_int(arena, view, "to", to);
+    json_set(arena, view, "weakens", weakening_list(arena, before, after));
+    return view;
 }
 
 cJSON *publication_retire(struct call *call, const char *name, struct error *err)

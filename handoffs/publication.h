@@ -45,6 +45,12 @@ MUST_USE cJSON *publication_retire(struct call *call, const char *name, struct e
 MUST_USE cJSON *publication_show(const struct call *call, const char *name, int64_t version,
                                  struct error *err);
 
+/* {from, to, weakens}: how version `to` may admit more than version `from`, whichever is older.
+ *
+ * ERR_UNKNOWN_CONTRACT, ERR_NOT_FOUND */
+MUST_USE cJSON *publication_compare(const struct call *call, const char *name, int64_t from,
+                                    int64_t to, struct error *err);
+
 MUST_USE cJSON *publication_list(const struct call *call, struct page page, struct error *err);
 MUST_USE cJSON *publication_list_versions(const struct call *call, const char *name,
                                           struct page page, struct error *err);

@@ -106,7 +106,7 @@ static cJSON *add_decisions(struct arena *arena, cJSON *view, const struct hando
     return view;
 }
 
-cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
+cJSON *view_short(struct arena *arena, const struct handoff *handoff)
 {
     const struct handoff_row *row = handoff->row;
     cJSON *view = json_object(arena);
@@ -124,7 +124,14 @@ cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
         json_append(arena, upstream, json_share(arena, json_get(link, "handoff")));
     json_set(arena, view, "created_at", time_view(arena, row->created_at));
     json_set(arena, view, "updated_at", time_view(arena, row->updated_at));
-    json_set_string(arena, view, "state_digest", row->state_digest);
+    return view;
+}
+
+cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
+{
+    cJSON *view = view_short(arena, handoff);
+
+    json_set_string(arena, view, "state_digest", handoff->row->state_digest);
     add_finding(arena, view, handoff->findings, "exit_evidence");
     json_set(arena, view, "successor_entry_conditions", entry_conditions(arena, handoff));
     add_finding(arena, view, handoff->findings, "inherited_state_check");

@@ -5,6 +5,9 @@
 
 extern const char view_expiry_notice[];
 
+/* What it is about and where it stands. Whoever may see the handoff may see all of this. */
+NEVER_NULL cJSON *view_short(struct arena *arena, const struct handoff *handoff);
+
 /* All of it, from what the handoff has loaded. It shares nodes with the findings. */
 NEVER_NULL cJSON *view_whole(struct arena *arena, const struct handoff *handoff);
 

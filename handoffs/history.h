@@ -1,0 +1,14 @@
+/* A handoff's attempts and second looks: pages, oldest first, of what the caller may see.
+ *
+ * ERR_NOT_FOUND, ERR_FORBIDDEN, ERR_INVALID_REQUEST */
+#pragma once
+
+#include "handoffs/handoff.h"
+
+/* Each as it was judged at the time. */
+MUST_USE cJSON *history_attempts(const struct call *call, const char *id, struct page page,
+                                 struct error *err);
+
+/* The looks that left a receipt, each compared with the attempt that it looked at. */
+MUST_USE cJSON *history_looks(const struct call *call, const char *id, struct page page,
+                              struct error *err);
