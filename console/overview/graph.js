@@ -1,0 +1,175 @@
+// The pipelines as SVG: roles are nodes, and each contract is an edge that carries its health.
+import { h, svg } from "../lib/dom.js";
+import { icon, links } from "../lib/parts.js";
+import { RATES, counted, healthOf, percent } from "./figures.js";
+import { layOut, pipelinesOf } from "./layout.js";
+
+/** @typedef {import("./layout.js").Box} Box */
+/** @typedef {import("./layout.js").Link} Link */
+/** @typedef {import("./figures.js").Figures} Figures */
+/** @typedef {Link & {figures: Figures | undefined, health: keyof typeof HEALTHS}} Edge */
+
+const HEALTHS = {
+  healthy: { word: "Healthy", mark: "passed", tone: "green" },
+  repair: { word: "Bridged by repair", mark: "wrench", tone: "violet" },
+  boundary: { word: "Boundary breaks", mark: "gate", tone: "red" },
+  worker: { word: "Worker fails", mark: "failed", tone: "red" },
+  idle: { word: "No attempts", mark: "dash", tone: "grey" },
+  withheld: { word: "Handoffs", mark: "inbox", tone: "grey" },
+};
+
+/** Names are ASCII in a monospace font of 12 px, so their width is known without measuring. */
+const LETTER = 7.25;
+const LINE = 16;
+const PADDING = 10;
+const ROLE_LETTERS = 16;
+const CARD = { wide: 186, narrow: 236, head: 14, health: 30, figures: 38 };
+const LEAST_SCALE = 0.82;
+const PHONE = 560;
+
+/** Breaks a name into lines, after a separator where it can. @param {string} name @param {number} letters */
+function wrap(name, letters) {
+  return name.match(new RegExp(`.{1,${letters}}$|.{1,${letters - 1}}[-_.]|.{${letters}}`, "g")) ?? [name];
+}
+
+/** @param {string} name @param {number} width */
+const contractLines = (name, width) => wrap(name, Math.floor((width - 2 * PADDING) / LETTER));
+
+/** @param {Edge[]} edges @param {number} cardWidth @returns {import("./layout.js").Options["sizeOf"]} */
+function sizer(edges, cardWidth) {
+  const body = CARD.head + CARD.health + (edges.some((edge) => edge.figures) ? CARD.figures : 0);
+  return (kind, name) => {
+    if (kind === "contract") return { width: cardWidth, height: body + LINE * contractLines(name, cardWidth).length };
+    const lines = wrap(name, ROLE_LETTERS);
+    return { width: 2 * PADDING + LETTER * Math.max(4, ...lines.map((line) => line.length)), height: 18 + LINE * lines.length };
+  };
+}
+
+/** Left to right if that fits the room, and else top to bottom. @param {Edge[]} edges @param {number} room */
+function fit(edges, room) {
+  if (room < PHONE) return layOut(edges, { sizeOf: sizer(edges, CARD.narrow), vertical: true, perRank: 1, room });
+  const sizeOf = sizer(edges, CARD.wide);
+  const level = layOut(edges, { sizeOf, vertical: false });
+  const upright = layOut(edges, { sizeOf, vertical: true, perRank: Math.floor(room / (CARD.wide + 50)), room });
+  return level.width * LEAST_SCALE <= room && level.height <= Math.max(upright.height, room / 2) ? level : upright;
+}
+
+/** @param {string[]} lines @param {number} x @param {number} y */
+const textLines = (lines, x, y) =>
+  svg("text", { class: "overview-name" }, ...lines.map((line, at) => svg("tspan", { x, y: y + at * LINE }, line)));
+
+/** @param {import("./layout.js").Line} line @param {boolean} vertical @param {Edge["health"]} health */
+function drawLine({ legs }, vertical, health) {
+  const path = legs.map(([a, b, c, d]) => {
+    const [x, y] = [(b.x + c.x) / 2, (b.y + c.y) / 2];
+    const pull = vertical ? `${b.x} ${y} ${c.x} ${y}` : `${x} ${b.y} ${x} ${c.y}`;
+    return `M${a.x} ${a.y}L${b.x} ${b.y}C${pull} ${c.x} ${c.y}L${d.x} ${d.y}`;
+  });
+  const [tail, , , tip] = legs[legs.length - 1];
+  const turn = vertical ? (tip.y > tail.y ? 90 : 270) : tip.x > tail.x ? 0 : 180;
+  return svg(
+    "g",
+    { class: `overview-line overview-is-${health} tone-${HEALTHS[health].tone}`, "aria-hidden": "true" },
+    svg("path", { class: "overview-wire", d: path.join("") }),
+    svg("path", { class: "overview-arrow", d: "M0 0l-8-4.5v9z", transform: `translate(${tip.x} ${tip.y}) rotate(${turn})` }),
+  );
+}
+
+/** @param {Box} box */
+function drawRole({ name, x, y, width, height }) {
+  return svg(
+    "g",
+    { class: "overview-role", transform: `translate(${x} ${y})` },
+    svg(
+      "a",
+      { href: links.handoffs({ role: name }), "aria-label": `Role ${name}: handoffs` },
+      svg("rect", { width, height, rx: 17 }),
+      textLines(wrap(name, ROLE_LETTERS), width / 2, 21),
+    ),
+  );
+}
+
+/** @param {Edge} edge */
+function healthLabel({ name, health, figures }) {
+  if (health === "withheld") return `Handoffs of ${name}`;
+  const rates = RATES.flatMap((rate) => (figures?.[rate.name].total ? [`${rate.title}: ${counted(figures[rate.name])}.`] : []));
+  return [`${HEALTHS[health].word}.`, ...rates, `Handoffs of ${name}`].join(" ");
+}
+
+/** The lower part of an edge's card. @param {Edge} edge @param {number} width @param {number} height */
+function drawHealth(edge, width, height) {
+  const { figures, name } = edge;
+  const { word, mark } = HEALTHS[edge.health];
+  const columns = RATES.flatMap((rate, at) => {
+    const x = PADDING + (at * (width - 2 * PADDING + 14)) / RATES.length;
+    if (!figures) return [];
+    return [
+      svg("text", { class: "overview-seam", x, y: 43 }, rate.seam),
+      svg("text", { class: "overview-share", x, y: 59 }, percent(figures[rate.name])),
+    ];
+  });
+  return svg(
+    "a",
+    { href: links.handoffs({ contract: name }), "aria-label": healthLabel(edge) },
+    svg("title", {}, healthLabel(edge)),
+    svg("rect", { class: "overview-target", x: 2, width: width - 4, height: height - 2, rx: 5 }),
+    svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} 6)` }, [...icon(mark).children]),
+    svg("text", { class: "overview-health", x: PADDING + 20, y: 18.5 }, word),
+    svg("path", { class: "overview-chevron", d: `M${width - 15} 10l4 4-4 4` }),
+    ...columns,
+  );
+}
+
+/** @param {Box} box @param {Edge} edge */
+function drawContract({ name, x, y, width, height }, edge) {
+  const lines = contractLines(name, width);
+  const head = CARD.head + LINE * lines.length;
+  return svg(
+    "g",
+    { class: `overview-edge tone-${HEALTHS[edge.health].tone}`, transform: `translate(${x} ${y})` },
+    svg("rect", { class: "overview-card", width, height, rx: 7 }),
+    svg("rect", { class: "overview-band", x: 1, y: head, width: width - 2, height: CARD.health - 2, rx: 2 }),
+    svg(
+      "a",
+      { href: links.contract(name), "aria-label": `Contract ${name}, from ${edge.from} to ${edge.to}` },
+      svg("rect", { class: "overview-target", x: 2, y: 2, width: width - 4, height: head - 2, rx: 5 }),
+      textLines(lines, PADDING, 20),
+    ),
+    svg("g", { transform: `translate(0 ${head})` }, drawHealth(edge, width, height - head)),
+  );
+}
+
+/** @param {Edge[]} edges @param {number} room */
+function drawPipeline(edges, room) {
+  const { width, height, boxes, lines, vertical } = fit(edges, room);
+  const scale = Math.max(LEAST_SCALE, Math.min(1, room / width));
+  const byName = Object.fromEntries(edges.map((edge) => [edge.name, edge]));
+  const picture = svg(
+    "svg",
+    {
+      viewBox: `0 0 ${width} ${height}`,
+      width: Math.floor(width * scale),
+      height: Math.ceil(height * scale),
+      role: "group",
+      "aria-label": `Pipeline from ${boxes[0].name}`,
+    },
+    ...lines.map((line) => drawLine(line, vertical, byName[line.contract].health)),
+    ...boxes.map((box) => (box.kind === "role" ? drawRole(box) : drawContract(box, byName[box.name]))),
+  );
+  return h("div", { class: "overview-pipeline" }, picture);
+}
+
+/**
+ * @param {Link[]} contracts
+ * @param {Figures[] | null} groups  By contract; null for a caller that may not read them.
+ * @param {number} room  The width to fill, in pixels.
+ */
+export function drawPipelines(contracts, groups, room) {
+  const byName = new Map(groups?.map((figures) => [figures.contract, figures]));
+  /** @type {Edge[]} */
+  const edges = contracts.map(({ name, from, to }) => {
+    const figures = byName.get(name);
+    return { name, from, to, figures, health: groups ? healthOf(figures) : "withheld" };
+  });
+  return pipelinesOf(edges).map((pipeline) => drawPipeline(pipeline, room));
+}
