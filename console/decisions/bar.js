@@ -1,10 +1,145 @@
+// The decisions that a handoff takes from this caller, or the reason why it takes none.
+import { get } from "../lib/api.js";
+import { fill, h, refill } from "../lib/dom.js";
+import { icon, links, notice } from "../lib/parts.js";
+import { DecisionDialog } from "./dialog.js";
+import { kinds, prompt } from "./kinds.js";
+import { offerFor } from "./offer.js";
+import { changeWords, hasMovedOn } from "./summary.js";
+
 /**
- * The decisions that a handoff takes.
- * @param {any} page
- * @param {any} handoff
- * @param {(handoff: any) => void} onChange
+ * @typedef {import("./kinds.js").Handoff} Handoff
+ * @typedef {import("./offer.js").Offer} Offer
+ * @typedef {import("./offer.js").Terms} Terms
+ * @typedef {import("../lib/page.js").Page} Page
+ */
+
+/** @type {WeakMap<Page, Bar>} */
+const bars = new WeakMap();
+
+/**
+ * Call it again with each handoff that is put on screen: it returns the same element, brought up to
+ * date, and an open dialog stays bound to the handoff that it was opened on.
+ * @param {Page} page
+ * @param {Handoff} handoff
+ * @param {(handoff: any) => unknown} onChange is given the handoff once it is known to differ from that on screen
  */
 export function decisionBar(page, handoff, onChange) {
-  void [page, handoff, onChange];
-  return document.createElement("section");
+  const bar = bars.get(page) ?? new Bar(page, handoff, onChange);
+  bars.set(page, bar);
+  bar.show(handoff, onChange);
+  return bar.element;
+}
+
+/** @param {Handoff} handoff @param {AbortSignal} signal @returns {Promise<Terms>} */
+async function fetchTerms(handoff, signal) {
+  const path = `/v1/contracts/${encodeURIComponent(handoff.contract)}`;
+  const { version } = handoff.successor_entry_conditions;
+  const current = await get(path, null, signal);
+  const { contract } = current.version === version ? current : await get(`${path}/versions/${version}`, null, signal);
+  const conditions = [contract.completion, contract.entry, contract.ready].flatMap((list) => list ?? []);
+  return { approvers: contract.admission?.approvers, waivable: conditions.filter(({ waivable }) => waivable), currentVersion: current.version };
+}
+
+class Bar {
+  #offered = h("div", { class: "decisions-offer" });
+  #news = h("div", { class: "decisions-news", tabindex: -1 });
+  element = h("section", { class: "decisions", "aria-label": "Decisions", tabindex: -1 }, this.#offered, this.#news);
+  #page;
+  #handoff;
+  #onChange;
+  /** Of one version of the contract; neither `terms` nor `failed` while they load. @type {{version?: number, terms?: Terms, failed?: boolean}} */
+  #contract = {};
+  /** @type {Record<string, import("./dialog.js").Draft>} */
+  #drafts = {};
+  #drawn = "";
+  #isAsking = false;
+
+  /** @param {Page} page @param {Handoff} handoff @param {(handoff: any) => unknown} onChange */
+  constructor(page, handoff, onChange) {
+    this.#page = page;
+    this.#handoff = handoff;
+    this.#onChange = onChange;
+  }
+
+  /** @param {Handoff} handoff @param {(handoff: any) => unknown} onChange */
+  show(handoff, onChange) {
+    // Otherwise a live update could swap the work under someone who has read it and is about to approve.
+    if (hasMovedOn(this.#handoff, handoff)) fill(this.#news, notice("amber", "alert", `Changed while this page was open. ${changeWords(this.#handoff, handoff)}`));
+    this.#handoff = handoff;
+    this.#onChange = onChange;
+    if (this.#contract.version !== handoff.successor_entry_conditions.version) void this.#loadTerms();
+    this.#draw();
+    // An element that is put in place anew loses the focus.
+    const focused = document.activeElement;
+    if (focused instanceof HTMLElement && this.element.contains(focused)) queueMicrotask(() => focused.focus({ preventScroll: true }));
+  }
+
+  async #loadTerms() {
+    const version = this.#handoff.successor_entry_conditions.version;
+    const loading = (this.#contract = { version });
+    const loaded = await fetchTerms(this.#handoff, this.#page.signal).then((terms) => ({ terms }), () => ({ failed: true }));
+    if (this.#contract !== loading) return;
+    this.#contract = { version, ...loaded };
+    this.#draw();
+  }
+
+  #draw() {
+    const { terms, failed } = this.#contract;
+    // Buttons that came one by one would move under a finger.
+    const offer = terms || failed ? offerFor(this.#page.caller, this.#handoff, terms) : null;
+    const words = offer?.obstacle ?? prompt(this.#handoff);
+    const drawn = JSON.stringify([offer, words, failed]);
+    if (drawn === this.#drawn) return;
+    this.element.setAttribute("aria-busy", String(!offer));
+    this.element.classList.toggle("decisions-wanted", Boolean(offer?.likely));
+    const signIn = offer?.needsAnotherKey && h("button", { type: "button", class: "button", "data-key": "sign-in", onclick: () => this.#page.signIn() },
+      this.#page.caller.keyless ? "Sign in to decide" : "Use another key");
+    const retry = failed && h("p", {}, "Its contract could not be read, so waiving and repinning are left out. ",
+      h("button", { type: "button", class: "button small", onclick: () => this.#loadTerms() }, "Try again"));
+    const actions = offer && h("div", { class: "decisions-actions" }, signIn, offer.names.map((name) => this.#button(name, offer)));
+    if (refill(this.#offered, h("div", { class: "decisions-prompt" }, icon("person"), h("div", {}, h("p", {}, words), retry)), actions)) this.#drawn = drawn;
+  }
+
+  /** @param {string} name @param {Offer} offer */
+  #button(name, offer) {
+    const looks = ["button", name === offer.likely && "primary", kinds[name].isDestructive && "danger"];
+    return h("button", { type: "button", class: looks, "data-key": name, "aria-haspopup": "dialog", onclick: () => this.#ask(name) }, kinds[name].label);
+  }
+
+  /** @param {string} name */
+  async #ask(name) {
+    if (this.#isAsking) return;
+    const { caller, signal, query } = this.#page;
+    const seen = this.#handoff;
+    const draft = (this.#drafts[name] ??= { reason: "" });
+    // It has taken effect by now, or never will.
+    if (draft.unanswered && hasMovedOn(draft.unanswered.seen, seen)) draft.unanswered = undefined;
+    const { conditions } = offerFor(caller, seen, this.#contract.terms);
+    this.#isAsking = true;
+    const { outcome, changed } = await new DecisionDialog({ name, seen, conditions, draft, signal, attemptShown: Number(query.get("attempt")) }).ask();
+    this.#isAsking = false;
+    if (signal.aborted) return;
+    if (outcome) return this.#conclude(outcome, seen);
+    if (changed) {
+      this.#page.setQuery({ attempt: null });
+      return this.#report(changed, notice("amber", "alert", `Nothing was decided. ${changed.words}`));
+    }
+    (/** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${name}"]`)) ?? this.element).focus({ preventScroll: true });
+  }
+
+  /** @param {import("./sending.js").Outcome} outcome @param {Handoff} seen */
+  #conclude(outcome, seen) {
+    const { handoff, words } = outcome;
+    this.#page.announce(words);
+    if (handoff.id !== seen.id) location.hash = links.handoff(handoff.id);
+    else void this.#report(outcome, notice("blue", "check", words));
+  }
+
+  /** @param {import("./sending.js").Outcome} outcome @param {HTMLElement} news */
+  async #report({ handoff }, news) {
+    if (handoff.revision >= this.#handoff.revision) await this.#onChange(handoff);
+    if (this.#handoff.revision <= handoff.revision) fill(this.#news, news);
+    this.#news.focus();
+  }
 }
