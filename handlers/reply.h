@@ -9,6 +9,7 @@ enum {
     HTTP_CREATED = 201,
     HTTP_ACCEPTED = 202,
     HTTP_NO_CONTENT = 204,
+    HTTP_NOT_MODIFIED = 304,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_CONFLICT = 409,
@@ -38,6 +39,7 @@ struct reply {
     const char *content_type;
     struct bytes body;
     const char *location;         /* may be NULL */
+    const char *etag;             /* NULL unless a cache may keep it, asking before each use */
     const struct header *headers; /* beyond those that the server adds to all */
     bool is_replayed;
     struct waiting waiting;

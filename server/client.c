@@ -163,7 +163,8 @@ static bool add_headers(struct MHD_Response *response, const struct exchange *ex
     const struct reply *reply = &exchange->reply;
     const char *const headers[][2] = {
         {"Content-Type", reply->content_type},
-        {"Cache-Control", "no-store"},
+        {"Cache-Control", reply->etag ? "no-cache" : "no-store"},
+        {"ETag", reply->etag},
         {"X-Content-Type-Options", "nosniff"},
         {"X-Request-Id", exchange->trace.id},
         {"Location", reply->location},

@@ -1,0 +1,109 @@
+// Starts the console, and keeps track of who is signed in and whether the server answers.
+import { focusSearchOnSlash, showBar } from "./frame/bar.js";
+import { message, retryView, showScreen, showView } from "./frame/router.js";
+import { signInForm } from "./frame/sign-in.js";
+import { ApiError, connection, getCaller, hasKey, setKey } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { icon, problem } from "./lib/parts.js";
+import { relativeTime } from "./lib/text.js";
+
+/** @typedef {import("./lib/page.js").Caller} Caller */
+
+const RETRY_MS = 2000;
+const CLOCK_MS = 20_000;
+const KEY_REFUSED = "Your key is no longer accepted: it may have been revoked. Sign in with another.";
+const KEYLESS_ENDED = "Keyless mode has ended. Sign in with a key.";
+
+const outage = /** @type {HTMLElement} */ (document.getElementById("outage"));
+const state = { caller: /** @type {Caller | null} */ (null), isIdentifying: false, isDown: false };
+
+/** @param {Caller | null} caller */
+function setCaller(caller) {
+  state.caller = caller;
+  showBar(caller, { signIn, signOut });
+}
+
+function render(takesFocus = true) {
+  if (state.caller) showView({ caller: state.caller, signIn }, takesFocus);
+}
+
+/**
+ * The address stays as it is, so that a shared link opens afterwards.
+ * @param {string} [why]
+ */
+function askForKey(why) {
+  const onDone = (/** @type {string} */ key, /** @type {Caller} */ caller) => {
+    setKey(key);
+    setCaller(caller);
+    render();
+  };
+  showScreen("Sign in", signInForm({ why, onDone, onCancel: state.caller ? () => render() : undefined }));
+}
+
+function signIn() {
+  askForKey();
+}
+
+/** Reloading leaves nothing in memory that the key could read. */
+function signOut() {
+  setKey(null);
+  location.reload();
+}
+
+/** Asks who the caller is: at the start, and after a 401, which keyless mode also gives to a decision. */
+async function identify() {
+  if (state.isIdentifying) return;
+  state.isIdentifying = true;
+  try {
+    const caller = await getCaller();
+    if (state.caller) return;
+    setCaller(caller);
+    render(false);
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401) {
+      const why = hasKey() ? KEY_REFUSED : state.caller ? KEYLESS_ENDED : undefined;
+      setKey(null);
+      setCaller(null);
+      askForKey(why);
+    } else if (!state.caller) {
+      showScreen("Waiting", message("Waiting for Handgate", problem(error)));
+      setTimeout(identify, RETRY_MS);
+    }
+  } finally {
+    state.isIdentifying = false;
+  }
+}
+
+async function watchOutage() {
+  if (state.isDown) return;
+  state.isDown = true;
+  fill(outage, h("p", { class: "frame-outage tone-amber" }, icon("alert"), "Handgate is not answering, so this page may be out of date. Trying again…"));
+  while (state.isDown) {
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    // Its outcome comes as one of the connection's events.
+    await getCaller().catch(() => {});
+  }
+}
+
+function endOutage() {
+  if (!state.isDown) return;
+  state.isDown = false;
+  fill(outage);
+  retryView();
+}
+
+function refreshTimes() {
+  for (const time of document.querySelectorAll("time.ago")) {
+    const text = relativeTime(/** @type {HTMLTimeElement} */ (time).dateTime);
+    if (time.textContent !== text) time.textContent = text;
+  }
+}
+
+connection.addEventListener("unreachable", watchOutage);
+connection.addEventListener("reached", endOutage);
+connection.addEventListener("unauthorized", () => state.caller && identify());
+addEventListener("hashchange", () => render());
+addEventListener("keydown", focusSearchOnSlash);
+setInterval(refreshTimes, CLOCK_MS);
+setCaller(null);
+identify();
