@@ -1292,6 +1292,52 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /:
+    get:
+      operationId: getConsole
+      tags: [Service]
+      summary: Open the console in a browser
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/ConsoleFile"}
+        "304": {description: The copy that `If-None-Match` names is current.}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /console/{file}:
+    get:
+      operationId: getConsoleFile
+      tags: [Service]
+      summary: Read one of the console's files, whose names may change with any release
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/ConsoleFile"}
+        "304": {description: The copy that `If-None-Match` names is current.}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /console/{folder}/{file}:
+    get:
+      operationId: getConsoleFolderFile
+      tags: [Service]
+      summary: Read a file in one of the console's folders
+      security: []
+      parameters:
+        - {name: folder, in: path, required: true, schema: {type: string}}
+        - {name: file, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/ConsoleFile"}
+        "304": {description: The copy that `If-None-Match` names is current.}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
 components:
   securitySchemes:
     apiKey:
@@ -1394,6 +1440,16 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    ConsoleFile:
+      description: A file that is built into the binary.
+      headers:
+        ETag: {required: true, description: Changes with the content., schema: {type: string}}
+        Content-Security-Policy: {required: true, description: Allows nothing from elsewhere., schema: {type: string}}
+      content:
+        text/html: {schema: {type: string}}
+        text/javascript: {schema: {type: string}}
+        text/css: {schema: {type: string}}
+        image/svg+xml: {schema: {type: string}}
     NotFound:
       description: There is no such contract (`unknown_contract`), or no such route or thing (`not_found`).
       content:

@@ -83,6 +83,10 @@ struct reply handle_ledger_list(struct request *req);
 struct reply handle_ledger_seal(struct request *req);
 struct reply handle_signing_key_rotate(struct request *req);
 
+/* console.c */
+struct reply handle_console_page(struct request *req);
+struct reply handle_console_file(struct request *req);
+
 /* service.c */
 struct reply handle_metrics(struct request *req);
 struct reply handle_health(struct request *req);

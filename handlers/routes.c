@@ -65,6 +65,10 @@ static const struct route routes[] = {
     {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC},
     {"GET", "/readyz",                           handle_readiness,         0,           ROUTE_PUBLIC | ROUTE_SLOW},
     {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC},
+
+    {"GET", "/",                                 handle_console_page,      0,           ROUTE_PUBLIC | ROUTE_HAS_QUERY},
+    {"GET", "/console/{file}",                   handle_console_file,      0,           ROUTE_PUBLIC},
+    {"GET", "/console/{folder}/{file}",          handle_console_file,      0,           ROUTE_PUBLIC},
 };
 // clang-format on
 
