@@ -78,6 +78,7 @@ static const struct column handoff_columns[] = {
     COLUMN(INTEGER, check_event),
     COLUMN(INTEGER, pending_event),
     COLUMN(INTEGER, notice_event),
+    COLUMN(INTEGER, quiet_events),
     COLUMN(TEXT, last_receipt),
     COLUMN(TIME, created_at),
     COLUMN(TIME, updated_at),

@@ -62,6 +62,7 @@ struct handoff_row {
     const char *check_receipt;
     const char *admission;
     int64_t events;        /* how many it has */
+    int64_t quiet_events;  /* how many of them do not raise the revision that callers see */
     int64_t check_event;   /* the one that holds the last attempt, or 0 */
     int64_t pending_event; /* the one that holds what waits to be checked, or 0 */
     int64_t notice_event;  /* the one whose findings say what is still wrong, or 0 */

@@ -38,7 +38,7 @@ static const char *const migrations[] = {
     "  token_id TEXT, token_key TEXT, token_issued_at INTEGER, token_expires_at INTEGER,"
     "  check_receipt TEXT, admission TEXT, events INTEGER NOT NULL,"
     "  check_event INTEGER NOT NULL, pending_event INTEGER NOT NULL,"
-    "  notice_event INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
+    "  notice_event INTEGER NOT NULL, quiet_events INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
     "  created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL, revision INTEGER NOT NULL,"
     "  UNIQUE (contract, subject, round),"
     "  FOREIGN KEY (contract, version) REFERENCES contract_versions"
