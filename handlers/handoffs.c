@@ -130,13 +130,19 @@ struct reply handle_handoff_evidence(struct request *req)
 
 struct reply handle_handoff_artifact(struct request *req)
 {
+    static const char *const truths[] = {"false", "true", NULL};
     int64_t attempt = 0;
-    const struct field fields[] = {field_optional(field_count("attempt", INT32_MAX, &attempt))};
+    int as_repaired = 0;
+    const struct field fields[] = {
+        field_optional(field_count("attempt", INT32_MAX, &attempt)),
+        field_optional(field_choice("repaired", truths, &as_repaired)),
+    };
     struct bytes content;
     struct error err;
 
     if (!fields_read_query(req, fields, COUNT(fields), &err) ||
-        !inspection_artifact(&req->call, req->path[0], attempt, req->path[1], &content, &err))
+        !inspection_artifact(&req->call, req->path[0], attempt, req->path[1], as_repaired, &content,
+                             &err))
         return reply_problem(req, &err);
     return reply_file(content);
 }

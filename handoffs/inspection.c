@@ -165,11 +165,11 @@ cJSON *inspection_evidence(const struct call *call, const char *id, int64_t atte
 }
 
 bool inspection_artifact(const struct call *call, const char *id, int64_t attempt, const char *name,
-                         struct bytes *content, struct error *err)
+                         bool as_repaired, struct bytes *content, struct error *err)
 {
     const struct event_row *event = find_attempt(call, id, attempt, err);
     struct artifacts artifacts;
 
-    return event && blobs_list(call->arena, event, false, &artifacts, err) &&
+    return event && blobs_list(call->arena, event, as_repaired, &artifacts, err) &&
            blobs_load_named(call, &artifacts, name, content, err);
 }

@@ -29,6 +29,7 @@ MUST_USE cJSON *inspection_receipts(const struct call *call, const char *id, str
 MUST_USE cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,
                                     struct error *err);
 
-/* One of its artifacts, as given. */
+/* One of its artifacts, as given or as its repairs left it. */
 MUST_USE bool inspection_artifact(const struct call *call, const char *id, int64_t attempt,
-                                  const char *name, struct bytes *content, struct error *err);
+                                  const char *name, bool as_repaired, struct bytes *content,
+                                  struct error *err);
