@@ -417,7 +417,7 @@ paths:
           description: The handoff.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/DecidableHandoff"}
+              schema: {$ref: "#/components/schemas/Handoff"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -546,12 +546,16 @@ paths:
     get:
       operationId: getGivenArtifact
       tags: [Handoffs]
-      summary: Fetch an artifact as it was given
+      summary: Fetch an artifact as it was given, or as repaired
       description: Takes the `from` role or `read`.
       parameters:
         - $ref: "#/components/parameters/Id"
         - $ref: "#/components/parameters/ArtifactName"
         - $ref: "#/components/parameters/Attempt"
+        - name: repaired
+          in: query
+          description: Gives it as the attempt's repairs left it, under the name that it had then.
+          schema: {type: boolean, default: false}
       responses:
         "200": {$ref: "#/components/responses/Artifact"}
         "400": {$ref: "#/components/responses/BadRequest"}
@@ -644,7 +648,7 @@ paths:
           description: "The handoff afterwards; for `rollback`, the new round."
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/DecidableHandoff"}
+              schema: {$ref: "#/components/schemas/Handoff"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -1795,29 +1799,27 @@ components:
         resources: {description: "What its admission holds. Left out if none, and until it passes.", $ref: "#/components/schemas/Resources"}
         revision:
           description: |
-            Given when one handoff is read or decided on. It rises, by no fixed step, with every attempt, decision and
+            Not in a preflight. It rises, by no fixed step, with every attempt, decision and
             change of state, an expiry included, and when the next round begins. A recheck that leaves the state as it is does not raise it.
           type: integer
           minimum: 1
         decisions:
-          description: Given with `revision`. Those that the state takes, whatever the caller's rights.
+          description: Not in a preflight. Those that the state takes, whatever the caller's rights.
           type: array
           items: {$ref: "#/components/schemas/Decision"}
         token: {type: string, description: A JWT signed with Ed25519.}
         expires_at: {description: "Null with `ttl: none`.", $ref: "#/components/schemas/OptionalTime"}
     Handoff:
       $ref: "#/components/schemas/HandoffFields"
+      required: [revision, decisions]
       properties:
         id: {type: string}
         created_at: {type: string}
         updated_at: {type: string}
       not: {required: [token]}
-    DecidableHandoff:
-      $ref: "#/components/schemas/Handoff"
-      required: [revision, decisions]
     ClearedHandoff:
       $ref: "#/components/schemas/HandoffFields"
-      required: [token, expires_at]
+      required: [revision, decisions, token, expires_at]
       properties:
         id: {type: string}
         state: {const: cleared}

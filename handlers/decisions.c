@@ -1,6 +1,7 @@
 #include "handoffs/decisions.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
+#include "handoffs/view.h"
 
 static bool read_revision(const cJSON *given, int64_t *revision, struct error *err)
 {
@@ -34,7 +35,7 @@ struct reply handle_decision_make(struct request *req)
     req->handoff = decided.handoff->row->id;
     if (decided.is_refused) /* a refusal whose change is kept */
         return reply_error(req->arena, &err, req->call.details);
-    return reply_result(req, decisions_view(&req->call, decided.handoff, &err), &err);
+    return reply_result(req, view_for_caller(&req->call, decided.handoff, &err), &err);
 }
 
 struct reply handle_decision_list(struct request *req)

@@ -2,15 +2,6 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/chain.h"
-#include "handoffs/decisions.h"
-
-struct reply handle_history_present(struct request *req)
-{
-    struct error err;
-    struct handoff *handoff = handoff_load_visible(&req->call, req->path[0], &err);
-
-    return reply_result(req, handoff ? decisions_view(&req->call, handoff, &err) : NULL, &err);
-}
 
 struct reply handle_history_attempts(struct request *req)
 {

@@ -17,7 +17,6 @@ struct reply handle_handoff_token(struct request *req);
 struct reply handle_handoff_recheck(struct request *req);
 
 /* history.c */
-struct reply handle_history_present(struct request *req);
 struct reply handle_history_attempts(struct request *req);
 struct reply handle_history_drift(struct request *req);
 struct reply handle_history_chain(struct request *req);

@@ -12,7 +12,7 @@ static const struct route routes[] = {
     {"POST", "/v1/handoffs/preflight",           handle_handoff_preflight, 0,           0},
     {"POST", "/v1/handoffs/open",                handle_handoff_open,      RIGHT_OPEN,  0},
     {"GET", "/v1/handoffs",                      handle_handoff_list,      0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
-    {"GET", "/v1/handoffs/{id}",                 handle_history_present,   0,           0},
+    {"GET", "/v1/handoffs/{id}",                 handle_handoff_show,      0,           0},
     {"GET", "/v1/handoffs/{id}/receipts",        handle_handoff_receipts,  0,           ROUTE_HAS_QUERY},
     {"GET", "/v1/handoffs/{id}/attempts",        handle_history_attempts,  0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/drift",           handle_history_drift,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},

@@ -5,7 +5,6 @@
 #include "handoffs/catalog.h"
 #include "handoffs/findings.h"
 #include "handoffs/finish.h"
-#include "handoffs/revision.h"
 #include "handoffs/rounds.h"
 #include "handoffs/sitting.h"
 #include "handoffs/view.h"
@@ -196,15 +195,12 @@ static bool require_seen_state(const struct sitting *sitting, struct error *err)
 static bool require_seen_revision(const struct sitting *sitting, struct error *err)
 {
     const struct decision *decision = sitting->decision;
-    int64_t revision;
 
     if (!decision->revision)
         return true;
-    if (!revision_find(sitting->call, sitting->handoff, &revision, err))
-        return false;
     if (decision->kind == ON_ROLLBACK) /* the others update the row, which guards it */
         change_guard(&sitting->call->change, &handoffs_table, sitting->handoff->row);
-    return revision == decision->revision ||
+    return view_revision(sitting->handoff) == decision->revision ||
            FAIL(err, ERR_STATE_CHANGED,
                 "the handoff has moved on since you looked at it, and is %s; look again before you "
                 "decide",
@@ -240,23 +236,6 @@ bool decisions_make(struct call *call, const struct decision *decision, struct d
         error_set(err, ERR_COULD_NOT_CHECK,
                   "a live fact could not be observed; nothing has changed, so try again");
     return false;
-}
-
-cJSON *decisions_view(struct call *call, struct handoff *handoff, struct error *err)
-{
-    struct arena *arena = call->arena;
-    int64_t revision;
-    cJSON *view =
-        revision_find(call, handoff, &revision, err) ? view_for_caller(call, handoff, err) : NULL;
-
-    if (!view)
-        return NULL;
-    json_set_int(arena, view, "revision", revision);
-    cJSON *names = json_set(arena, view, "decisions", json_array(arena));
-    for (enum happening kind = ON_APPROVE; decision_names[kind]; kind++)
-        if (state_answer(handoff->state, kind) != NO)
-            json_append(arena, names, json_string(arena, decision_names[kind]));
-    return view;
 }
 
 cJSON *decisions_list(const struct call *call, const char *id, struct page page, struct error *err)

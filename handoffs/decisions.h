@@ -28,10 +28,6 @@ struct decided {
 MUST_USE bool decisions_make(struct call *call, const struct decision *decision,
                              struct decided *decided, struct error *err);
 
-/* The handoff as the caller may see it, with its `revision` and the `decisions` that its state
- * takes. */
-MUST_USE cJSON *decisions_view(struct call *call, struct handoff *handoff, struct error *err);
-
 /* Ends an undecided handoff, as the decision `cancel` does. */
 void decisions_cancel(struct call *call, struct handoff *handoff, const char *reason);
 

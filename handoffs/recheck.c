@@ -15,6 +15,16 @@ static bool may_recheck(const struct caller *caller, const struct handoff *hando
            FAIL(err, ERR_NO_EVIDENCE, "this handoff has had no attempt yet");
 }
 
+/* A look that leaves the handoff in its state must not outdate a decision that is being made. */
+static const char *record_look(struct call *call, struct handoff *handoff,
+                               const struct second_look *look)
+{
+    const char *receipt = second_look_record(call, handoff, look, "recheck");
+
+    handoff->row->quiet_events += !handoff->has_moved;
+    return receipt;
+}
+
 cJSON *recheck_for_caller(struct call *call, const char *id, struct error *err)
 {
     struct arena *arena = call->arena;
@@ -24,7 +34,7 @@ cJSON *recheck_for_caller(struct call *call, const char *id, struct error *err)
     if (!handoff || !may_recheck(&call->caller, handoff, err) ||
         !second_look_take(call, handoff, LOOK_TO_RECHECK, &look, err))
         return NULL;
-    const char *receipt = second_look_record(call, handoff, &look, "recheck");
+    const char *receipt = record_look(call, handoff, &look);
     const cJSON *failures =
         look.freshness == FRESHNESS_STALE
             ? pointer_get(arena, findings_of_second_look(arena, &look.evaluation, look.drift),
@@ -62,7 +72,7 @@ bool recheck_watched(struct call *call, const char *id, struct error *err)
     if (text_equal(before, freshness_name(look.freshness)))
         call->change.count = 0;
     else
-        second_look_record(call, handoff, &look, "recheck");
+        record_look(call, handoff, &look);
     return true;
 }
 
@@ -70,7 +80,9 @@ bool recheck_expiry(struct call *call, const char *id, struct error *err)
 {
     struct handoff *handoff = handoff_load(call, id, err);
 
-    if (handoff && handoff->state == STATE_EXPIRED && handoff->row->token_id)
+    if (handoff && handoff->state == STATE_EXPIRED && handoff->row->token_id) {
         event_record_move(call, handoff, "expired", STATE_EXPIRED, view_expiry_notice);
+        handoff->row->quiet_events++; /* callers have seen it expired since the token ran out */
+    }
     return handoff != NULL;
 }

@@ -1,5 +1,6 @@
 #include "handoffs/view.h"
 
+#include "handoffs/decisions.h"
 #include "handoffs/findings.h"
 
 const char view_expiry_notice[] =
@@ -141,6 +142,26 @@ cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
     return add_decisions(arena, view, handoff);
 }
 
+/* Events take the even numbers. The odd one between is for what happens with no event: a token runs
+ * out before that is recorded, and a round that is over records nothing of the next. No handoff is
+ * both, since only the latest round can be expired. */
+int64_t view_revision(const struct handoff *handoff)
+{
+    const struct handoff_row *row = handoff->row;
+
+    return 2 * (row->events - row->quiet_events) +
+           (handoff->state == STATE_EXPIRED || !row->is_latest);
+}
+
+static void add_open_decisions(struct arena *arena, cJSON *view, const struct handoff *handoff)
+{
+    json_set_int(arena, view, "revision", view_revision(handoff));
+    cJSON *names = json_set(arena, view, "decisions", json_array(arena));
+    for (enum happening kind = ON_APPROVE; decision_names[kind]; kind++)
+        if (state_answer(handoff->state, kind) != NO)
+            json_append(arena, names, json_string(arena, decision_names[kind]));
+}
+
 cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct error *err)
 {
     if (!handoff_load_story(call, handoff, err))
@@ -151,6 +172,7 @@ cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct 
         handoff->admission->finished_at = (struct instant){0};
     }
     cJSON *view = view_whole(call->arena, handoff);
+    add_open_decisions(call->arena, view, handoff);
     if (handoff_evidence_is_visible(&call->caller, handoff))
         return view;
     cJSON *shown = json_copy(call->arena, view);

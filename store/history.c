@@ -25,7 +25,6 @@ static const struct table looks = {
 static const struct table downstream_ids = SOLE("links", "downstream", COLUMN_TEXT, sizeof(char *));
 static const struct table handoff_ids = SOLE("handoffs", "id", COLUMN_TEXT, sizeof(char *));
 static const struct table event_facts = SOLE("events", "facts", COLUMN_TEXT, sizeof(char *));
-static const struct table sequences = SOLE("events", "sequence", COLUMN_INTEGER, sizeof(int64_t));
 
 static bool select_rows(struct reading in, const struct query *query, void *rows, size_t *count)
 {
@@ -51,22 +50,6 @@ bool read_rounds(struct reading in, const struct handoff_row *handoff, int64_t l
         {{.text = handoff->contract}, {.text = handoff->subject}, {.integer = limit}}};
 
     return select_rows(in, &query, (void *)ids, count);
-}
-
-bool read_last_move(struct reading in, const struct handoff_row *handoff, int64_t *sequence)
-{
-    const struct query query = {&sequences,
-                                "WHERE handoff = $1 AND sequence <= $2"
-                                " AND kind NOT IN ('recheck', 'expired')"
-                                " ORDER BY sequence DESC LIMIT 1",
-                                {{.text = handoff->id}, {.integer = handoff->events}}};
-    int64_t *found;
-    size_t count;
-
-    if (!select_rows(in, &query, (void *)&found, &count))
-        return false;
-    *sequence = count ? *found : 0;
-    return true;
 }
 
 bool read_next_look(struct reading in, const char *handoff, int64_t after, struct look_row **row)

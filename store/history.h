@@ -19,11 +19,6 @@ MUST_USE bool read_downstream(struct reading in, const char *handoff, int64_t li
 MUST_USE bool read_rounds(struct reading in, const struct handoff_row *handoff, int64_t limit,
                           const char ***ids, size_t *count);
 
-/* The sequence of the last event that `handoff` counts and that is neither a recheck nor an
- * expiry; 0 if there is none. */
-MUST_USE bool read_last_move(struct reading in, const struct handoff_row *handoff,
-                             int64_t *sequence);
-
 /* An event that holds the receipt of a second look. */
 struct look_row {
     int64_t sequence, attempt;
