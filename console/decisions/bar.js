@@ -1,11 +1,11 @@
 // The decisions that a handoff takes from this caller, or the reason why it takes none.
 import { get } from "../lib/api.js";
 import { fill, h, refill } from "../lib/dom.js";
-import { icon, links, notice } from "../lib/parts.js";
+import { icon, notice } from "../lib/parts.js";
 import { DecisionDialog } from "./dialog.js";
 import { kinds, prompt } from "./kinds.js";
 import { offerFor } from "./offer.js";
-import { changeWords, hasMovedOn } from "./summary.js";
+import { hasMovedOn } from "./summary.js";
 
 /**
  * @typedef {import("./kinds.js").Handoff} Handoff
@@ -22,7 +22,7 @@ const bars = new WeakMap();
  * date, and an open dialog stays bound to the handoff that it was opened on.
  * @param {Page} page
  * @param {Handoff} handoff
- * @param {(handoff: any) => unknown} onChange is given the handoff once it is known to differ from that on screen
+ * @param {(handoff: any) => unknown} onChange is to put the given handoff on screen, which after a rollback is another
  */
 export function decisionBar(page, handoff, onChange) {
   const bar = bars.get(page) ?? new Bar(page, handoff, onChange);
@@ -53,6 +53,8 @@ class Bar {
   /** @type {Record<string, import("./dialog.js").Draft>} */
   #drafts = {};
   #drawn = "";
+  /** The news is true up to this revision. */
+  #newsRevision = 0;
   #isAsking = false;
 
   /** @param {Page} page @param {Handoff} handoff @param {(handoff: any) => unknown} onChange */
@@ -64,8 +66,7 @@ class Bar {
 
   /** @param {Handoff} handoff @param {(handoff: any) => unknown} onChange */
   show(handoff, onChange) {
-    // Otherwise a live update could swap the work under someone who has read it and is about to approve.
-    if (hasMovedOn(this.#handoff, handoff)) fill(this.#news, notice("amber", "alert", `Changed while this page was open. ${changeWords(this.#handoff, handoff)}`));
+    if (handoff.revision > this.#newsRevision) fill(this.#news);
     this.#handoff = handoff;
     this.#onChange = onChange;
     if (this.#contract.version !== handoff.successor_entry_conditions.version) void this.#loadTerms();
@@ -110,36 +111,32 @@ class Bar {
   /** @param {string} name */
   async #ask(name) {
     if (this.#isAsking) return;
-    const { caller, signal, query } = this.#page;
+    const { caller, signal } = this.#page;
     const seen = this.#handoff;
     const draft = (this.#drafts[name] ??= { reason: "" });
     // It has taken effect by now, or never will.
     if (draft.unanswered && hasMovedOn(draft.unanswered.seen, seen)) draft.unanswered = undefined;
     const { conditions } = offerFor(caller, seen, this.#contract.terms);
     this.#isAsking = true;
-    const { outcome, changed } = await new DecisionDialog({ name, seen, conditions, draft, signal, attemptShown: Number(query.get("attempt")) }).ask();
+    const { outcome, changed } = await new DecisionDialog({ name, seen, conditions, draft, signal }).ask();
     this.#isAsking = false;
     if (signal.aborted) return;
-    if (outcome) return this.#conclude(outcome, seen);
-    if (changed) {
-      this.#page.setQuery({ attempt: null });
-      return this.#report(changed, notice("amber", "alert", `Nothing was decided. ${changed.words}`));
+    if (outcome) return this.#report(outcome.handoff, "blue", outcome.words);
+    if (changed) return this.#report(changed.handoff, "amber", `Nothing was decided. ${changed.words}`);
+    const opener = /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${name}"]`));
+    (opener ?? this.element).focus({ preventScroll: true });
+  }
+
+  /** @param {Handoff} handoff @param {"blue" | "amber"} tone @param {string} words */
+  #report(handoff, tone, words) {
+    if (hasMovedOn(this.#handoff, handoff)) {
+      this.element.setAttribute("aria-busy", "true");
+      this.#drawn = "";
     }
-    (/** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${name}"]`)) ?? this.element).focus({ preventScroll: true });
-  }
-
-  /** @param {import("./sending.js").Outcome} outcome @param {Handoff} seen */
-  #conclude(outcome, seen) {
-    const { handoff, words } = outcome;
-    this.#page.announce(words);
-    if (handoff.id !== seen.id) location.hash = links.handoff(handoff.id);
-    else void this.#report(outcome, notice("blue", "check", words));
-  }
-
-  /** @param {import("./sending.js").Outcome} outcome @param {HTMLElement} news */
-  async #report({ handoff }, news) {
-    if (handoff.revision >= this.#handoff.revision) await this.#onChange(handoff);
-    if (this.#handoff.revision <= handoff.revision) fill(this.#news, news);
+    this.#newsRevision = handoff.revision;
+    fill(this.#news, notice(tone, tone === "blue" ? "check" : "alert", words));
     this.#news.focus();
+    this.#page.announce(words);
+    this.#onChange(handoff);
   }
 }

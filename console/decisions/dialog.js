@@ -14,7 +14,6 @@ import { changeWords, hasMovedOn, summary } from "./summary.js";
  * @property {string} name
  * @property {Handoff} seen
  * @property {Condition[]} conditions Those that may be waived.
- * @property {number} attemptShown The attempt that the page was asked to show, or 0.
  * @property {Draft} draft
  * @property {AbortSignal} signal Takes the dialog away.
  * @typedef {{outcome?: import("./sending.js").Outcome, changed?: import("./sending.js").Outcome}} Ending
@@ -68,8 +67,6 @@ export class DecisionDialog {
       { class: "decisions-body" },
       h("h2", { id: "decisions-title", tabindex: -1 }, kind.action),
       h("p", { id: "decisions-effect" }, kind.effect(seen)),
-      question.attemptShown > 0 && question.attemptShown !== seen.attempt &&
-        notice("amber", "alert", `The page shows attempt ${question.attemptShown}, but this is about the latest, attempt ${seen.attempt}.`),
       summary(seen),
       this.#choice,
       name !== "recheck" && this.#reasonField(),
