@@ -89,6 +89,7 @@ struct reply handle_handoff_list(struct request *req)
         field_optional(field_text("subject", &inquiry.subject)),
         field_optional(field_text("state", &inquiry.state)),
         field_optional(field_text("role", &inquiry.role)),
+        field_optional(field_text("search", &inquiry.search)),
         field_cursor(&page),
         field_limit(&page),
     };

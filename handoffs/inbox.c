@@ -33,6 +33,7 @@ static bool filter_inbox(const struct call *call, const char *role, const struct
         return false;
     filter->role = NULL;
     filter->inbox = role;
+    filter->is_undecided = true;
     filter->oldest_first = true;
     return true;
 }
@@ -76,7 +77,7 @@ bool inbox_claim(struct call *call, const char *role, const struct inquiry *inqu
     if (!filter_inbox(call, role, inquiry, &filter, err) ||
         !caller_require_role(&call->caller, role, "claiming from this inbox", err))
         return false;
-    filter.state = state_rule(STATE_CLEARED)->name;
+    filter.states = (const char *const[]){state_rule(STATE_CLEARED)->name, NULL};
     for (const char *after = NULL;; after = rows[count - 1].id) {
         if (!read_handoffs(call_reading(call, err), &filter, after, CANDIDATES_AT_ONCE, &rows,
                            &count))

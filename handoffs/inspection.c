@@ -3,31 +3,54 @@
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
 #include "handoffs/rounds.h"
+#include "handoffs/search.h"
 #include "handoffs/view.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-static bool require_state(struct arena *arena, const char *name, struct error *err)
+static bool refuse_state(struct arena *arena, const char *name, struct error *err)
 {
     struct text known = {.arena = arena};
-    enum state state;
 
-    if (!name || state_read(name, &state))
-        return true;
-    for (state = 0; state < STATE_COUNT; state++)
+    for (enum state state = 0; state < STATE_COUNT; state++)
         text_printf(&known, "%s%s", state ? ", " : "", state_rule(state)->name);
     return FAIL(err, ERR_INVALID_REQUEST, "\"state\" must be one of %s; found %s",
                 text_string(&known), json_quote(arena, name));
 }
 
-static const char *roles_between_commas(struct arena *arena, const struct caller *caller)
+/* `names` has commas between them. */
+static bool read_states(struct arena *arena, const char *names, struct handoff_filter *filter,
+                        struct error *err)
 {
-    struct text roles = {.arena = arena};
+    const char **states = arena_array(arena, STATE_COUNT + 1, sizeof *states);
+    bool is_named[STATE_COUNT] = {0};
 
-    text_add_char(&roles, ',');
+    filter->states = states;
+    filter->is_undecided = true;
+    do {
+        names += strspn(names, " ");
+        const char *name = arena_strndup(arena, names, strcspn(names, ","));
+        enum state state;
+        if (!state_read(name, &state))
+            return refuse_state(arena, name, err);
+        if (!is_named[state])
+            *states++ = name;
+        is_named[state] = true;
+        filter->is_undecided &= state_is_undecided(state);
+        names += strlen(name);
+    } while (*names++);
+    return true;
+}
+
+static const char *const *roles_of(struct arena *arena, const struct caller *caller)
+{
+    const char **roles = arena_array(arena, json_count(caller->roles) + 1, sizeof *roles);
+    size_t count = 0;
+
     JSON_EACH (role, caller->roles)
-        text_printf(&roles, "%s,", json_text(role));
-    return text_string(&roles);
+        roles[count++] = json_text(role);
+    return roles;
 }
 
 bool inspection_filter(const struct call *call, const struct inquiry *inquiry,
@@ -38,11 +61,10 @@ bool inspection_filter(const struct call *call, const struct inquiry *inquiry,
         .subjects = {inquiry->subject, inquiry->subject
                                            ? rounds_identity_of_text(call->arena, inquiry->subject)
                                            : NULL},
-        .state = inquiry->state,
         .role = inquiry->role,
         .now = call->now,
     };
-    return require_state(call->arena, inquiry->state, err);
+    return !inquiry->state || read_states(call->arena, inquiry->state, filter, err);
 }
 
 cJSON *inspection_page(const struct call *call, const struct handoff_filter *filter,
@@ -74,7 +96,9 @@ cJSON *inspection_list(const struct call *call, const struct inquiry *inquiry, s
     if (!inspection_filter(call, inquiry, &filter, err))
         return NULL;
     if (!handoff_all_are_visible(&call->caller))
-        filter.any_role = roles_between_commas(call->arena, &call->caller);
+        filter.any_role = roles_of(call->arena, &call->caller);
+    if (inquiry->search)
+        return search_page(call, &filter, inquiry->search, page, err);
     return inspection_page(call, &filter, page, view_for_caller, err);
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "handoffs/handoff.h"
+#include "store/listing.h"
 
 /* Each field that is set narrows the list. */
 struct inquiry {
-    const char *contract, *subject, *state, *role;
+    const char *contract, *subject, *role;
+    const char *state;  /* one, or several with commas */
+    const char *search; /* see search.h; only inspection_list() heeds it */
 };
 
 /* ERR_INVALID_REQUEST  no such state */

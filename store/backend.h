@@ -26,6 +26,9 @@ struct backend {
     /* Gives an array of the table's row struct. It never abandons the arena's work. */
     bool (*select)(struct store *store, struct arena *arena, const struct query *query, void **rows,
                    size_t *count, struct error *err);
+    /* Between these two, the calling thread's selects all see one state of the store. */
+    bool (*begin_snapshot)(struct store *store, struct error *err);
+    void (*end_snapshot)(struct store *store);
     void (*commit)(struct store *store, struct commit *commit);
     bool (*is_ready)(struct store *store, struct error *err);
     void (*close)(struct store *store);

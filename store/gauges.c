@@ -3,16 +3,19 @@
 #include "store/backend.h"
 
 // clang-format off
-/* The groups come from the inbox's index alone, and then one handoff of each is looked up. */
+/* The groups come from the shelves' index alone, and then one handoff of each is looked up. */
 static const struct column inbox_columns[] = {
     {"inbox", COLUMN_TEXT,    offsetof(struct inbox_gauge, role)},
     {"state", COLUMN_TEXT,    offsetof(struct inbox_gauge, state)},
     {"depth", COLUMN_INTEGER, offsetof(struct inbox_gauge, count)},
-    {"(SELECT created_at FROM handoffs WHERE inbox = g.inbox AND state = g.state ORDER BY id LIMIT 1)",
+    {"(SELECT created_at FROM handoffs WHERE id = g.first_id)",
               COLUMN_TIME,    offsetof(struct inbox_gauge, oldest)},
 };
 static const struct table inbox_table = {
-    "(SELECT inbox, state, count(*) AS depth FROM handoffs WHERE inbox IS NOT NULL"
+    "(SELECT inbox, state, CAST(sum(size) AS BIGINT) AS depth, min(first_id) AS first_id FROM"
+    "  (SELECT inbox, state, count(*) AS size, min(id) AS first_id FROM handoffs"
+    "   WHERE state IN ('open', 'rejected', 'escalated', 'awaiting_approval', 'cleared', 'expired')"
+    "   AND inbox IS NOT NULL GROUP BY state, contract, from_role, to_role, inbox) AS shelves"
     " GROUP BY inbox, state) AS g",
     sizeof(struct inbox_gauge), inbox_columns, COUNT(inbox_columns), 2, false};
 

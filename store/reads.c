@@ -1,58 +1,31 @@
 #include "store/reads.h"
 
-#include "base/text.h"
-#include "store/backend.h"
 #include "store/hook_deliveries.h"
-
-#include <assert.h>
-#include <string.h>
-
-static struct argument text(const char *value)
-{
-    return (struct argument){.text = value ? value : ""};
-}
-
-static struct argument integer(int64_t value)
-{
-    return (struct argument){.integer = value};
-}
-
-/* `rows` is the address of a pointer to the table's row struct. */
-static bool select_all(struct reading in, struct query query, void *rows, size_t *count)
-{
-    void *found;
-
-    if (!in.store->backend->select(in.store, in.arena, &query, &found, count, in.err))
-        return false;
-    memcpy(rows, &found, sizeof found);
-    return true;
-}
-
-static bool select_one(struct reading in, struct query query, void *row)
-{
-    size_t count;
-    return select_all(in, query, row, &count);
-}
+#include "store/query.h"
+#include "store/shelves.h"
 
 bool read_contract(struct reading in, const char *name, struct contract_row **row)
 {
-    return select_one(in, (struct query){&contracts_table, "WHERE name = $1", {text(name)}}, row);
+    return query_one(in, (struct query){&contracts_table, "WHERE name = $1", {query_text(name)}},
+                     row);
 }
 
 bool read_contracts(struct reading in, const char *after, int64_t limit, struct contract_row **rows,
                     size_t *count)
 {
     const char *clause = "WHERE name > $1 ORDER BY name LIMIT $2";
-    return select_all(in, (struct query){&contracts_table, clause, {text(after), integer(limit)}},
-                      rows, count);
+    return query_all(
+        in, (struct query){&contracts_table, clause, {query_text(after), query_integer(limit)}},
+        rows, count);
 }
 
 bool read_version(struct reading in, const char *contract, int64_t version,
                   struct version_row **row)
 {
     const char *clause = "WHERE contract = $1 AND version = $2";
-    return select_one(
-        in, (struct query){&versions_table, clause, {text(contract), integer(version)}}, row);
+    return query_one(
+        in, (struct query){&versions_table, clause, {query_text(contract), query_integer(version)}},
+        row);
 }
 
 bool read_versions(struct reading in, const char *contract, int64_t after, int64_t limit,
@@ -60,88 +33,29 @@ bool read_versions(struct reading in, const char *contract, int64_t after, int64
 {
     struct query query = {&versions_without_documents,
                           "WHERE contract = $1 AND version > $2 ORDER BY version LIMIT $3",
-                          {text(contract), integer(after), integer(limit)}};
-    return select_all(in, query, rows, count);
+                          {query_text(contract), query_integer(after), query_integer(limit)}};
+    return query_all(in, query, rows, count);
 }
 
 bool read_handoff(struct reading in, const char *id, struct handoff_row **row)
 {
-    return select_one(in, (struct query){&handoffs_table, "WHERE id = $1", {text(id)}}, row);
+    return query_one(in, (struct query){&handoffs_table, "WHERE id = $1", {query_text(id)}}, row);
 }
 
 bool read_any_handoff(struct reading in, const char *contract, struct handoff_row **row)
 {
-    return select_one(
-        in, (struct query){&handoffs_table, "WHERE contract = $1 LIMIT 1", {text(contract)}}, row);
+    return query_one(
+        in, (struct query){&handoffs_table, "WHERE contract = $1 LIMIT 1", {query_text(contract)}},
+        row);
 }
 
 bool read_latest_round(struct reading in, const char *contract, const char *subject,
                        struct handoff_row **row)
 {
     const char *clause = "WHERE contract = $1 AND subject = $2 ORDER BY round DESC LIMIT 1";
-    return select_one(in, (struct query){&handoffs_table, clause, {text(contract), text(subject)}},
-                      row);
-}
-
-struct query_draft {
-    struct query query;
-    struct text clause;
-    size_t count;
-};
-
-/* Adds `sql`, in which each ? stands for the one argument. */
-static void add_clause(struct query_draft *draft, const char *sql, struct argument argument)
-{
-    assert(draft->count < QUERY_MAX_ARGUMENTS);
-    draft->query.arguments[draft->count++] = argument;
-    for (; *sql; sql++) {
-        if (*sql == '?')
-            text_printf(&draft->clause, "$%zu", draft->count);
-        else
-            text_add_char(&draft->clause, *sql);
-    }
-}
-
-static void add_state(struct query_draft *draft, const char *state, struct instant now)
-{
-    if (text_equal(state, "expired")) {
-        add_clause(draft, " AND (state = 'expired' OR token_expires_at <= ?)", integer(now.ms));
-        return;
-    }
-    add_clause(draft, " AND state = ?", text(state));
-    if (text_equal(state, "cleared"))
-        add_clause(draft, " AND coalesce(token_expires_at > ?, TRUE)", integer(now.ms));
-}
-
-bool read_handoffs(struct reading in, const struct handoff_filter *filter, const char *after,
-                   int64_t limit, struct handoff_row **rows, size_t *count)
-{
-    struct query_draft draft = {.query.table = &handoffs_table, .clause.arena = in.arena};
-
-    text_add(&draft.clause, "WHERE TRUE");
-    if (after)
-        add_clause(&draft, filter->oldest_first ? " AND id > ?" : " AND id < ?", text(after));
-    if (filter->inbox)
-        add_clause(&draft, " AND inbox = ?", text(filter->inbox));
-    if (filter->contract)
-        add_clause(&draft, " AND contract = ?", text(filter->contract));
-    if (filter->subjects[0]) {
-        add_clause(&draft, " AND subject IN (?", text(filter->subjects[0]));
-        add_clause(&draft, ", ?)", text(filter->subjects[1]));
-    }
-    if (filter->state)
-        add_state(&draft, filter->state, filter->now);
-    if (filter->role)
-        add_clause(&draft, " AND ? IN (from_role, to_role)", text(filter->role));
-    if (filter->any_role) /* replace() is the one exact search that every backend has */
-        add_clause(&draft,
-                   " AND (replace(?, ',' || from_role || ',', '') <> ?"
-                   " OR replace(?, ',' || to_role || ',', '') <> ?)",
-                   text(filter->any_role));
-    add_clause(&draft, filter->oldest_first ? " ORDER BY id LIMIT ?" : " ORDER BY id DESC LIMIT ?",
-               integer(limit));
-    draft.query.clause = text_string(&draft.clause);
-    return select_all(in, draft.query, rows, count);
+    return query_one(
+        in, (struct query){&handoffs_table, clause, {query_text(contract), query_text(subject)}},
+        row);
 }
 
 bool read_undecided(struct reading in, const char *contract, const char *after, int64_t limit,
@@ -151,27 +65,28 @@ bool read_undecided(struct reading in, const char *contract, const char *after, 
                           "WHERE contract = $1 AND subject > $2"
                           " AND state NOT IN ('admitted', 'finished', 'cancelled', 'superseded')"
                           " ORDER BY subject LIMIT $3",
-                          {text(contract), text(after), integer(limit)}};
-    return select_all(in, query, rows, count);
+                          {query_text(contract), query_text(after), query_integer(limit)}};
+    return query_all(in, query, rows, count);
 }
 
 bool read_ranked(struct reading in, const char *kind, int64_t limit, struct handoff_row **rows,
                  size_t *count)
 {
     const char *clause = "WHERE is_watched = 1 AND rank_kind = $1 LIMIT $2";
-    return select_all(in, (struct query){&handoffs_table, clause, {text(kind), integer(limit)}},
-                      rows, count);
+    return query_all(
+        in, (struct query){&handoffs_table, clause, {query_text(kind), query_integer(limit)}}, rows,
+        count);
 }
 
 bool read_backlog(struct reading in, enum backlog backlog, struct instant now, const char *after,
                   int64_t limit, const char ***ids, size_t *count)
 {
     static const struct column id = {"id", COLUMN_TEXT, 0};
-    static const struct table handoff_ids = {"handoffs", sizeof **ids, &id, 1, 0, false};
     static const struct table admission_ids = {"admissions", sizeof **ids, &id, 1, 0, false};
-    /* With `id || ''` the planner takes the index on the time, and does not walk all ids. */
+    /* With `id || ''` the planner takes the index on the state or the time, and does not walk all
+     * ids. */
     static const char *const clauses[] = {
-        [BACKLOG_CHECKS] = "WHERE id > $1 AND state = 'checking' ORDER BY id LIMIT $2",
+        [BACKLOG_CHECKS] = "WHERE id || '' > $1 AND state = 'checking' ORDER BY id || '' LIMIT $2",
         [BACKLOG_WATCHED] = "WHERE id > $1 AND is_watched = 1 ORDER BY id LIMIT $2",
         [BACKLOG_EXPIRED_TOKENS] =
             "WHERE id || '' > $1 AND token_expires_at <= $2 ORDER BY id || '' LIMIT $3",
@@ -181,18 +96,20 @@ bool read_backlog(struct reading in, enum backlog backlog, struct instant now, c
     if (backlog == BACKLOG_HOOKS)
         return read_due_hook_deliveries(in, after, limit, ids, count);
     bool is_timed = backlog == BACKLOG_EXPIRED_TOKENS || backlog == BACKLOG_EXPIRED_LEASES;
-    struct query query = {backlog == BACKLOG_EXPIRED_LEASES ? &admission_ids : &handoff_ids,
-                          clauses[backlog],
-                          {text(after), integer(is_timed ? now.ms : limit), integer(limit)}};
+    struct query query = {
+        backlog == BACKLOG_EXPIRED_LEASES ? &admission_ids : &handoff_ids,
+        clauses[backlog],
+        {query_text(after), query_integer(is_timed ? now.ms : limit), query_integer(limit)}};
 
-    return select_all(in, query, ids, count);
+    return query_all(in, query, ids, count);
 }
 
 static bool select_event(struct reading in, const struct table *table, const char *handoff,
                          int64_t sequence, struct event_row **row)
 {
     const char *clause = "WHERE handoff = $1 AND sequence = $2";
-    return select_one(in, (struct query){table, clause, {text(handoff), integer(sequence)}}, row);
+    return query_one(
+        in, (struct query){table, clause, {query_text(handoff), query_integer(sequence)}}, row);
 }
 
 bool read_event(struct reading in, const char *handoff, int64_t sequence, struct event_row **row)
@@ -212,15 +129,16 @@ bool read_events(struct reading in, const char *handoff, const char *kind, int64
     struct query query = {
         &events_without_evidence,
         "WHERE handoff = $1 AND $2 IN ('', kind) AND sequence > $3 ORDER BY sequence LIMIT $4",
-        {text(handoff), text(kind), integer(after), integer(limit)}};
-    return select_all(in, query, rows, count);
+        {query_text(handoff), query_text(kind), query_integer(after), query_integer(limit)}};
+    return query_all(in, query, rows, count);
 }
 
 bool read_attempt(struct reading in, const char *handoff, int64_t attempt, struct event_row **row)
 {
     const char *clause = "WHERE handoff = $1 AND attempt = $2 AND kind = 'attempt'";
-    return select_one(in, (struct query){&events_table, clause, {text(handoff), integer(attempt)}},
-                      row);
+    return query_one(
+        in, (struct query){&events_table, clause, {query_text(handoff), query_integer(attempt)}},
+        row);
 }
 
 bool read_attempt_count(struct reading in, const char *contract, int64_t *count)
@@ -229,7 +147,7 @@ bool read_attempt_count(struct reading in, const char *contract, int64_t *count)
     static const struct table total = {"handoffs", sizeof *count, &sum, 1, 0, false};
     int64_t *row;
 
-    if (!select_one(in, (struct query){&total, "WHERE contract = $1", {text(contract)}}, &row))
+    if (!query_one(in, (struct query){&total, "WHERE contract = $1", {query_text(contract)}}, &row))
         return false;
     *count = *row;
     return true;
@@ -244,31 +162,32 @@ bool read_attempts(struct reading in, const char *contract, const struct handoff
         "      WHERE contract = $1 AND (subject, round) >= ($2, $3)) AS later ON id = handoff"
         " WHERE kind = 'attempt' AND (subject, round, sequence) > ($2, $3, $4)"
         " ORDER BY subject, round, sequence LIMIT $5",
-        {text(contract), text(after ? after->subject : NULL), integer(after ? after->round : 0),
-         integer(sequence), integer(limit)},
+        {query_text(contract), query_text(after ? after->subject : NULL),
+         query_integer(after ? after->round : 0), query_integer(sequence), query_integer(limit)},
     };
-    return select_all(in, query, rows, count);
+    return query_all(in, query, rows, count);
 }
 
 bool read_blob(struct reading in, const char *digest, struct blob_row **row)
 {
-    return select_one(in, (struct query){&blobs_table, "WHERE digest = $1", {text(digest)}}, row);
+    return query_one(in, (struct query){&blobs_table, "WHERE digest = $1", {query_text(digest)}},
+                     row);
 }
 
 bool read_journal(struct reading in, const char *id, struct journal_row **row)
 {
-    return select_one(in, (struct query){&journals_table, "WHERE id = $1", {text(id)}}, row);
+    return query_one(in, (struct query){&journals_table, "WHERE id = $1", {query_text(id)}}, row);
 }
 
 bool read_admission(struct reading in, const char *id, struct admission_row **row)
 {
-    return select_one(in, (struct query){&admissions_table, "WHERE id = $1", {text(id)}}, row);
+    return query_one(in, (struct query){&admissions_table, "WHERE id = $1", {query_text(id)}}, row);
 }
 
 bool read_admission_of_token(struct reading in, const char *token_id, struct admission_row **row)
 {
-    return select_one(
-        in, (struct query){&admissions_table, "WHERE token_id = $1", {text(token_id)}}, row);
+    return query_one(
+        in, (struct query){&admissions_table, "WHERE token_id = $1", {query_text(token_id)}}, row);
 }
 
 bool read_admission_of_state(struct reading in, const struct handoff_row *handoff,
@@ -278,10 +197,10 @@ bool read_admission_of_state(struct reading in, const struct handoff_row *handof
         &admissions_table,
         "WHERE contract = $1 AND subject = $2 AND state_digest = $3 AND round >= $4"
         " AND coalesce(outcome, '') NOT IN ('failed', 'abandoned') LIMIT 1",
-        {text(handoff->contract), text(handoff->subject), text(state_digest),
-         integer(handoff->opened_round)},
+        {query_text(handoff->contract), query_text(handoff->subject), query_text(state_digest),
+         query_integer(handoff->opened_round)},
     };
-    return select_one(in, query, row);
+    return query_one(in, query, row);
 }
 
 bool read_latest_admission(struct reading in, const char *contract, const char *subject,
@@ -290,8 +209,8 @@ bool read_latest_admission(struct reading in, const char *contract, const char *
     struct query query = {&admissions_table,
                           "WHERE contract = $1 AND subject = $2 AND $3 IN ('', handoff)"
                           " ORDER BY round DESC, check_event DESC, at DESC LIMIT 1",
-                          {text(contract), text(subject), text(handoff)}};
-    return select_one(in, query, row);
+                          {query_text(contract), query_text(subject), query_text(handoff)}};
+    return query_one(in, query, row);
 }
 
 bool read_latest_admission_with(struct reading in, const char *contract, const char *const *parts,
@@ -299,15 +218,15 @@ bool read_latest_admission_with(struct reading in, const char *contract, const c
 {
     struct query_draft draft = {.query.table = &admissions_table, .clause.arena = in.arena};
 
-    add_clause(&draft, "WHERE contract = ?", text(contract));
+    query_add(&draft, "WHERE contract = ?", query_text(contract));
     for (; *parts; parts++)
-        add_clause(&draft,
+        query_add(&draft,
                    " AND length(replace('&' || subject || '&', '&' || ? || '&', '')) < "
                    "length(subject) + 2",
-                   text(*parts));
+                   query_text(*parts));
     text_add(&draft.clause, " ORDER BY at DESC, round DESC, check_event DESC LIMIT 1");
     draft.query.clause = text_string(&draft.clause);
-    return select_one(in, draft.query, row);
+    return query_one(in, draft.query, row);
 }
 
 bool read_other_admission_by(struct reading in, const struct admission_row *admission,
@@ -316,49 +235,55 @@ bool read_other_admission_by(struct reading in, const struct admission_row *admi
     struct query query = {&admissions_table,
                           "WHERE contract = $1 AND subject = $2 AND handoff = $3 AND id <> $4 AND "
                           "key_id = $5 LIMIT 1",
-                          {text(admission->contract), text(admission->subject),
-                           text(admission->handoff), text(admission->id), text(key_id)}};
-    return select_one(in, query, row);
+                          {query_text(admission->contract), query_text(admission->subject),
+                           query_text(admission->handoff), query_text(admission->id),
+                           query_text(key_id)}};
+    return query_one(in, query, row);
 }
 
 bool read_resource(struct reading in, const char *name, struct resource_row **row)
 {
-    return select_one(in, (struct query){&resources_table, "WHERE name = $1", {text(name)}}, row);
+    return query_one(in, (struct query){&resources_table, "WHERE name = $1", {query_text(name)}},
+                     row);
 }
 
 bool read_rank(struct reading in, const char *resource, const char *kind, struct rank_row **row)
 {
     const char *clause = "WHERE resource = $1 AND kind = $2";
-    return select_one(in, (struct query){&ranks_table, clause, {text(resource), text(kind)}}, row);
+    return query_one(
+        in, (struct query){&ranks_table, clause, {query_text(resource), query_text(kind)}}, row);
 }
 
 bool read_key(struct reading in, const char *id, struct key_row **row)
 {
-    return select_one(in, (struct query){&keys_table, "WHERE id = $1", {text(id)}}, row);
+    return query_one(in, (struct query){&keys_table, "WHERE id = $1", {query_text(id)}}, row);
 }
 
 bool read_key_by_digest(struct reading in, const char *digest, struct key_row **row)
 {
-    return select_one(in, (struct query){&keys_table, "WHERE digest = $1", {text(digest)}}, row);
+    return query_one(in, (struct query){&keys_table, "WHERE digest = $1", {query_text(digest)}},
+                     row);
 }
 
 bool read_keys(struct reading in, const char *after, int64_t limit, struct key_row **rows,
                size_t *count)
 {
     const char *clause = "WHERE id > $1 ORDER BY id LIMIT $2";
-    return select_all(in, (struct query){&keys_table, clause, {text(after), integer(limit)}}, rows,
-                      count);
+    return query_all(in,
+                     (struct query){&keys_table, clause, {query_text(after), query_integer(limit)}},
+                     rows, count);
 }
 
 bool read_other_admin_key(struct reading in, const char *id, struct key_row **row)
 {
     const char *clause =
         "WHERE id <> $1 AND revoked_at IS NULL AND rights LIKE '%\"admin\"%' LIMIT 1";
-    return select_one(in, (struct query){&keys_table, clause, {text(id)}}, row);
+    return query_one(in, (struct query){&keys_table, clause, {query_text(id)}}, row);
 }
 
 bool read_answer(struct reading in, const char *caller, const char *key, struct answer_row **row)
 {
     const char *clause = "WHERE caller = $1 AND key = $2";
-    return select_one(in, (struct query){&answers_table, clause, {text(caller), text(key)}}, row);
+    return query_one(
+        in, (struct query){&answers_table, clause, {query_text(caller), query_text(key)}}, row);
 }

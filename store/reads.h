@@ -28,22 +28,6 @@ MUST_USE bool read_any_handoff(struct reading in, const char *contract, struct h
 MUST_USE bool read_latest_round(struct reading in, const char *contract, const char *subject,
                                 struct handoff_row **row);
 
-/* Each field that is set narrows the list. */
-struct handoff_filter {
-    const char *contract;
-    const char *subjects[2]; /* either of two spellings */
-    const char *state;       /* "cleared" and "expired" are told apart by `now` */
-    const char *inbox;       /* the role whose inbox lists it */
-    const char *role;        /* as `from` or `to` */
-    const char *any_role;    /* the same for any of several, written ",a,b," */
-    struct instant now;
-    bool oldest_first;
-};
-
-MUST_USE bool read_handoffs(struct reading in, const struct handoff_filter *filter,
-                            const char *after, int64_t limit, struct handoff_row **rows,
-                            size_t *count);
-
 /* The undecided handoffs of a contract, by subject. */
 MUST_USE bool read_undecided(struct reading in, const char *contract, const char *after,
                              int64_t limit, struct handoff_row **rows, size_t *count);

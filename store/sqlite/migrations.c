@@ -43,8 +43,11 @@ static const char *const migrations[] = {
     "  UNIQUE (contract, subject, round),"
     "  FOREIGN KEY (contract, version) REFERENCES contract_versions"
     ") STRICT, WITHOUT ROWID;"
-    "CREATE INDEX handoffs_in_check ON handoffs (id) WHERE state = 'checking';"
-    "CREATE INDEX handoffs_in_inbox ON handoffs (inbox, state, id) WHERE inbox IS NOT NULL;"
+    /* Every list comes from this one; see store/shelves.h. */
+    "CREATE INDEX handoffs_by_shelf"
+    "  ON handoffs (state, contract, from_role, to_role, inbox, id, token_expires_at);"
+    "CREATE INDEX handoffs_ranked ON handoffs (rank_kind)"
+    "  WHERE is_watched = 1 AND rank_kind IS NOT NULL;"
     "CREATE INDEX handoffs_by_expiry ON handoffs (token_expires_at)"
     "  WHERE token_expires_at IS NOT NULL;"
     "CREATE INDEX handoffs_watched ON handoffs (id) WHERE is_watched = 1;"
@@ -100,6 +103,11 @@ static const char *const migrations[] = {
     "CREATE INDEX admissions_by_state ON admissions (contract, subject, state_digest);"
     "CREATE INDEX admissions_by_lease ON admissions (lease_expires_at)"
     "  WHERE lease_expires_at IS NOT NULL AND outcome IS NULL;"
+
+    "CREATE TABLE admission_parts ("
+    "  of_contract TEXT NOT NULL, part TEXT NOT NULL, admitted_at INTEGER NOT NULL,"
+    "  admission TEXT NOT NULL, PRIMARY KEY (of_contract, part, admitted_at, admission)"
+    ") STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE resources ("
     "  name TEXT PRIMARY KEY, holder TEXT REFERENCES admissions, fence INTEGER NOT NULL,"

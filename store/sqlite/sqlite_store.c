@@ -53,6 +53,25 @@ static bool sqlite_select(struct store *store, struct arena *arena, const struct
     return reader && select_rows(reader, arena, query, rows, count, err);
 }
 
+static bool sqlite_begin_snapshot(struct store *store, struct error *err)
+{
+    struct connection *reader = thread_reader((struct sqlite_store *)store, err);
+    return reader && connection_run(reader, "BEGIN", err);
+}
+
+/* A connection that stayed in its snapshot would show the past for ever, so it is closed. */
+static void sqlite_end_snapshot(struct store *store)
+{
+    pthread_key_t key = ((struct sqlite_store *)store)->reader;
+    struct connection *reader = pthread_getspecific(key);
+    struct error ignored;
+
+    if (connection_run(reader, "COMMIT", &ignored))
+        return;
+    connection_close(reader);
+    pthread_setspecific(key, NULL);
+}
+
 static void sqlite_commit(struct store *store, struct commit *commit)
 {
     writer_add(((struct sqlite_store *)store)->writer, commit);
@@ -80,8 +99,9 @@ static void sqlite_close(struct store *store)
     free(sqlite);
 }
 
-static const struct backend sqlite_backend = {sqlite_select, sqlite_commit, sqlite_is_ready,
-                                              sqlite_close};
+static const struct backend sqlite_backend = {sqlite_select,       sqlite_begin_snapshot,
+                                              sqlite_end_snapshot, sqlite_commit,
+                                              sqlite_is_ready,     sqlite_close};
 
 static bool start(struct sqlite_store *sqlite, struct error *err)
 {
