@@ -1,0 +1,87 @@
+// What the contract pages share.
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { notice } from "../lib/parts.js";
+
+/**
+ * @typedef {object} Version
+ * @property {string} name
+ * @property {number} version
+ * @property {string} digest
+ * @property {string} from
+ * @property {string} to
+ * @property {{at: string, message: string}[]} weakens
+ * @property {string | null} reason
+ * @property {string} published_by
+ * @property {string} published_at
+ * @property {string | null} retired_at
+ * @property {any} [contract] the document; left out of lists
+ */
+
+/** @param {string} name */
+export const contractPath = (name) => `/v1/contracts/${encodeURIComponent(name)}`;
+
+/** Every page of a list. @param {string} path @param {AbortSignal} signal @returns {Promise<Version[]>} */
+export async function getVersions(path, signal) {
+  const items = [];
+  let cursor = null;
+  do {
+    const answer = await get(path, cursor ? { limit: 500, cursor } : { limit: 500 }, signal);
+    items.push(...answer.items);
+    cursor = answer.next;
+  } while (cursor);
+  return items;
+}
+
+/** @param {string} text */
+export const code = (text) => h("code", { class: "contracts-code" }, text);
+
+/** @param {unknown} texts one, or a list */
+export const codes = (texts) => h("span", { class: "contracts-codes" }, ...[texts].flat().map((text) => code(String(text))));
+
+/** @param {...any} content */
+export const note = (...content) => h("p", { class: "muted" }, ...content);
+
+/** A badge that tells no status. @param {string} text */
+export const tag = (text) => h("span", { class: "badge plain contracts-tag" }, text);
+
+/** @param {import("../lib/parts.js").Tone} tone @param {string} iconName @param {string} title @param {...any} content */
+export const callout = (tone, iconName, title, ...content) => notice(tone, iconName, h("strong", {}, title), content);
+
+/** @param {Version} version */
+export const roles = ({ from, to }) => h("span", { class: "contracts-roles" }, from, " → ", to);
+
+/** A list of terms, without those that have no value. @param {[string, any][]} pairs */
+export const terms = (pairs) =>
+  h("dl", { class: "contracts-terms" }, ...pairs.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])));
+
+/** @param {string} text */
+export const block = (text) => h("pre", { class: "contracts-block" }, text);
+
+/** @param {string} text */
+export const quiet = (text) => h("span", { class: "muted" }, text);
+
+/** @param {string} label @param {{version: number}[]} versions @param {number} chosen @param {(version: number) => void} onChoose */
+export function versionChooser(label, versions, chosen, onChoose) {
+  const select = h("select", {}, ...versions.map(({ version }) => h("option", { value: String(version) }, `v${version}`)));
+  select.value = String(chosen);
+  select.addEventListener("change", () => onChoose(Number(select.value)));
+  return h("label", { class: "contracts-chooser" }, h("span", {}, label), select);
+}
+
+/**
+ * Returns a function that fills `element` with what is loaded, or with the failure. Only the latest call counts.
+ * @param {import("../lib/page.js").Page} page @param {HTMLElement} element @param {(error: any) => Node} showFailure
+ */
+export function filler(page, element, showFailure) {
+  let latest = 0;
+  /** @param {() => Promise<Node[]>} load */
+  return async (load) => {
+    const turn = ++latest;
+    element.setAttribute("aria-busy", "true");
+    const nodes = await load().catch((error) => [showFailure(error)]);
+    if (turn !== latest || page.signal.aborted) return;
+    element.replaceChildren(...nodes);
+    element.removeAttribute("aria-busy");
+  };
+}

@@ -1,0 +1,55 @@
+// The first tab: what a version says, beside how the contract has fared.
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { card, links, problem } from "../lib/parts.js";
+import { callout, contractPath, note } from "./common.js";
+import { getFigures, rankingCards, RATES, rateView } from "./figures.js";
+import { grid } from "./grid.js";
+import { admissionCard, ruleCards } from "./rules.js";
+
+const VERSIONS_WITH_RATES = 10;
+
+/** @param {string} name @param {any} stats grouped by version */
+function ratesByVersion(name, stats) {
+  const groups = stats.groups.filter((/** @type {any} */ group) => group.attempts > 0).reverse();
+  if (groups.length === 0) return card("Rates by version", note("No evidence has been submitted yet."));
+  const rates = (/** @type {any} */ figures) => RATES.map(({ field }) => rateView(figures[field]));
+  const rows = groups
+    .slice(0, VERSIONS_WITH_RATES)
+    .map((/** @type {any} */ group) => [
+      h("a", { href: links.contract(name, { version: group.version }) }, `v${group.version}`),
+      group.attempts.toLocaleString("en"),
+      ...rates(group),
+    ]);
+  if (groups.length > 1) rows.push([`All ${groups.length}`, stats.attempts.toLocaleString("en"), ...rates(stats)]);
+  return grid("Rates by version", ["Rates by version", "Attempts", ...RATES.map(({ title }) => title)], rows);
+}
+
+/** @param {import("./contract.js").Context} context */
+export async function definitionTab({ page, current, query }) {
+  const wanted = query.get("version");
+  const [shown, { stats, error }] = await Promise.all([
+    wanted ? get(`${contractPath(current.name)}/versions/${encodeURIComponent(wanted)}`, {}, page.signal) : current,
+    getFigures(page, { contract: current.name, by: "version" }),
+  ]);
+  const nodes = [];
+  if (shown.version !== current.version) {
+    const link = (/** @type {string} */ text, /** @type {Record<string, string | number>} */ target) =>
+      h("a", { href: links.contract(current.name, target) }, text);
+    const comparison = link("Compare the two", { tab: "versions", from: shown.version, to: current.version });
+    nodes.push(callout("amber", "alert", `This is version ${shown.version}, an earlier one`, note(link(`Show version ${current.version}`, {}), " · ", comparison)));
+  }
+  if (error) nodes.push(problem(error));
+  if (stats) nodes.push(ratesByVersion(current.name, stats));
+  const figures = stats && (wanted ? stats.groups.find((/** @type {any} */ group) => group.version === shown.version) : stats);
+  const scope = wanted ? `version ${shown.version}` : "all versions";
+  return [
+    ...nodes,
+    h(
+      "div",
+      { class: "contracts-columns" },
+      h("div", { class: "stack" }, ...ruleCards(shown.contract)),
+      h("div", { class: "stack" }, ...(figures?.attempts ? rankingCards(figures, scope) : []), admissionCard(shown.contract)),
+    ),
+  ];
+}

@@ -1,0 +1,78 @@
+// Rates and counts from `GET /v1/stats`.
+import { get, may } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { card } from "../lib/parts.js";
+import { code, note, quiet } from "./common.js";
+
+/** @typedef {{passed: number, total: number}} Rate */
+
+export const RATES = [
+  { field: "worker_success", title: "Worker success" },
+  { field: "handoff_success", title: "Handoff success" },
+  { field: "repair_success", title: "Repair success" },
+];
+
+/**
+ * Null for a caller without `read`. A failure is handed back, since the page is of use without its figures.
+ * @param {import("../lib/page.js").Page} page @param {Record<string, string | number>} query
+ * @returns {Promise<{stats: any, error?: any}>}
+ */
+export async function getFigures(page, query) {
+  if (!may(page.caller, "read")) return { stats: null };
+  return get("/v1/stats", query, page.signal).then(
+    (stats) => ({ stats }),
+    (error) => ({ stats: null, error }),
+  );
+}
+
+/** @param {number} share from 0 to 1 @param {string} [tone] */
+function bar(share, tone) {
+  const fill = h("span", { class: tone && `tone-${tone}` });
+  fill.style.width = `${share * 100}%`;
+  return h("span", { class: "contracts-bar", "aria-hidden": "true" }, fill);
+}
+
+/** Rounding never makes it look as if all had passed, or none. @param {Rate} rate */
+function percent({ passed, total }) {
+  const [least, most] = [passed > 0 ? 1 : 0, passed < total ? 99 : 100];
+  return `${Math.min(most, Math.max(least, Math.round((100 * passed) / total)))}%`;
+}
+
+/** @param {Rate | undefined} rate */
+export function rateView(rate) {
+  if (!rate?.total) return quiet("No data");
+  return h(
+    "span",
+    { class: "contracts-rate" },
+    h("strong", {}, percent(rate)),
+    " ",
+    quiet(`${rate.passed.toLocaleString("en")} of ${rate.total.toLocaleString("en")}`),
+    bar(rate.passed / rate.total),
+  );
+}
+
+/** @param {{count: number}[]} entries most first @param {string} field the entry's name @param {string} tone */
+const ranking = (entries, field, tone) =>
+  h(
+    "ol",
+    { class: "contracts-ranking" },
+    ...entries.map((/** @type {any} */ entry) =>
+      h("li", {}, code(entry[field]), " ", h("strong", {}, entry.count.toLocaleString("en")), bar(entry.count / entries[0].count, tone)),
+    ),
+  );
+
+/** @param {any} stats of one contract @param {string} scope the versions that they count */
+export const rankingCards = ({ failing_conditions: failing, repairs, attempts }, scope) => [
+  card(
+    "Conditions that fail most",
+    ...(failing.length > 0
+      ? [ranking(failing, "condition", "red"), note(`Attempts in which each failed before repairs, out of ${attempts.toLocaleString("en")} under ${scope}.`)]
+      : [note("No condition has failed.")]),
+  ),
+  card(
+    "Repairs that act most",
+    ...(repairs.length > 0
+      ? [ranking(repairs, "repair", "violet"), note("Attempts in which each changed something.")]
+      : [note("No repair has changed anything.")]),
+  ),
+];
