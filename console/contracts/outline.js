@@ -19,7 +19,7 @@ function scalar(value, inList = false) {
 /** The value on one line, or null if it needs more. @param {any} value */
 function inline(value) {
   if (!isNested(value)) return scalar(value);
-  if (isObject(value)) return Object.keys(value).length === 0 ? "{}" : null;
+  if (!Array.isArray(value)) return Object.keys(value).length === 0 ? "{}" : null;
   if (value.some(isNested)) return null;
   const text = `[${value.map((/** @type {any} */ item) => scalar(item, true)).join(", ")}]`;
   return text.length <= LONGEST_INLINE ? text : null;
