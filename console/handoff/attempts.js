@@ -1,0 +1,68 @@
+// A handoff's attempts side by side, and what changed from one to the next.
+import { get } from "../lib/api.js";
+import { diffView } from "../lib/diff.js";
+import { h } from "../lib/dom.js";
+import { resultBadge, stateBadge, timeAgo } from "../lib/parts.js";
+import { handoffPath } from "./dossier.js";
+import { evidenceText } from "./evidence.js";
+import { aside, attemptLink, code, fold, section, shortfall, status } from "./pieces.js";
+import { lastCheck } from "./verdict.js";
+
+/** @typedef {import("../lib/page.js").Page} Page */
+/** @typedef {import("./dossier.js").Dossier} Dossier */
+
+const COLUMNS = 6;
+
+/** @param {any} attempt @returns {any[]} */
+const conditionsOf = (attempt) => [...(attempt.exit_evidence?.conditions ?? []), ...(lastCheck(attempt)?.conditions ?? [])];
+
+/** @param {any} attempt @param {string} id */
+function resultOf(attempt, id) {
+  const isIt = (/** @type {any} */ condition) => condition.id === id;
+  const result = conditionsOf(attempt).find(isIt)?.result;
+  if (!result) return aside("Not in this version");
+  return result === "pass" && attempt.inherited_state_check?.conditions.find(isIt)?.result === "fail" ? status("violet", "Repaired") : resultBadge(result);
+}
+
+/** @param {Dossier} dossier @param {any[]} attempts */
+function matrix({ handoff, shown }, attempts) {
+  const ids = new Set(attempts.flatMap(conditionsOf).map(({ id }) => id));
+  /** @param {any} attempt */
+  const shade = (attempt) => (attempt.attempt === shown.attempt ? "handoff-shown" : "");
+  /** @param {Node | string} title @param {(attempt: any) => Node | string} cell */
+  const row = (title, cell) => h("tr", {}, h("th", { scope: "row" }, title), ...attempts.map((attempt) => h("td", { class: shade(attempt) }, cell(attempt))));
+  const heads = attempts.map((attempt) =>
+    h(
+      "th",
+      { scope: "col", class: shade(attempt) },
+      attempt.attempt === shown.attempt ? `Attempt ${attempt.attempt} (shown)` : h("a", { href: attemptLink(handoff, attempt.attempt) }, `Attempt ${attempt.attempt}`),
+      aside(`${attempt.by}, `, timeAgo(attempt.at)),
+    ),
+  );
+  const body = h("tbody", {}, row("Outcome", (attempt) => stateBadge(attempt.state)), ...[...ids].map((id) => row(code(id), (attempt) => resultOf(attempt, id))));
+  return h("div", { class: "handoff-matrix", tabindex: "0", role: "group", "aria-label": "Attempts side by side" }, h("table", {}, h("thead", {}, h("tr", {}, h("td", {}), ...heads)), body));
+}
+
+/** @param {Page} page @param {string} id @param {number[]} pair */
+async function compare(page, id, pair) {
+  const replies = await Promise.all(pair.map((attempt) => get(`${handoffPath(id)}/evidence`, { attempt }, page.signal)));
+  const [before, after] = replies.map((reply) => evidenceText(reply.evidence));
+  return diffView(before, after, { before: `Attempt ${pair[0]}`, after: `Attempt ${pair[1]}` });
+}
+
+/** @param {Dossier} dossier @param {Page} page */
+export function attemptsSection(dossier, page) {
+  const { attempts, shown, seesEvidence } = dossier;
+  if (attempts.items.length < 2 && !attempts.error) return null;
+  const position = attempts.items.findIndex(({ attempt }) => attempt === shown.attempt);
+  const start = Math.max(0, Math.min(attempts.items.length - COLUMNS, position < 0 ? Infinity : position - COLUMNS / 2));
+  const near = attempts.items.slice(start, start + COLUMNS);
+  const pairs = seesEvidence ? near.slice(1).map(({ attempt }, index) => [near[index].attempt, attempt]) : [];
+  return section(
+    "Attempts",
+    near.length < attempts.items.length && `${near.length} of ${attempts.items.length}; open one to see its neighbours`,
+    shortfall(attempts),
+    near.length > 0 && matrix(dossier, near),
+    h("div", { class: "handoff-rows" }, ...pairs.map((pair) => fold([`What changed in the evidence from attempt ${pair[0]} to ${pair[1]}`], () => compare(page, shown.id, pair)))),
+  );
+}

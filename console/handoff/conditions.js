@@ -1,0 +1,65 @@
+// Every condition of the pinned contract, and how it came out.
+import { h } from "../lib/dom.js";
+import { printJson } from "../lib/json.js";
+import { basisBadge, problem, resultBadge } from "../lib/parts.js";
+import { longText } from "../lib/portions.js";
+import { aside, code, fold, list, section, terms } from "./pieces.js";
+
+/** @typedef {import("./dossier.js").Dossier} Dossier */
+
+/** @type {Record<string, string>} */
+const CONSEQUENCES = { return: "It is returned", escalate: "It goes to a person", warn: "Only a warning" };
+
+/** @param {any} rule as the brief has it */
+const ruleView = (rule) =>
+  terms([
+    ["When", rule.when && code(rule.when)],
+    ["Must hold", rule.expr ? code(rule.expr) : h("span", {}, "A schema, on ", code(rule.of ?? "evidence"))],
+    ["Schema", rule.schema && code(printJson(rule.schema))],
+    ["Hint", rule.hint && longText(rule.hint)],
+    ["If it fails", CONSEQUENCES[rule.on_fail]],
+  ]);
+
+/** @param {any} first the first check's word on a condition @param {any} second the same after a repair @param {any} rule @param {any[]} failures */
+function conditionRow(first, second, rule, failures) {
+  const changed = second && second.result !== first.result;
+  const summary = [h("strong", {}, code(first.id)), rule?.description && h("span", { class: "handoff-description" }, longText(rule.description))];
+  const own = failures.filter((failure) => failure.condition === first.id);
+  return [
+    h("div", { class: "handoff-result" }, first.result ? resultBadge(first.result) : aside("Not yet"), changed && aside("after repair"), changed && resultBadge(second.result)),
+    h(
+      "div",
+      {},
+      rule ? fold(summary, () => ruleView(rule)) : summary[0],
+      own.length > 0 && list("handoff-messages", own, (failure) => [failure.at ? code(failure.at) : null, longText(`${failure.warning ? "Warning: " : ""}${failure.message}`)], 3),
+    ),
+    first.basis ? basisBadge((second ?? first).basis) : null,
+  ];
+}
+
+/** @param {any[]} items */
+const byId = (items) => new Map(items.map((item) => [item.id, item]));
+
+/** @param {Dossier} dossier */
+export function conditionsSection({ shown, brief }) {
+  /** @type {any[]} */
+  const rules = brief.value?.conditions ?? [];
+  const known = byId(rules);
+  const second = byId(shown.repair_receipt?.revalidation?.conditions ?? []);
+  const later = shown.repair_receipt?.revalidation?.failures ?? [];
+  const stages = [
+    ["completion", `Completion: did ${shown.from} do its own job?`, shown.exit_evidence],
+    ["entry", `Entry: can ${shown.to} start?`, shown.inherited_state_check],
+  ].flatMap(([stage, title, judged]) => {
+    const check = shown.state === "checking" ? null : judged;
+    /** @type {any[]} */
+    const conditions = check?.conditions ?? rules.filter((rule) => rule.stage === stage);
+    if (conditions.length === 0) return [];
+    const rows = list("handoff-conditions", conditions, (condition) => {
+      const after = check && second.get(condition.id);
+      return conditionRow(condition, after, known.get(condition.id), after?.result === "fail" ? later : (check?.failures ?? []));
+    });
+    return [h("h3", {}, title), rows];
+  });
+  return section("Conditions", null, Boolean(brief.error) && problem(brief.error), ...(stages.length > 0 || brief.error ? stages : [aside("The contract has no conditions.")]));
+}

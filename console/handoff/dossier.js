@@ -1,0 +1,92 @@
+// Reads all that the page shows of one handoff, as of one revision.
+import { get, hasRole, may } from "../lib/api.js";
+
+/** @typedef {import("../lib/page.js").Page} Page */
+/**
+ * A part that could not be read has `error`; the rest of the page stands without it.
+ * @typedef {{items: any[], isCut?: boolean, error?: unknown}} Listing
+ * @typedef {{value?: any, error?: unknown}} Reading
+ * @typedef {object} Dossier
+ * @property {any} handoff
+ * @property {any} shown the attempt on screen: the handoff, with an earlier attempt's fields over it if one was asked for
+ * @property {boolean} isEarlier
+ * @property {boolean} seesEvidence
+ * @property {string} evidenceKey changes whenever `evidence` may have
+ * @property {Reading} evidence
+ * @property {Reading} brief
+ * @property {Reading} chain
+ * @property {Listing} attempts
+ * @property {Listing} receipts
+ * @property {Listing} decisions
+ * @property {Listing} drift
+ */
+
+const MAX_PAGES = 10;
+const MAX_READS = 3;
+
+/** @param {string} id */
+export const handoffPath = (id) => `/v1/handoffs/${encodeURIComponent(id)}`;
+
+/** @param {Promise<any>} request @returns {Promise<Reading>} */
+const reading = (request) => request.then((value) => ({ value }), (error) => ({ error }));
+
+/** @param {string} path @param {AbortSignal} signal @returns {Promise<Listing>} */
+async function listing(path, signal) {
+  const items = [];
+  try {
+    for (let count = 0, query = {}; count < MAX_PAGES; count++) {
+      const page = await get(path, { limit: 500, ...query }, signal);
+      items.push(...page.items);
+      if (page.next === null) return { items };
+      query = { cursor: page.next };
+    }
+    return { items, isCut: true };
+  } catch (error) {
+    return { items, error };
+  }
+}
+
+/** @param {Page} page @param {any} handoff @param {number} attempt @param {Dossier} [known] @returns {Promise<Dossier>} */
+async function readAround(page, handoff, attempt, known) {
+  const path = handoffPath(handoff.id);
+  const { caller, signal } = page;
+  const seesEvidence = may(caller, "read") || hasRole(caller, handoff.from);
+  const isEarlier = attempt > 0 && attempt !== handoff.attempt;
+  const evidenceKey = isEarlier ? `earlier ${attempt}` : `${handoff.attempt} ${handoff.inherited_state_check?.receipt}`;
+  const query = { attempt: isEarlier ? attempt : handoff.attempt };
+  const isKnown = known?.evidenceKey === evidenceKey && !known.evidence.error;
+  const hasEvidence = seesEvidence && (isEarlier || handoff.exit_evidence !== null);
+  const [evidence, brief, chain, attempts, receipts, decisions, drift] = await Promise.all([
+    isKnown ? known.evidence : hasEvidence ? reading(get(`${path}/evidence`, query, signal)) : {},
+    reading(get(`${path}/brief`, { format: "json" }, signal)),
+    reading(get(`${path}/chain`, {}, signal)),
+    listing(`${path}/attempts`, signal),
+    listing(`${path}/receipts`, signal),
+    listing(`${path}/decisions`, signal),
+    listing(`${path}/drift`, signal),
+  ]);
+  const earlier = isEarlier && attempts.items.find((item) => item.attempt === attempt);
+  if (isEarlier && !earlier) throw attempts.error ?? new Error(`This handoff has no attempt ${attempt}.`);
+  const shown = earlier ? { ...handoff, ...earlier, successor_admission: null, approvals: undefined, waivers: undefined } : handoff;
+  // The brief describes the version that is pinned now.
+  const isRepinned = earlier && earlier.version !== handoff.successor_entry_conditions.version;
+  return { handoff, shown, isEarlier, seesEvidence, evidenceKey, evidence, brief: isRepinned ? {} : brief, chain, attempts, receipts, decisions, drift };
+}
+
+/**
+ * Reads again if the handoff moved meanwhile, so that evidence is not shown under another state's verdict.
+ * @param {Page} page
+ * @param {any} handoff
+ * @param {Dossier} [known] what was read before; its evidence is not fetched again
+ */
+export async function readDossier(page, handoff, known) {
+  const asked = page.query.get("attempt");
+  if (asked && !/^[1-9]\d{0,8}$/.test(asked)) throw new Error("The link's attempt must be a whole number from 1.");
+  for (let count = 1; ; count++) {
+    const dossier = await readAround(page, handoff, Number(asked), known);
+    const now = await get(handoffPath(handoff.id), {}, page.signal);
+    // A busy handoff is shown as last read. Decisions name that revision, so the server refuses them.
+    if (now.revision === handoff.revision || count === MAX_READS) return dossier;
+    handoff = now;
+  }
+}

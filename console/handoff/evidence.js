@@ -1,0 +1,119 @@
+// The evidence with its failures in place, and what a repair made of it.
+import { diffView } from "../lib/diff.js";
+import { h } from "../lib/dom.js";
+import { printJson } from "../lib/json.js";
+import { markedJson } from "../lib/marked-json.js";
+import { copyButton, digest, problem } from "../lib/parts.js";
+import { artifactDiff } from "./artifacts.js";
+import { aside, code, fold, list, section, status, withheld } from "./pieces.js";
+import { counted } from "./verdict.js";
+
+/** @typedef {import("../lib/page.js").Page} Page */
+/** @typedef {import("./dossier.js").Dossier} Dossier */
+
+/** Evidence as lines to compare: a lone string is its own text. @param {any} value */
+export const evidenceText = (value) => (typeof value === "string" ? value : printJson(value, 2));
+
+/** @param {any} attempt @param {...any} stages */
+function marksOf(attempt, ...stages) {
+  const waived = new Set((attempt.waivers ?? []).map((/** @type {any} */ waiver) => waiver.condition));
+  return stages
+    .flatMap((stage) => stage?.failures ?? [])
+    .map((failure) => (waived.has(failure.condition) ? { ...failure, tone: "waived" } : failure));
+}
+
+/** @param {string} title @param {any} value @param {any[]} marks */
+function pane(title, value, marks) {
+  const placed = marks.filter((mark) => mark.at !== null).length;
+  const note = [typeof value === "string" && "plain text", placed > 0 && counted(placed, "mark")].filter(Boolean).join(", ");
+  const head = h("div", { class: "handoff-pane-head" }, h("h3", {}, title), aside(note), copyButton(() => evidenceText(value), `Copy the evidence ${title.toLowerCase()}`));
+  return h("div", { class: "handoff-pane", role: "group", "aria-label": title }, head, markedJson(value, marks));
+}
+
+/** @param {Dossier} dossier */
+export function evidenceSection({ shown, evidence, seesEvidence }) {
+  const { exit_evidence: exit, inherited_state_check: first, repair_receipt: repair } = shown;
+  if (!exit) return null;
+  if (!seesEvidence) return section("Evidence", null, withheld(shown, "the evidence, its facts or its artifacts"));
+  if (evidence.error) return section("Evidence", null, problem(evidence.error));
+  const { evidence: given, repaired } = evidence.value;
+  const note = shown.state === "checking" ? `Of attempt ${shown.attempt}, not the one being checked` : `Attempt ${shown.attempt}`;
+  if (!(repair.changes?.length > 0)) return section("Evidence", note, pane("As given", given, marksOf(shown, exit, first)));
+  // The worker's own conditions are judged after repairs, so their places are in the repaired evidence.
+  const remaining = marksOf(shown, exit, repair.revalidation);
+  const changes = repair.changes.map((/** @type {any} */ change) => ({ at: change.path, tone: "repaired", condition: change.repair, message: describe(change) }));
+  const mended = changes.filter((/** @type {any} */ _, /** @type {number} */ index) => repair.changes[index].op !== "remove");
+  return section("Evidence", note, h("div", { class: "handoff-panes" }, pane("As given", given, marksOf(shown, first)), pane("As repaired", repaired, [...remaining, ...mended])));
+}
+
+/** @type {Record<string, string>} */
+const VERBS = {
+  add: "added",
+  remove: "removed",
+  replace: "replaced",
+  move: "moved",
+  rename: "renamed",
+  normalize: "normalized",
+  write: "wrote",
+  quarantine: "moved aside",
+  restore: "restored",
+};
+
+/** @param {any} change */
+const describe = (change) => VERBS[change.op] + (change.from === undefined ? "" : ` from ${change.from}`);
+
+/** @param {any} change @param {string} target @param {...(Node | string | false)} more */
+const changeLine = (change, target, ...more) => [
+  status("violet", change.repair),
+  h("p", {}, `${VERBS[change.op]} `, ...(change.from === undefined ? [] : [code(change.from), " to "]), target === "" ? "the whole evidence" : code(target), ...more),
+];
+
+/** @param {any} change */
+const digests = ({ before, after }) =>
+  before !== after && aside(before ? digest(before) : "no file", " → ", after ? digest(after) : "no file");
+
+/** @param {Dossier} dossier */
+function evidenceChanges({ shown, evidence }) {
+  const { changes } = shown.repair_receipt;
+  if (changes.length === 0) return [];
+  const sides = evidence.value && [evidence.value.evidence, evidence.value.repaired].map(evidenceText);
+  return [
+    h("h3", {}, "In the evidence"),
+    list("handoff-changes", changes, (change) => changeLine(change, change.path), 10),
+    sides && diffView(sides[0], sides[1], { before: "As given", after: "As repaired" }),
+  ];
+}
+
+/** @param {Dossier} dossier @param {Page} page */
+function artifactChanges({ shown }, page) {
+  /** @type {any[]} */
+  const changes = shown.repair_receipt.artifact_changes ?? [];
+  if (changes.length === 0) return [];
+  const lines = list("handoff-changes", changes, (change) => [
+    ...changeLine(change, change.artifact, change.what?.length > 0 && `: ${change.what.join(", ")}`),
+    digests(change),
+    change.before !== change.after && fold(["Before and after"], () => artifactDiff(page, shown, change)),
+  ]);
+  return [h("h3", {}, "In the artifacts"), lines];
+}
+
+/** @param {Dossier} dossier */
+function workspaceChanges({ shown }) {
+  const { workspace_changes: changes = [], undone } = shown.repair_receipt;
+  if (changes.length === 0) return [];
+  const lines = list("handoff-changes", /** @type {any[]} */ (changes), (change) => [
+    ...changeLine(change, change.path, " in ", code(change.dir ? `${change.workspace}/${change.dir}` : change.workspace)),
+    digests(change),
+    change.kept ? aside("The old bytes are kept in the data folder, at ", code(change.kept)) : null,
+  ]);
+  return [h("h3", {}, "In the workspace"), undone && aside("These changes were taken back."), lines];
+}
+
+/** @param {Dossier} dossier @param {Page} page */
+export function repairSection(dossier, page) {
+  const { repair_receipt: repair } = dossier.shown;
+  if (!repair?.applied) return null;
+  if (repair.changes === null) return section("Repair", null, withheld(dossier.shown, "what the repair changed"));
+  const note = repair.revalidation.outcome === "compatible" ? "The second check passed" : "The second check failed";
+  return section("Repair", note, ...evidenceChanges(dossier), ...artifactChanges(dossier, page), ...workspaceChanges(dossier));
+}

@@ -1,0 +1,85 @@
+// Small things that the sections of a handoff's page share.
+import { h } from "../lib/dom.js";
+import { card, icon, links, problem } from "../lib/parts.js";
+import { longText, portions } from "../lib/portions.js";
+
+/** @typedef {import("../lib/parts.js").Tone} Tone */
+/** @typedef {import("../lib/dom.js").Child} Child */
+
+const ITEMS_AT_ONCE = 50;
+/** @type {Record<Tone, string>} */
+export const TONE_ICONS = { green: "check", red: "cross", amber: "person", violet: "wrench", blue: "clock", grey: "dash" };
+
+/** @param {Tone} tone @param {string} word */
+export const status = (tone, word) => h("span", { class: `handoff-status tone-${tone}` }, icon(TONE_ICONS[tone]), word);
+
+/** @param {...Child} content */
+export const aside = (...content) => h("p", { class: "handoff-aside" }, ...content);
+
+/** @param {string} text */
+export const code = (text) => h("code", {}, longText(text));
+
+/** @param {string} title @param {Child} note @param {...Child} content */
+export function section(title, note, ...content) {
+  const element = card({ title, note }, content);
+  element.setAttribute("aria-label", title);
+  return element;
+}
+
+/** @param {any} handoff @param {string} what */
+export const withheld = (handoff, what) =>
+  h("p", { class: "handoff-withheld" }, icon("lock"), h("span", {}, `Your key may not see ${what}. That takes the role `, code(handoff.from), " or the right ", code("read"), "."));
+
+/** @param {any} handoff @param {number} attempt */
+export const attemptLink = (handoff, attempt) => links.handoff(handoff.id, attempt === handoff.attempt ? null : { attempt });
+
+/**
+ * @template Item
+ * @param {string} name the list's class
+ * @param {Item[]} items
+ * @param {(item: Item) => Child[]} make
+ */
+export const list = (name, items, make, step = ITEMS_AT_ONCE) =>
+  portions(h("div", { class: name }), { count: items.length, step, noun: "more", make: (index) => [h("div", {}, ...make(items[index]))] });
+
+/** Why a listing is not whole, if it is not. @param {import("./dossier.js").Listing} listing */
+export const shortfall = ({ items, isCut, error }) =>
+  error ? problem(error) : isCut ? aside(`Only the first ${items.length.toLocaleString("en")} are here. The API has the rest.`) : null;
+
+/** @param {[string, Child][]} pairs those without a value are left out */
+export const terms = (pairs) =>
+  h("dl", { class: "handoff-terms" }, ...pairs.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));
+
+/**
+ * A fold whose content is made when it is first opened.
+ * @param {Child[]} summary
+ * @param {() => Node | Promise<Node>} make
+ */
+export function fold(summary, make, isOpen = false) {
+  const body = h("div", { class: "handoff-unfolded" });
+  const details = h("details", { class: "handoff-fold" }, h("summary", {}, ...summary), body);
+  details.addEventListener("toggle", async () => {
+    if (!details.hasAttribute("open") || body.dataset.made) return;
+    body.replaceChildren(aside("Loading…"));
+    try {
+      body.replaceChildren(await make());
+      body.dataset.made = "yes";
+    } catch (error) {
+      body.replaceChildren(problem(error));
+    }
+  });
+  details.toggleAttribute("open", isOpen);
+  return details;
+}
+
+/** @param {any[]} failures */
+export const failureList = (failures) =>
+  list("handoff-failures", failures, (failure) => [
+    status(failure.warning ? "amber" : "red", failure.warning ? "Warning" : failure.condition ? "Fails" : "Reason"),
+    h(
+      "div",
+      {},
+      h("p", {}, failure.condition && h("strong", {}, code(failure.condition)), failure.at ? code(failure.at) : null, longText(failure.message)),
+      failure.hint ? aside(longText(failure.hint)) : null,
+    ),
+  ], 8);

@@ -1,0 +1,161 @@
+// The top of the page: the heading, the verdict in a sentence, and the five fields in their order.
+import { h } from "../lib/dom.js";
+import { icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
+import { longText } from "../lib/portions.js";
+import { TONE_ICONS, aside, attemptLink, failureList, status, withheld } from "./pieces.js";
+import { counted, isWaived, turnOf, verdictOf } from "./verdict.js";
+
+/** @typedef {import("./dossier.js").Dossier} Dossier */
+/** @typedef {[tone: import("../lib/parts.js").Tone, word: string, ...detail: (Node | string)[]]} Step */
+
+const NAMES_IN_A_STEP = 3;
+
+/** @param {Dossier} dossier */
+export function heading({ handoff }) {
+  return h(
+    "header",
+    { class: "handoff-heading" },
+    h("nav", { "aria-label": "Breadcrumb" }, h("a", { href: "#/handoffs" }, "Handoffs"), " / ", h("a", { href: links.handoffs({ contract: handoff.contract }) }, handoff.contract)),
+    h("div", { class: "handoff-title" }, h("h1", {}, subjectText(handoff.subject)), stateBadge(handoff.state)),
+    h(
+      "p",
+      { class: "handoff-meta" },
+      h("span", {}, `${handoff.from} → ${handoff.to}`),
+      h("span", {}, `Round ${handoff.round}`),
+      handoff.attempt > 0 && h("span", {}, `Attempt ${handoff.attempt}`),
+      h("span", {}, "Updated ", timeAgo(handoff.updated_at)),
+    ),
+  );
+}
+
+/** @param {string[]} all */
+const named = (all) => all.slice(0, NAMES_IN_A_STEP).join(", ") + (all.length > NAMES_IN_A_STEP ? ` and ${all.length - NAMES_IN_A_STEP} more` : "");
+
+/** @param {{conditions: any[]}} stage */
+function tally({ conditions }) {
+  const applied = conditions.filter(({ result }) => result !== "skipped");
+  const others = applied.filter(({ result }) => result !== "pass").map(({ id }) => id);
+  if (applied.length === 0) return "No condition applied";
+  return `${applied.length - others.length} of ${applied.length} held${others.length > 0 ? `; not ${named(others)}` : ""}`;
+}
+
+/** @param {Dossier} dossier @returns {Step} */
+function exitStep(dossier) {
+  const { exit_evidence: exit, state, from } = dossier.shown;
+  if (state === "checking") return ["blue", "Received", "No verdict yet"];
+  if (!exit) return state === "open" ? ["blue", "Awaited", `From ${from}`] : ["grey", "None judged"];
+  if (isWaived(exit, dossier)) return ["amber", "Waived", tally(exit)];
+  if (exit.worker_success === null) return ["grey", "Not judged", exit.conditions.length > 0 ? tally(exit) : "No completion conditions"];
+  return exit.worker_success ? ["green", "Worker succeeded", tally(exit)] : ["red", "Worker failed", tally(exit)];
+}
+
+/** @param {Dossier} dossier @returns {Step} */
+function entryStep({ shown, brief }) {
+  const { contract, version: pinned } = shown.successor_entry_conditions;
+  const version = shown.version ?? pinned;
+  const count = (shown.inherited_state_check?.conditions ?? brief.value?.conditions.filter((/** @type {any} */ rule) => rule.stage === "entry"))?.length;
+  const link = h("a", { href: links.contract(contract, { version }) }, contract);
+  return ["grey", `Version ${version}`, count === undefined ? "" : `${counted(count, "condition")} of `, link];
+}
+
+/** @param {Dossier} dossier @returns {Step} */
+function checkStep(dossier) {
+  const { inherited_state_check: check, state } = dossier.shown;
+  if (state === "checking") return ["blue", "Checking"];
+  if (!check) return ["grey", "Not checked"];
+  if (isWaived(check, dossier)) return ["amber", "Waived", tally(check)];
+  if (check.outcome === "compatible") return ["green", "Compatible", tally(check)];
+  return ["red", check.outcome === "repairable" ? "Failed, repairable" : "Rejected", tally(check)];
+}
+
+/** @param {Dossier} dossier @returns {Step} */
+function repairStep(dossier) {
+  const { repair_receipt: repair, inherited_state_check: check, state } = dossier.shown;
+  if (!repair || state === "checking") return ["grey", "None"];
+  if (!repair.applied) return check.outcome === "compatible" ? ["grey", "Not needed"] : ["grey", "None applied", "Nothing was changed"];
+  const second = `Second check: ${tally(repair.revalidation)}`;
+  if (repair.undone) return ["red", "Undone", second];
+  return repair.revalidation.outcome === "compatible" || isWaived(repair.revalidation, dossier) ? ["violet", "Repaired", second] : ["red", "Not enough", second];
+}
+
+/** @type {Record<string, Step>} */
+const ENDINGS = {
+  done: ["green", "Done"],
+  failed: ["red", "Successor failed"],
+  unusable: ["red", "Found unusable"],
+  abandoned: ["red", "Abandoned"],
+  cancelled: ["grey", "Cancelled"],
+};
+
+/** @param {Dossier} dossier @returns {Step} */
+function admissionStep({ shown, isEarlier }) {
+  const { successor_admission: admission, state, to, approvals } = shown;
+  if (isEarlier) return ["grey", "Replaced", "A later attempt followed"];
+  if (state === "cleared") return ["blue", "Token is out", `${to} has not redeemed it`];
+  if (state === "awaiting_approval") return ["amber", "Needs approval", `${approvals.given.length} of ${approvals.needed} given`];
+  if (state === "expired") return ["grey", "Token expired", "Nobody redeemed it"];
+  if (!admission) return ["grey", "Not admitted"];
+  if (!admission.outcome) return ["blue", "At work", `${admission.by}, admitted `, timeAgo(admission.at)];
+  const [tone, word] = ENDINGS[admission.outcome];
+  return [tone, word, `${admission.by}, `, timeAgo(admission.finished_at)];
+}
+
+/** @type {[string, (dossier: Dossier) => Step][]} */
+const FIELDS = [
+  ["Exit evidence", exitStep],
+  ["Entry conditions", entryStep],
+  ["Inherited state check", checkStep],
+  ["Repair receipt", repairStep],
+  ["Successor admission", admissionStep],
+];
+
+/** @param {Dossier} dossier */
+function steps(dossier) {
+  const items = FIELDS.map(([title, read]) => {
+    const [tone, word, ...detail] = read(dossier);
+    const mark = read === entryStep ? h("span", { class: "handoff-status" }, icon("file"), word) : status(tone, word);
+    return h("li", { class: `tone-${tone}` }, h("span", { class: "handoff-field" }, title), mark, aside(...detail));
+  });
+  return h("ol", { class: "handoff-steps", "aria-label": "The five fields" }, ...items);
+}
+
+/** @param {Dossier} dossier */
+function turn({ handoff, shown, isEarlier }) {
+  if (isEarlier)
+    return h(
+      "p",
+      { class: "handoff-turn" },
+      h("span", { class: "handoff-field" }, "Earlier attempt"),
+      h("span", {}, `This is attempt ${shown.attempt}. To decide, `, h("a", { href: attemptLink(handoff, handoff.attempt) }, "show the latest"), "."),
+    );
+  const { who, does } = turnOf(handoff);
+  return h("p", { class: "handoff-turn" }, h("span", { class: "handoff-field" }, "Next"), h("span", {}, h("strong", {}, who), ` ${does}`));
+}
+
+/** @param {Dossier} dossier */
+function stillWrong({ shown }) {
+  const { failures } = shown.next;
+  const reason = shown.successor_admission?.reason;
+  if (failures === null) return ["rejected", "escalated"].includes(shown.state) && withheld(shown, "what is wrong, since that quotes the evidence");
+  if (failures.length > 0) return failureList(failures);
+  return reason ? aside(`${shown.successor_admission.by} said: `, longText(reason)) : null;
+}
+
+/** @param {Dossier} dossier */
+export function story(dossier) {
+  const { tone, headline, detail } = verdictOf(dossier);
+  const wrong = stillWrong(dossier);
+  return h(
+    "section",
+    { class: "card handoff-story", "aria-label": "Verdict" },
+    h(
+      "div",
+      { class: `handoff-verdict tone-${tone}` },
+      icon(TONE_ICONS[tone]),
+      h("div", {}, h("h2", {}, headline), h("p", {}, detail)),
+      turn(dossier),
+    ),
+    steps(dossier),
+    wrong && h("div", { class: "handoff-wrong" }, wrong),
+  );
+}

@@ -1,0 +1,95 @@
+// Two texts side by side, or one above the other on a phone. A view that uses it imports lib/diff.css.
+import { h } from "./dom.js";
+import { commonEnds, diffLines } from "./line-diff.js";
+import { longText, portions } from "./portions.js";
+
+/** @typedef {import("./line-diff.js").Run} Run */
+
+const CONTEXT_LINES = 3;
+const LINES_AT_ONCE = 100;
+const RUNS_AT_ONCE = 60;
+const CONTEXT_CHARACTERS = 200;
+
+/**
+ * A line with the part stressed in which it differs from its counterpart.
+ * @param {string} line
+ * @param {string | undefined} other
+ */
+function stressed(line, other) {
+  if (other === undefined) return [longText(line)];
+  let { head, tail } = commonEnds(line, other);
+  if (line.slice(0, head).trim() === "" && tail < 2) return [longText(line)];
+  // Never part the halves of a surrogate pair.
+  if (/[\ud800-\udbff]/.test(line.charAt(head - 1))) head--;
+  if (/[\udc00-\udfff]/.test(line.charAt(line.length - tail))) tail--;
+  const end = line.length - tail;
+  const skipped = Math.max(0, head - CONTEXT_CHARACTERS);
+  return [
+    skipped > 0 && longText(line.slice(0, skipped), 0),
+    longText(line.slice(skipped, head)),
+    end > head && h("mark", {}, longText(line.slice(head, end))),
+    longText(line.slice(end)),
+  ];
+}
+
+/** @param {Run} run @param {"removed" | "added"} side @param {number} index */
+function cell(run, side, index) {
+  const line = run[side][index];
+  if (line === undefined) return h("div", { class: "diff-line diff-blank" });
+  const isOld = side === "removed";
+  const number = (isOld ? run.oldStart : run.newStart) + index + 1;
+  return h(
+    "div",
+    { class: `diff-line diff-${isOld ? "old" : "new"} diff-${run.same ? "same" : side}` },
+    h("span", { class: "diff-number", "aria-hidden": "true" }, String(number)),
+    h("span", { class: "diff-sign" }, run.same ? "" : isOld ? "−" : "+"),
+    run.same
+      ? h("span", { class: "diff-text" }, longText(line))
+      : h(isOld ? "del" : "ins", { class: "diff-text" }, ...stressed(line, run[isOld ? "added" : "removed"][index])),
+  );
+}
+
+/** @param {Run} run @param {number} index */
+const row = (run, index) => [cell(run, "removed", index), cell(run, "added", index)];
+
+/** @param {Run} run @param {boolean} isFirst @param {boolean} isLast */
+function runView(run, isFirst, isLast) {
+  const count = Math.max(run.removed.length, run.added.length);
+  const element = h("div", { class: run.same ? "diff-run" : "diff-run diff-change" });
+  const head = isFirst ? 0 : CONTEXT_LINES;
+  const tail = isLast ? 0 : CONTEXT_LINES;
+  const folds = run.same && count > head + tail + 2;
+  portions(element, {
+    count,
+    noun: run.same ? "unchanged lines" : "changed lines",
+    step: LINES_AT_ONCE,
+    first: folds ? head : LINES_AT_ONCE,
+    also: folds ? Array.from({ length: tail }, (_, index) => count - tail + index) : [],
+    make: (index) => row(run, index),
+  });
+  return element;
+}
+
+/**
+ * @param {string} before
+ * @param {string} after
+ * @param {{before?: string, after?: string}} [titles] what the two sides are called
+ */
+export function diffView(before, after, titles = {}) {
+  const runs = diffLines(before, after);
+  if (runs.every((run) => run.same)) return h("p", { class: "diff-none" }, "The two are the same.");
+  const body = h("div", { class: "diff-body" });
+  portions(body, {
+    count: runs.length,
+    noun: "more parts",
+    step: RUNS_AT_ONCE,
+    make: (index) => [runView(runs[index], index === 0, index === runs.length - 1)],
+  });
+  const head = h(
+    "div",
+    { class: "diff-head" },
+    h("span", {}, `− ${titles.before ?? "Before"}`),
+    h("span", {}, `+ ${titles.after ?? "After"}`),
+  );
+  return h("div", { class: "diff" }, head, body);
+}
