@@ -358,6 +358,13 @@ paths:
         - $ref: "#/components/parameters/SubjectFilter"
         - $ref: "#/components/parameters/StateFilter"
         - {name: role, in: query, description: The `from` or the `to` role., schema: {type: string}}
+        - name: search
+          in: query
+          description: >-
+            Part of a subject, in any case, or an id, or 8 or more of its characters. Each request reads a bounded
+            stretch, so a page may be short or empty and still have a `next`. The first page begins with exact
+            matches and, if it has room, ends with older subjects that begin with the text; up to 20 of these, of any age.
+          schema: {type: string}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -1364,7 +1371,12 @@ components:
       in: query
       description: A subject with parts is written `repo=app&pr=482`, in declared order.
       schema: {type: string}
-    StateFilter: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+    StateFilter:
+      name: state
+      in: query
+      description: One state, or several with commas.
+      explode: false
+      schema: {type: array, items: {$ref: "#/components/schemas/State"}}
     Wait:
       name: wait
       in: query
@@ -2523,6 +2535,10 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Handoff"}}
         next: {$ref: "#/components/schemas/Next"}
+        searched_back_to:
+          description: Only with `search`. When the last handoff that it read was made; null at the end, or if it read none.
+          type: [string, "null"]
+          format: date-time
     Inbox:
       type: object
       required: [items, next]

@@ -9,6 +9,7 @@
 #include "handoffs/second_look.h"
 #include "handoffs/token.h"
 #include "handoffs/view.h"
+#include "store/admission_parts.h"
 #include "system/random.h"
 
 /* It names conditions and no values: the successor may not see what was not delivered. */
@@ -114,7 +115,7 @@ static void record_admission(struct call *call, struct handoff *handoff,
         json_set(arena, receipt, "resources", json_share(arena, handoff->resources));
     admission->receipt = event_seal(&event, receipt);
     event_end(&event);
-    change_insert(&call->change, &admissions_table, admission);
+    change_insert_admission(&call->change, admission);
     lease_save(call, lease);
     call_tell_inbox(call, handoff->row->to); /* the next who waits may find more */
 }

@@ -213,22 +213,6 @@ bool read_latest_admission(struct reading in, const char *contract, const char *
     return query_one(in, query, row);
 }
 
-bool read_latest_admission_with(struct reading in, const char *contract, const char *const *parts,
-                                struct admission_row **row)
-{
-    struct query_draft draft = {.query.table = &admissions_table, .clause.arena = in.arena};
-
-    query_add(&draft, "WHERE contract = ?", query_text(contract));
-    for (; *parts; parts++)
-        query_add(&draft,
-                   " AND length(replace('&' || subject || '&', '&' || ? || '&', '')) < "
-                   "length(subject) + 2",
-                   query_text(*parts));
-    text_add(&draft.clause, " ORDER BY at DESC, round DESC, check_event DESC LIMIT 1");
-    draft.query.clause = text_string(&draft.clause);
-    return query_one(in, draft.query, row);
-}
-
 bool read_other_admission_by(struct reading in, const struct admission_row *admission,
                              const char *key_id, struct admission_row **row)
 {
