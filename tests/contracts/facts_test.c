@@ -116,8 +116,8 @@ Test(facts, basis_is_the_weakest_that_is_read)
 
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct ruling ruling = ruling_on(cases[i][0], "{}", "{}");
-        const cJSON *list =
-            feedback_conditions(test_arena(), &(struct judgement){&ruling, 1}, STAGE_ENTRY);
+        const cJSON *list = feedback_conditions(
+            test_arena(), &(struct judgement){.rulings = &ruling, .count = 1}, STAGE_ENTRY);
         cr_expect_str_eq(json_text(json_get(json_first(list), "basis")), cases[i][1], "%s",
                          cases[i][0]);
     }
@@ -143,8 +143,9 @@ Test(facts, what_reads_an_unknown_fact_never_passes)
         struct ruling ruling =
             ruling_on(cases[i].keys, "{\"note\": {\"exists\": true}}", "{\"site\": \"refused\"}");
         cr_assert_eq(ruling.result, cases[i].result, "%s", cases[i].keys);
-        cr_expect_eq(judgement_passes(&(struct judgement){&ruling, 1}, STAGE_ENTRY),
-                     ruling.result != RESULT_UNKNOWN);
+        cr_expect_eq(
+            judgement_passes(&(struct judgement){.rulings = &ruling, .count = 1}, STAGE_ENTRY),
+            ruling.result != RESULT_UNKNOWN);
         if (ruling.result == RESULT_UNKNOWN)
             cr_expect_str_eq(ruling.failures->message, "facts.site could not be observed: refused");
     }
