@@ -1,4 +1,5 @@
 // The command behind scripts/screenshots.
+import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
@@ -9,7 +10,7 @@ import { withLifetime } from "./lifetime.js";
 
 const LOOKS = { light: {}, dark: { dark: true }, phone: { phone: true } };
 const CONTRACT = "#/contracts/research-to-writer";
-const CONTRACT_TABS = ["versions", "failures", "brief", "playground"];
+const CONTRACT_TABS = ["versions", "brief", "playground"];
 
 function press(name) {
   return (page) => page.getByRole("button", { name }).first().click();
@@ -42,6 +43,7 @@ function shoot(browser, view, look, file) {
     await settled(page);
     await page.waitForLoadState("networkidle");
     await page.screenshot({ path: file, fullPage: !view.act && !view.cropped });
+    assert.equal(await page.getByRole("heading", { name: "This page could not be shown" }).count(), 0, "the view failed");
     await expectFits(page);
   });
 }
