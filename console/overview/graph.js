@@ -37,9 +37,12 @@ const contractLines = (name, width) => wrap(name, Math.floor((width - 2 * PADDIN
 
 /** @param {Edge[]} edges @param {number} cardWidth @returns {import("./layout.js").Options["sizeOf"]} */
 function sizer(edges, cardWidth) {
-  const body = CARD.head + CARD.health + (edges.some((edge) => edge.figures) ? CARD.figures : 0);
+  const withFigures = new Set(edges.filter((edge) => edge.figures).map((edge) => edge.name));
   return (kind, name) => {
-    if (kind === "contract") return { width: cardWidth, height: body + LINE * contractLines(name, cardWidth).length };
+    if (kind === "contract") {
+      const body = CARD.health + (withFigures.has(name) ? CARD.figures : 0);
+      return { width: cardWidth, height: CARD.head + LINE * contractLines(name, cardWidth).length + body };
+    }
     const lines = wrap(name, ROLE_LETTERS);
     return { width: 2 * PADDING + LETTER * Math.max(4, ...lines.map((line) => line.length)), height: 18 + LINE * lines.length };
   };
@@ -83,7 +86,7 @@ function drawRole({ name, x, y, width, height }) {
     svg(
       "a",
       { href: links.handoffs({ role: name }), "aria-label": `Role ${name}: handoffs` },
-      svg("rect", { width, height, rx: 17 }),
+      svg("rect", { width, height, rx: 10 }),
       textLines(wrap(name, ROLE_LETTERS), width / 2, 21),
     ),
   );
@@ -104,8 +107,8 @@ function drawHealth(edge, width, height) {
     const x = PADDING + (at * (width - 2 * PADDING + 14)) / RATES.length;
     if (!figures) return [];
     return [
-      svg("text", { class: "overview-seam", x, y: 43 }, rate.seam),
-      svg("text", { class: "overview-share", x, y: 59 }, percent(figures[rate.name])),
+      svg("text", { class: "overview-seam", x, y: 42 }, rate.seam),
+      svg("text", { class: "overview-share", x, y: 58 }, percent(figures[rate.name])),
     ];
   });
   return svg(
@@ -113,9 +116,9 @@ function drawHealth(edge, width, height) {
     { href: links.handoffs({ contract: name }), "aria-label": healthLabel(edge) },
     svg("title", {}, healthLabel(edge)),
     svg("rect", { class: "overview-target", x: 2, width: width - 4, height: height - 2, rx: 5 }),
-    svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} 6)` }, [...icon(mark).children]),
-    svg("text", { class: "overview-health", x: PADDING + 20, y: 18.5 }, word),
-    svg("path", { class: "overview-chevron", d: `M${width - 15} 10l4 4-4 4` }),
+    svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} 5)` }, [...icon(mark).children]),
+    svg("text", { class: "overview-health", x: PADDING + 20, y: 17.5 }, word),
+    svg("path", { class: "overview-chevron", d: `M${width - 17} 9l4 4-4 4` }),
     ...columns,
   );
 }
@@ -128,7 +131,7 @@ function drawContract({ name, x, y, width, height }, edge) {
     "g",
     { class: `overview-edge tone-${HEALTHS[edge.health].tone}`, transform: `translate(${x} ${y})` },
     svg("rect", { class: "overview-card", width, height, rx: 7 }),
-    svg("rect", { class: "overview-band", x: 1, y: head, width: width - 2, height: CARD.health - 2, rx: 2 }),
+    svg("rect", { class: "overview-band", x: 4, y: head, width: width - 8, height: CARD.health - 4, rx: 4 }),
     svg(
       "a",
       { href: links.contract(name), "aria-label": `Contract ${name}, from ${edge.from} to ${edge.to}` },

@@ -10,7 +10,7 @@ import { drawFirstHandoff } from "./first.js";
 import { drawPipelines } from "./graph.js";
 import { ratesPanel } from "./rates.js";
 import { region } from "./region.js";
-import { drawWaiting, waitingCount } from "./waiting.js";
+import { drawWaiting, waitOf, waitingCount } from "./waiting.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 /** @typedef {import("./feed.js").Lists} Lists */
@@ -37,7 +37,7 @@ function rangePicker(page, onChange) {
 /** @param {Page} page */
 function waitingCard(page) {
   const [count, body] = [h("span"), h("div")];
-  const show = region(body);
+  const [showCount, show] = [region(count), region(body)];
   /** @type {Set<string> | undefined} */
   let known;
   return {
@@ -47,8 +47,8 @@ function waitingCard(page) {
       const added = waiting.items.filter(({ id }) => known && !known.has(id)).length;
       if (added) page.announce(`${plural(added, "more handoff needs", "more handoffs need")} a person`);
       known = new Set(waiting.items.map(({ id }) => id));
-      fill(count, waiting.items.length > 0 && badge("amber", "person", `${waitingCount(waiting)} waiting`));
-      show(waiting, () => drawWaiting(waiting));
+      showCount(waitingCount(waiting), () => waiting.items.length > 0 && badge("amber", "person", `${waitingCount(waiting)} waiting`));
+      show([waiting, waiting.items.map(waitOf)], () => drawWaiting(waiting));
     },
   };
 }

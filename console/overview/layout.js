@@ -35,7 +35,7 @@ const MARGIN = 4;
 const BOX_GAP = 14;
 const LANE_GAP = 8;
 const PORT_GAP = 12;
-const GUTTER = { least: 24, most: 72 };
+const GUTTER = { least: 30, most: 72 };
 const SWEEPS = 4;
 
 /**

@@ -10,7 +10,7 @@ import { region } from "./region.js";
 /** @typedef {import("./figures.js").Stats} Stats */
 
 /** In pixels from the top. Across, everything is in percent, so a plot needs no redrawing to resize. */
-const PLOT = { full: 8, none: 88, barsTop: 98, barsBottom: 122, labels: 138, height: 142 };
+const PLOT = { full: 8, none: 88, barsTop: 104, barsBottom: 128, labels: 144, height: 148 };
 const LABEL_PLACES = [0, 0.5, 1];
 
 /** @type {Intl.DateTimeFormatOptions} */
@@ -63,7 +63,7 @@ function drawSeries(rates) {
     ];
   });
   const scale = most.toLocaleString("en", { notation: "compact" });
-  return [...marks, svg("text", { x: -6, y: PLOT.barsTop + 10, "text-anchor": "end" }, scale)];
+  return [...marks, svg("text", { x: -6, y: PLOT.barsBottom - 6, "text-anchor": "end" }, `0–${scale}`)];
 }
 
 /** @param {Period[]} periods @param {Range} range */

@@ -1,7 +1,8 @@
 // What needs a person now: which handoffs, why, and for how long.
 import { h } from "../lib/dom.js";
-import { icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
+import { icon, links, stateBadge, subjectText } from "../lib/parts.js";
 import { seamMarks } from "../lib/seam.js";
+import { relativeTime } from "../lib/text.js";
 
 export const WAITING_STATES = "escalated,awaiting_approval";
 const SHOWN = 5;
@@ -32,6 +33,12 @@ function withheldReason(handoff) {
   return failed.length ? `Failed ${failed.map((one) => one.id).join(", ")}.` : "A person must decide how it goes on.";
 }
 
+/** Such as "for 47 min". @param {any} handoff */
+export function waitOf(handoff) {
+  const ago = relativeTime(handoff.updated_at);
+  return ago.endsWith(" ago") ? `for ${ago.slice(0, -" ago".length)}` : "just now";
+}
+
 /** @param {any} handoff */
 function drawItem(handoff) {
   return h(
@@ -46,7 +53,7 @@ function drawItem(handoff) {
       h("p", { class: "overview-wait-why" }, reasonOf(handoff)),
     ),
     h("span", { class: "overview-wait-seam" }, seamMarks(handoff)),
-    h("span", { class: "overview-wait-time" }, "since ", timeAgo(handoff.updated_at)),
+    h("span", { class: "overview-wait-time", title: `Since ${new Date(handoff.updated_at).toLocaleString()}` }, waitOf(handoff)),
   );
 }
 
