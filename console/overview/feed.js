@@ -10,7 +10,7 @@ import { WAITING_STATES } from "./waiting.js";
 /** @typedef {{range: Range, contracts: import("./layout.js").Link[], stats: {byContract: Stats, overTime: Stats} | null}} Survey */
 
 export const TICK_MS = 5000;
-const SURVEY_TICKS = { busy: 3, quiet: 12 };
+const SURVEY_MS = { busy: 15_000, quiet: 60_000 };
 const LIMITS = { latest: 8, waiting: 25, contracts: 500 };
 
 /** @param {AbortSignal} signal @returns {Promise<Lists>} */
@@ -43,5 +43,5 @@ export async function readSurvey({ caller, signal }, range) {
   return { range, contracts, stats: byContract && { byContract, overTime } };
 }
 
-/** @param {number} ticks  Since the last survey. @param {boolean} isBusy  Whether the lists have changed since. */
-export const isSurveyDue = (ticks, isBusy) => ticks >= (isBusy ? SURVEY_TICKS.busy : SURVEY_TICKS.quiet);
+/** @param {number} age  Of the last survey, in milliseconds. @param {boolean} isBusy  Whether the lists have changed since. */
+export const isSurveyDue = (age, isBusy) => age >= (isBusy ? SURVEY_MS.busy : SURVEY_MS.quiet);

@@ -80,7 +80,7 @@ class Overview {
   #firstCard = card("Make the first handoff", this.#first);
   #firstShown = "";
   #trouble = h("div", { hidden: true });
-  #ticks = 0;
+  #surveyedAt = Date.now();
 
   /** @param {Page} page @param {Lists} lists @param {Survey} survey */
   constructor(page, lists, survey) {
@@ -128,7 +128,7 @@ class Overview {
     const { lists } = this;
     const survey = await readSurvey(this.page, rangeOf(this.page));
     if (survey.range !== rangeOf(this.page)) return;
-    [this.survey, this.surveyedLists, this.#ticks] = [survey, lists, 0];
+    [this.survey, this.surveyedLists, this.#surveyedAt] = [survey, lists, Date.now()];
     await this.show();
   }
 
@@ -156,7 +156,7 @@ class Overview {
       const isBusy = JSON.stringify(this.lists) !== JSON.stringify(this.surveyedLists);
       const isBehind = wasEmpty !== this.#isEmpty || this.survey.range !== rangeOf(this.page);
       await this.show();
-      if (isSurveyDue(++this.#ticks, isBusy) || isBehind) await this.#resurvey();
+      if (isSurveyDue(Date.now() - this.#surveyedAt, isBusy) || isBehind) await this.#resurvey();
     });
   }
 }
