@@ -99,27 +99,29 @@ function healthLabel({ name, health, figures }) {
   return [`${HEALTHS[health].word}.`, ...rates, `Handoffs of ${name}`].join(" ");
 }
 
-/** The lower part of an edge's card. @param {Edge} edge @param {number} width @param {number} height */
-function drawHealth(edge, width, height) {
-  const { figures, name } = edge;
-  const { word, mark } = HEALTHS[edge.health];
-  const columns = RATES.flatMap((rate, at) => {
+/** The link beneath them says the same to a screen reader, with counts. @param {Figures} figures @param {number} width */
+function drawShares(figures, width) {
+  const columns = RATES.map((rate, at) => {
     const x = PADDING + (at * (width - 2 * PADDING + 14)) / RATES.length;
-    if (!figures) return [];
     return [
       svg("text", { class: "overview-seam", x, y: 42 }, rate.seam),
       svg("text", { class: "overview-share", x, y: 58 }, percent(figures[rate.name])),
     ];
   });
+  return svg("g", { "aria-hidden": "true", "pointer-events": "none" }, columns);
+}
+
+/** The lower part of an edge's card. @param {Edge} edge @param {number} width @param {number} height */
+function drawHealth(edge, width, height) {
+  const { word, mark } = HEALTHS[edge.health];
   return svg(
     "a",
-    { href: links.handoffs({ contract: name }), "aria-label": healthLabel(edge) },
+    { href: links.handoffs({ contract: edge.name }), "aria-label": healthLabel(edge) },
     svg("title", {}, healthLabel(edge)),
     svg("rect", { class: "overview-target", x: 2, width: width - 4, height: height - 2, rx: 5 }),
     svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} 5)` }, [...icon(mark).children]),
     svg("text", { class: "overview-health", x: PADDING + 20, y: 17.5 }, word),
     svg("path", { class: "overview-chevron", d: `M${width - 17} 9l4 4-4 4` }),
-    ...columns,
   );
 }
 
@@ -138,7 +140,7 @@ function drawContract({ name, x, y, width, height }, edge) {
       svg("rect", { class: "overview-target", x: 2, y: 2, width: width - 4, height: head - 2, rx: 5 }),
       textLines(lines, PADDING, 20),
     ),
-    svg("g", { transform: `translate(0 ${head})` }, drawHealth(edge, width, height - head)),
+    svg("g", { transform: `translate(0 ${head})` }, drawHealth(edge, width, height - head), edge.figures && drawShares(edge.figures, width)),
   );
 }
 
