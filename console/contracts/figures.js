@@ -51,13 +51,13 @@ export function rateView(rate) {
   );
 }
 
-/** @param {{count: number}[]} entries most first @param {string} field the entry's name @param {string} tone */
-const ranking = (entries, field, tone) =>
+/** @param {{count: number}[]} entries most first @param {string} field the entry's name @param {string} tone @param {number} attempts */
+const ranking = (entries, field, tone, attempts) =>
   h(
     "ol",
     { class: "contracts-ranking" },
     ...entries.map((/** @type {any} */ entry) =>
-      h("li", {}, code(entry[field]), " ", h("strong", {}, entry.count.toLocaleString("en")), bar(entry.count / entries[0].count, tone)),
+      h("li", {}, code(entry[field]), " ", h("strong", {}, entry.count.toLocaleString("en")), bar(entry.count / attempts, tone)),
     ),
   );
 
@@ -66,13 +66,13 @@ export const rankingCards = ({ failing_conditions: failing, repairs, attempts },
   card(
     "Conditions that fail most",
     ...(failing.length > 0
-      ? [ranking(failing, "condition", "red"), note(`Attempts in which each failed before repairs, out of ${attempts.toLocaleString("en")} under ${scope}.`)]
+      ? [ranking(failing, "condition", "red", attempts), note(`Attempts in which each failed before repairs, out of ${attempts.toLocaleString("en")} under ${scope}.`)]
       : [note("No condition has failed.")]),
   ),
   card(
     "Repairs that act most",
     ...(repairs.length > 0
-      ? [ranking(repairs, "repair", "violet"), note("Attempts in which each changed something.")]
+      ? [ranking(repairs, "repair", "violet", attempts), note("Attempts in which each changed something.")]
       : [note("No repair has changed anything.")]),
   ),
 ];

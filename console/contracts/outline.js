@@ -10,7 +10,7 @@ const isNested = (value) => Array.isArray(value) || isObject(value);
 function scalar(value, inList = false) {
   if (typeof value !== "string") return printJson(value);
   const isPlain =
-    /^[A-Za-z_/$^(][ -~]*$/.test(value) &&
+    /^([A-Za-z_/$^(][ -~]*|(\d+(ms|[smhd]))+)$/.test(value) &&
     !/: | #|[: ]$|^(true|false|null)$/i.test(value) &&
     !(inList && /[,[\]{}]/.test(value));
   return isPlain ? value : JSON.stringify(value);

@@ -1,4 +1,5 @@
 // A preflight keeps no evidence to fetch, so the repaired evidence is made from its RFC 6902 patch.
+import { parseJson, printJson } from "../lib/json.js";
 
 /** Unlike assignment, this makes "__proto__" a key like any other. @param {any} object @param {string} key @param {any} value */
 const define = (object, key, value) => Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
@@ -22,13 +23,13 @@ function take(parent, key) {
 }
 
 /**
- * It changes `value` in place, and may use the values in `changes` as parts of the result.
+ * It changes `value` in place, and leaves `changes` as they are.
  * @param {any} value @param {{op: string, path: string, from?: string, value?: any}[]} changes
  */
 export function applyPatch(value, changes) {
   const holder = { root: value };
   for (const { op, path, from, value: given } of changes) {
-    const placed = from === undefined ? given : take(...locate(holder, from));
+    const placed = from === undefined ? parseJson(printJson(given)) : take(...locate(holder, from));
     const [parent, key] = locate(holder, path);
     if (op === "remove") take(parent, key);
     else if (op !== "replace" && Array.isArray(parent)) parent.splice(key === "-" ? parent.length : Number(key), 0, placed);

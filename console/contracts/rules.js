@@ -1,7 +1,7 @@
 // A contract's document in words: conditions, facts, repairs and admission.
 import { h } from "../lib/dom.js";
 import { badge, card, links } from "../lib/parts.js";
-import { block, code, codes, tag, terms } from "./common.js";
+import { block, code, codes, quiet, tag, terms } from "./common.js";
 import { outline } from "./outline.js";
 
 const LONGEST_UNFOLDED = 12;
@@ -19,14 +19,14 @@ function folded(value, what) {
   return h("details", {}, h("summary", {}, `${what}, ${count} lines`), block(text));
 }
 
-/** @param {string} name @param {any[]} tags @param {string | undefined} description @param {[string, any][]} pairs */
-const rule = (name, tags, description, pairs) =>
+/** @param {string} name @param {any[]} tags @param {string | undefined} description @param {Node} body */
+const rule = (name, tags, description, body) =>
   h(
     "li",
     {},
     h("div", { class: "cluster" }, h("h3", {}, name), ...tags),
     description ? h("p", { class: "contracts-prose" }, description) : null,
-    terms(pairs),
+    body,
   );
 
 /** @param {string} title @param {string} lead @param {Node[]} rules */
@@ -43,7 +43,7 @@ function consequence(condition, stage, contract) {
 function conditionRule(condition, stage, contract) {
   const repairs = (contract.repairs ?? []).filter((/** @type {any} */ repair) => [repair.for].flat().includes(condition.id));
   const tags = [consequence(condition, stage, contract), condition.waivable ? tag("Waivable") : null];
-  return rule(condition.id, tags, condition.description, [
+  const body = terms([
     ["Only when", "when" in condition && block(String(condition.when).trimEnd())],
     ["Must hold", "expr" in condition && block(String(condition.expr).trimEnd())],
     ["Value", "of" in condition && block(String(condition.of).trimEnd())],
@@ -52,18 +52,21 @@ function conditionRule(condition, stage, contract) {
     ["Hint", condition.hint],
     ["Repairs", repairs.length > 0 && codes(repairs.map((/** @type {any} */ repair) => repair.id))],
   ]);
+  return rule(condition.id, tags, condition.description, body);
 }
 
 /** A fact or a repair, whose keys depend on its kind. @param {string} name @param {any} written */
 function kindRule(name, { kind, description, ...keys }) {
-  const shown = Object.entries(keys).filter(([key]) => key !== "id");
-  return rule(name, [tag(kind)], description, shown.map(([key, value]) => [key, code(typeof value === "string" ? value : outline(value))]));
+  const setting = (/** @type {[string, any]} */ [key, value]) =>
+    h("span", {}, quiet(`${key} `), code(typeof value === "string" ? value : outline(value)));
+  const settings = Object.entries(keys).filter(([key]) => key !== "id");
+  return rule(name, [tag(kind)], description, h("div", { class: "contracts-settings" }, settings.map(setting)));
 }
 
 /** @param {any} contract the document */
 export function ruleCards(contract) {
   const schemas = (/** @type {any} */ named) =>
-    Object.entries(named ?? {}).map(([name, schema]) => rule(name, [], undefined, [["Schema", folded(schema, "JSON Schema")]]));
+    Object.entries(named ?? {}).map(([name, schema]) => rule(name, [], undefined, folded(schema, "JSON Schema")));
   const facts = Object.entries(contract.facts ?? {}).map(([name, fact]) => kindRule(name, fact));
   const repairs = (contract.repairs ?? []).map((/** @type {any} */ repair) => kindRule(repair.id, repair));
   return [

@@ -5,7 +5,7 @@ import { parseJson, printJson } from "../lib/json.js";
 import { markedJson } from "../lib/marked-json.js";
 import { badge, basisBadge, card, copyButton, resultBadge } from "../lib/parts.js";
 import { plural } from "../lib/text.js";
-import { block, callout, code, note, tag } from "./common.js";
+import { block, callout, code, note, quiet, tag } from "./common.js";
 import { applyPatch } from "./patch.js";
 
 /** @type {Record<string, [tone: import("../lib/parts.js").Tone, icon: string, title: string]>} */
@@ -92,13 +92,25 @@ const changeList = (changes) =>
         "li",
         { class: "cluster" },
         badge("violet", "wrench", repair),
-        op,
+        h("span", {}, op),
         from ? h("span", {}, code(from), " →") : null,
-        path === "" ? "the whole evidence" : code(path ?? artifact),
+        path === "" ? quiet("the whole evidence") : code(path ?? artifact),
         workspace ? `in the workspace ${workspace}` : what?.join(", "),
       ),
     ),
   );
+
+/** Reading text as JSON lays every line out anew, so that step stands apart and cannot hide the others.
+ * @param {any[]} changes @param {any} before @param {any} after */
+function repairDiff([first, ...later], before, after) {
+  const titles = { before: "As pasted", after: "As repaired" };
+  if (typeof before !== "string" || later.length === 0) return diffView(asText(before), asText(after), titles);
+  const [read, title] = [asText(first.value), `After ${first.repair}`];
+  return [
+    h("details", {}, h("summary", {}, `What ${first.repair} made of the text`), diffView(before, read, { ...titles, after: title })),
+    diffView(read, asText(after), { ...titles, before: title }),
+  ];
+}
 
 /** @param {any} repair @param {any} before @param {any} after */
 function repairsCard({ changes = [], artifact_changes: artifacts = [], planned }, before, after) {
@@ -110,7 +122,7 @@ function repairsCard({ changes = [], artifact_changes: artifacts = [], planned }
       "div",
       { class: "stack" },
       made.length > 0 && changeList(made),
-      changes.length > 0 && diffView(asText(before), asText(after), { before: "As pasted", after: "As repaired" }),
+      changes.length > 0 && repairDiff(changes, before, after),
       planned?.length > 0 && h("div", {}, note(`A submission would make ${plural(planned.length, "change")} to a workspace:`), changeList(planned)),
     ),
   );
@@ -127,7 +139,7 @@ export function verdict(answer, pasted, current) {
     banner(answer, current),
     isMarked ? card(changes.length > 0 ? "Failures in the repaired evidence" : "Failures in the evidence", markedJson(after, next.failures)) : null,
     conditionsCard(answer),
-    repairsCard(repair, before, after),
     next.feedback ? card({ title: "Feedback for the worker", actions: copyButton(next.feedback, "Copy feedback") }, block(next.feedback.trimEnd())) : null,
+    repairsCard(repair, before, after),
   ].filter((node) => node !== null);
 }

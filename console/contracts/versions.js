@@ -63,7 +63,7 @@ async function comparison(context, versions) {
       void show();
     });
   await show();
-  return card("Compare", h("div", { class: "stack" }, h("div", { class: "cluster" }, chooser("From", "from"), chooser("To", "to")), result));
+  return card({ title: "Compare", actions: [chooser("From", "from"), chooser("To", "to")] }, result);
 }
 
 /** @param {import("./contract.js").Context} context */
