@@ -5,11 +5,10 @@
 #include "handoffs/catalog.h"
 #include "handoffs/findings.h"
 #include "handoffs/finish.h"
+#include "handoffs/history.h"
 #include "handoffs/rounds.h"
 #include "handoffs/sitting.h"
 #include "handoffs/view.h"
-
-#include <inttypes.h>
 
 enum {
     LONGEST_REMINDER = 1500
@@ -238,28 +237,20 @@ bool decisions_make(struct call *call, const struct decision *decision, struct d
     return false;
 }
 
+static cJSON *decision_view(const struct call *call, const struct handoff *handoff,
+                            const struct event_row *event, struct error *err)
+{
+    const cJSON *receipt = json_first(stored_json(call->arena, event->receipts, err));
+    if (!receipt)
+        return NULL;
+
+    cJSON *view = json_copy(call->arena, receipt);
+    json_set_string(call->arena, view, "reason",
+                    handoff_evidence_is_visible(&call->caller, handoff) ? event->note : NULL);
+    return view;
+}
+
 cJSON *decisions_list(const struct call *call, const char *id, struct page page, struct error *err)
 {
-    struct arena *arena = call->arena;
-    const struct handoff *handoff = handoff_load_visible(call, id, err);
-    struct event_row *rows;
-    size_t count, shown = 0;
-    int64_t after;
-
-    if (!handoff || !page_number(page.cursor, &after, err) ||
-        !read_events(call_reading(call, err), id, "decision", after, page.limit + 1, &rows, &count))
-        return NULL;
-    cJSON *items = json_array(arena);
-    for (; page_takes(arena, page, shown, count); shown++) {
-        cJSON *receipt = json_first(stored_json(arena, rows[shown].receipts, err));
-        if (!receipt)
-            return NULL;
-        cJSON *item = json_append(arena, items, json_copy(arena, receipt));
-        json_set_string(arena, item, "reason",
-                        handoff_evidence_is_visible(&call->caller, handoff) ? rows[shown].note
-                                                                            : NULL);
-    }
-    return page_view(arena, items,
-                     shown < count ? arena_printf(arena, "%" PRId64, rows[shown - 1].sequence)
-                                   : NULL);
+    return history_page(call, id, "decision", page, decision_view, err);
 }

@@ -68,8 +68,8 @@ static cJSON *attempt_view(const struct call *call, const struct handoff *handof
     return view;
 }
 
-cJSON *history_attempts(const struct call *call, const char *id, struct page page,
-                        struct error *err)
+cJSON *history_page(const struct call *call, const char *id, const char *kind, struct page page,
+                    event_viewer *viewer, struct error *err)
 {
     struct arena *arena = call->arena;
     const struct handoff *handoff = handoff_load_visible(call, id, err);
@@ -78,11 +78,11 @@ cJSON *history_attempts(const struct call *call, const char *id, struct page pag
     int64_t after;
 
     if (!handoff || !page_number(page.cursor, &after, err) ||
-        !read_events(call_reading(call, err), id, "attempt", after, page.limit + 1, &rows, &count))
+        !read_events(call_reading(call, err), id, kind, after, page.limit + 1, &rows, &count))
         return NULL;
     cJSON *items = json_array(arena);
     for (; page_takes(arena, page, shown, count); shown++) {
-        cJSON *view = attempt_view(call, handoff, &rows[shown], err);
+        cJSON *view = viewer(call, handoff, &rows[shown], err);
         if (!view)
             return NULL;
         json_append(arena, items, view);
@@ -90,6 +90,12 @@ cJSON *history_attempts(const struct call *call, const char *id, struct page pag
     return page_view(arena, items,
                      shown < count ? arena_printf(arena, "%" PRId64, rows[shown - 1].sequence)
                                    : NULL);
+}
+
+cJSON *history_attempts(const struct call *call, const char *id, struct page page,
+                        struct error *err)
+{
+    return history_page(call, id, "attempt", page, attempt_view, err);
 }
 
 /* The version that a receipt names, which a `repin` may have left behind. */
