@@ -1,0 +1,181 @@
+// The list of handoffs. Its search, filters and page are all in the link.
+import { ApiError, get } from "../lib/api.js";
+import { fill, h, refill } from "../lib/dom.js";
+import { card, emptyState, icon, links, problem } from "../lib/parts.js";
+import { handoffRows } from "../lib/seam.js";
+import { plural } from "../lib/text.js";
+import { FILTERS, filterForm } from "./filters.js";
+
+/** @typedef {import("../lib/page.js").Page} Page */
+/** @typedef {{items: any[], next: string | null, searched_back_to?: string | null}} Found */
+
+const PAGE_SIZE = 50;
+const REFRESH_MS = 5000;
+
+/** @param {string} time */
+const dateText = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @type {(onclick: () => void, ...children: import("../lib/dom.js").Child[]) => HTMLButtonElement} */
+const button = (onclick, ...children) => h("button", { type: "button", class: "button", onclick }, children);
+
+/** The cursors of the pages before this one. The history keeps them, so that they outlast a visit to a handoff. @returns {string[]} */
+const trail = () => history.state?.listTrail ?? [];
+
+class List {
+  #results = h("div", { class: "list-results" });
+  #status = h("p", { class: "muted list-status" });
+  #stop = button(() => this.#halt(), "Stop");
+  #newer = button(() => this.#turn(this.#newer, trail().at(-1) ?? "", trail().slice(0, -1)));
+  #older = button(() => this.#turn(this.#older, this.#found.next ?? "", [...trail(), this.page.query.get("cursor") ?? ""]));
+  #loading = new AbortController();
+  /** @type {Found} */
+  #found = { items: [], next: null };
+  #shown = "";
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+    this.form = filterForm(page, (changes) => this.#go({ ...changes, cursor: null }, []));
+    this.#stop.hidden = true;
+    fill(page.root,
+      h("h1", null, "Handoffs"),
+      this.form.element,
+      card(null, this.#results),
+      h("nav", { class: "list-pager", "aria-label": "Pages" }, this.#status, h("div", { class: "cluster" }, this.#stop, this.#newer, this.#older)));
+  }
+
+  get #search() {
+    return this.page.query.get("search")?.trim() ?? "";
+  }
+
+  /** @param {string | null} cursor @param {number} limit @param {AbortSignal} signal @returns {Promise<Found>} */
+  #fetch(cursor, limit, signal) {
+    const filters = Object.fromEntries(FILTERS.map((name) => [name, this.page.query.get(name)?.trim()]));
+    return get("/v1/handoffs", { ...filters, cursor, limit }, AbortSignal.any([signal, this.page.signal]));
+  }
+
+  /** @param {Record<string, string | null>} changes @param {string[]} listTrail */
+  #go(changes, listTrail) {
+    this.page.setQuery(changes);
+    history.replaceState({ ...history.state, listTrail }, "");
+    this.load();
+  }
+
+  /** @param {HTMLElement} control @param {string} cursor @param {string[]} listTrail */
+  #turn(control, cursor, listTrail) {
+    if (control.ariaDisabled === "true") return;
+    this.#go({ cursor }, listTrail);
+    scrollTo(0, 0);
+  }
+
+  /** Resolves once there is something to see. A search goes on from there until it has a page. */
+  async load() {
+    this.#loading.abort();
+    const { signal } = (this.#loading = new AbortController());
+    this.page.setTitle(this.#search ? `${this.#search} · Handoffs` : "Handoffs");
+    this.#results.ariaBusy = this.#older.ariaDisabled = "true";
+    await this.#extend([], this.page.query.get("cursor"), signal);
+  }
+
+  /** @param {any[]} before @param {string | null} cursor @param {AbortSignal} signal */
+  async #extend(before, cursor, signal) {
+    try {
+      const found = await this.#fetch(cursor, PAGE_SIZE - before.length, signal);
+      this.#found = { ...found, items: [...before, ...found.items] };
+      const goesOn = this.#search !== "" && found.next !== null && this.#found.items.length < PAGE_SIZE;
+      this.#show(goesOn);
+      if (goesOn) this.#extend(this.#found.items, found.next, signal);
+      else this.page.announce(this.#status.textContent || "No handoffs");
+    } catch (error) {
+      if (signal.aborted || this.page.signal.aborted) return;
+      if (!(error instanceof ApiError)) throw error;
+      this.#showFailure(error);
+    }
+  }
+
+  #halt() {
+    this.#loading.abort();
+    this.#show(false);
+  }
+
+  /** Only the newest page of a plain list is live: a search would read its stretches again. */
+  async refresh() {
+    const { signal } = this.#loading;
+    if (this.#search || this.page.query.has("cursor") || this.#results.ariaBusy === "true") return;
+    const found = await this.#fetch(null, PAGE_SIZE, signal).catch(() => null);
+    if (!found || signal.aborted || !this.#showRows(found.items, false, refill)) return;
+    this.#found = found;
+    this.#showPager(false);
+  }
+
+  /** @param {boolean} isSearching */
+  #show(isSearching) {
+    this.#results.ariaBusy = "false";
+    this.#showRows(this.#found.items, isSearching, refill) || this.#showRows(this.#found.items, isSearching, fill);
+    this.#showPager(isSearching);
+  }
+
+  /** False if `put` left the old rows. @param {any[]} items @param {boolean} isSearching @param {typeof fill | typeof refill} put */
+  #showRows(items, isSearching, put) {
+    const signature = JSON.stringify(items.length > 0 ? items : [isSearching, this.#found.next === null, String(this.page.query)]);
+    if (signature === this.#shown) return true;
+    if (put(this.#results, items.length > 0 ? handoffRows(items) : this.#nothing(isSearching)) === false) return false;
+    this.#shown = signature;
+    return true;
+  }
+
+  /** @param {boolean} isSearching */
+  #showPager(isSearching) {
+    const { items, next, searched_back_to: reached } = this.#found;
+    const isFirst = !this.page.query.has("cursor");
+    const count = this.#search ? plural(items.length, "match", "matches") : items.length > 0 && plural(items.length, "handoff");
+    const reach = next === null ? "searched to the first handoff" : reached && `${isSearching ? "searching, now" : "searched"} back to ${dateText(reached)}`;
+    const hadFocus = document.activeElement === this.#stop;
+
+    fill(this.#status, [trail().length > 0 && `Page ${trail().length + 1}`, count, this.#search && reach].filter(Boolean).join(" · "));
+    fill(this.#newer, icon("chevron-left"), isFirst || trail().length > 0 ? "Newer" : "Newest");
+    fill(this.#older, this.#search && items.length < PAGE_SIZE ? "Search further" : "Older", icon("chevron-right"));
+    this.#newer.ariaDisabled = String(isFirst);
+    this.#older.ariaDisabled = String(next === null);
+    this.#newer.hidden = isFirst && (next === null || isSearching);
+    this.#older.hidden = (isFirst && next === null) || isSearching;
+    this.#stop.hidden = !isSearching;
+    if (hadFocus && !isSearching) this.#older.focus();
+  }
+
+  /** @param {ApiError} error */
+  #showFailure(error) {
+    this.#found = { items: [], next: null };
+    this.#shown = "";
+    this.#showPager(false);
+    this.#results.ariaBusy = "false";
+    fill(this.#status);
+    fill(this.#results, h("div", { class: "stack list-problem" }, problem(error),
+      h("div", null, error.status === 400 ? this.#clearButton() : button(() => this.load(), "Try again"))));
+  }
+
+  #clearButton() {
+    return button(() => this.form.clear(), "Show all handoffs");
+  }
+
+  /** @param {boolean} isSearching */
+  #nothing(isSearching) {
+    const { query, caller } = this.page;
+    const scope = caller.rights.length === 0 && `This key sees only the handoffs of its roles: ${caller.roles.join(", ") || "none"}.`;
+
+    if (isSearching) return emptyState("Searching…", "Nothing yet among the newer handoffs.");
+    if (this.#search && this.#found.next) return emptyState("No match so far", "Older handoffs have not been searched.");
+    if (query.has("cursor")) return emptyState(this.#search ? "No more matches" : "No older handoffs");
+    if (this.#search) return emptyState(`Nothing matches “${this.#search}”`, "A search looks at subjects and ids.", scope, this.#clearButton());
+    if (FILTERS.some((name) => query.get(name))) return emptyState("No handoff passes these filters", scope, this.#clearButton());
+    return emptyState("No handoffs yet", scope || "They appear here as workers submit evidence.",
+      h("a", { class: "button", href: links.overview() }, "See how to make one"));
+  }
+}
+
+/** @param {Page} page */
+export async function render(page) {
+  const list = new List(page);
+  await Promise.all([list.load(), list.form.loadChoices()]);
+  page.every(REFRESH_MS, () => list.refresh());
+}
