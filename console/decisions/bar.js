@@ -1,7 +1,7 @@
 // The decisions that a handoff takes from this caller, or the reason why it takes none.
 import { get } from "../lib/api.js";
 import { fill, h, refill } from "../lib/dom.js";
-import { icon, notice } from "../lib/parts.js";
+import { icon, links, notice } from "../lib/parts.js";
 import { DecisionDialog } from "./dialog.js";
 import { kinds, prompt } from "./kinds.js";
 import { offerFor } from "./offer.js";
@@ -22,7 +22,7 @@ const bars = new WeakMap();
  * date, and an open dialog stays bound to the handoff that it was opened on.
  * @param {Page} page
  * @param {Handoff} handoff
- * @param {(handoff: any) => unknown} onChange is to put the given handoff on screen, which after a rollback is another
+ * @param {(handoff: any) => unknown} onChange is to put the handoff on screen as it is now
  */
 export function decisionBar(page, handoff, onChange) {
   const bar = bars.get(page) ?? new Bar(page, handoff, onChange);
@@ -121,10 +121,17 @@ class Bar {
     const { outcome, changed } = await new DecisionDialog({ name, seen, conditions, draft, signal }).ask();
     this.#isAsking = false;
     if (signal.aborted) return;
+    if (outcome && outcome.handoff.id !== seen.id) return this.#followRollback(outcome);
     if (outcome) return this.#report(outcome.handoff, "blue", outcome.words);
     if (changed) return this.#report(changed.handoff, "amber", `Nothing was decided. ${changed.words}`);
     const opener = /** @type {HTMLElement | null} */ (this.element.querySelector(`[data-key="${name}"]`));
     (opener ?? this.element).focus({ preventScroll: true });
+  }
+
+  /** It answers with a new round. @param {import("./sending.js").Outcome} outcome */
+  #followRollback({ handoff, words }) {
+    location.hash = links.handoff(handoff.id);
+    this.#page.announce(words);
   }
 
   /** @param {Handoff} handoff @param {"blue" | "amber"} tone @param {string} words */
