@@ -61,7 +61,7 @@ async function call(url, key, body) {
 }
 
 /** @param {string} data */
-async function startHandgate(data) {
+export async function startHandgate(data) {
   const address = await freeAddress();
   const args = ["serve", "--listen", address, "--data", data];
   const child = await start(process.env.HANDGATE_BINARY || "build/handgate", args, `http://${address}/readyz`);
