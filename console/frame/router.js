@@ -1,17 +1,22 @@
-// Shows the view that the address's fragment names.
+// Shows the view that the address's fragment names. All views load with the page, so that an
+// outage or an upgrade never leaves it with a part missing or from another release.
+import * as contracts from "../contracts/index.js";
+import * as handoff from "../handoff/index.js";
 import { ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { makePage, setTitle } from "../lib/page.js";
 import { links, problem } from "../lib/parts.js";
+import * as list from "../list/index.js";
+import * as overview from "../overview/index.js";
 import { markSection } from "./bar.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 
 const VIEWS = [
-  { path: /^\/?$/, folder: "overview", section: "Overview" },
-  { path: /^\/handoffs\/?$/, folder: "list", section: "Handoffs" },
-  { path: /^\/handoffs\/([^/]+)\/?$/, folder: "handoff", section: "Handoffs" },
-  { path: /^\/contracts(?:\/([^/]+))?\/?$/, folder: "contracts", section: "Contracts" },
+  { path: /^\/?$/, render: overview.render, section: "Overview" },
+  { path: /^\/handoffs\/?$/, render: list.render, section: "Handoffs" },
+  { path: /^\/handoffs\/([^/]+)\/?$/, render: handoff.render, section: "Handoffs" },
+  { path: /^\/contracts(?:\/([^/]+))?\/?$/, render: contracts.render, section: "Contracts" },
 ];
 
 const main = /** @type {HTMLElement} */ (document.getElementById("main"));
@@ -91,21 +96,11 @@ export async function showView(session, takesFocus) {
   scrollTo(0, 0);
   if (takesFocus) main.focus({ preventScroll: true });
   try {
-    const { render } = await load(link.view.folder);
-    signal.throwIfAborted();
-    await render(makePage({ ...session, root, signal, parts: link.parts, query: link.query }));
+    await link.view.render(makePage({ ...session, root, signal, parts: link.parts, query: link.query }));
     if (!signal.aborted) main.ariaBusy = "false";
   } catch (error) {
     if (!signal.aborted) showFailure(error, () => showView(session, true));
   }
-}
-
-/** @param {string} folder */
-async function load(folder) {
-  const hrefs = [folder, ...(folder === "handoff" ? ["decisions"] : [])].map((name) => `console/${name}/style.css`);
-  const styles = hrefs.filter((href) => !document.querySelector(`link[href="${href}"]`)).map((href) =>
-    new Promise((resolve) => document.head.append(h("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve }))));
-  return (await Promise.all([import(`../${folder}/index.js`), ...styles]))[0];
 }
 
 /** Renders the view again if it failed for want of an answer. */
