@@ -105,7 +105,8 @@ export function seamMarks(handoff) {
 function handoffRow(handoff) {
   const subject = subjectText(handoff.subject);
   const tries = [handoff.round > 1 && `round ${handoff.round}`, handoff.attempt > 1 && `attempt ${handoff.attempt}`].filter(Boolean);
-  const failure = handoff.next?.failures?.[0]?.message;
+  const first = handoff.next?.failures?.[0];
+  const failure = first && [first.condition, first.message].filter(Boolean).join(": ");
   return h("tr", { "data-id": handoff.id },
     h("td", { class: "rows-subject" },
       h("a", { href: links.handoff(handoff.id), title: subject }, subject),

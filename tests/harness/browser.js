@@ -11,7 +11,7 @@ import fs from "node:fs";
 import path from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { atEnd } from "./lifetime.js";
+import { atEnd, PATIENCE_MS } from "./lifetime.js";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
@@ -69,7 +69,7 @@ export async function startBrowser(t) {
         await context.close();
         assert.deepEqual(faults, []);
       });
-      page.setDefaultTimeout(20_000);
+      page.setDefaultTimeout(PATIENCE_MS);
       if (key) await page.addInitScript(signInOnce, key);
       await page.goto(`${server.url}/${link}`);
       await settled(page);
