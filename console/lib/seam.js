@@ -14,6 +14,8 @@ import { icon, links, stateBadge, subjectText, timeAgo } from "./parts.js";
  * @property {string} text
  */
 
+const COMMIT = /\b([0-9a-f]{12})[0-9a-f]{28}\b/g;
+
 /** @type {Record<Seam["broke"], [Tone, string]>} */
 const VERDICTS = {
   pending: ["grey", "No verdict yet"],
@@ -23,7 +25,7 @@ const VERDICTS = {
   unknown: ["grey", "Not all could be checked"],
   waived: ["amber", "A failure was waived"],
   repaired: ["violet", "A repair bridged the two"],
-  none: ["green", "Passed as submitted"],
+  none: ["green", "Passed its checks when it was submitted"],
 };
 
 /** @type {Record<Mark, [Tone, string, string]>} */
@@ -98,7 +100,7 @@ function seamMark(name, mark) {
 /** @param {any} handoff or one of its attempts */
 export function seamMarks(handoff) {
   const { worker, boundary, repair, text } = seamOf(handoff);
-  return h("span", { class: "seam", title: text }, seamMark("Worker", worker), seamMark("Boundary", boundary), seamMark("Repair", repair));
+  return h("span", { class: ["seam", repair === "passed" && "seam-bridged"], title: text }, seamMark("Worker", worker), seamMark("Boundary", boundary), seamMark("Repair", repair));
 }
 
 /** @param {any} handoff */
@@ -106,10 +108,10 @@ function handoffRow(handoff) {
   const subject = subjectText(handoff.subject);
   const tries = [handoff.round > 1 && `round ${handoff.round}`, handoff.attempt > 1 && `attempt ${handoff.attempt}`].filter(Boolean);
   const first = handoff.next?.failures?.[0];
-  const failure = first && [first.condition, first.message].filter(Boolean).join(": ");
+  const failure = first ? [first.condition, first.message].filter(Boolean).join(": ") : handoff.successor_admission?.reason;
   return h("tr", { "data-id": handoff.id },
     h("td", { class: "rows-subject" },
-      h("a", { href: links.handoff(handoff.id), title: subject }, subject),
+      h("a", { href: links.handoff(handoff.id), title: subject }, subject.replace(COMMIT, "$1…")),
       (failure || tries.length > 0) && h("div", { class: "rows-note" }, [...tries, failure].filter(Boolean).join(" · "))),
     h("td", { class: "rows-contract" }, h("div", null, handoff.contract), h("div", { class: "rows-note" }, `${handoff.from} → ${handoff.to}`)),
     h("td", { class: "rows-state" }, stateBadge(handoff.state)),

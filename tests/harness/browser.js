@@ -88,7 +88,9 @@ function signInOnce(key) {
 /** Fails if axe-core finds a serious or critical fault in the page as it is now. */
 export async function expectAccessible(page) {
   if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
+  // Preloading would put imported style sheets inline, which the policy forbids. Only the rules
+  // about autoplay and locked orientation use it.
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false, resultTypes: ["violations"] }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`)), []);
 }
