@@ -49,7 +49,7 @@ export const tag = (text) => h("span", { class: "badge plain contracts-tag" }, t
 export const callout = (tone, iconName, title, ...content) => notice(tone, iconName, h("strong", {}, title), content);
 
 /** @param {Version} version */
-export const roles = ({ from, to }) => h("span", { class: "contracts-roles" }, from, " → ", to);
+export const roles = ({ from, to }) => h("span", {}, from, " → ", to);
 
 /** A list of terms, without those that have no value. @param {[string, any][]} pairs */
 export const terms = (pairs) =>

@@ -21,7 +21,7 @@ function ratesByVersion(name, stats) {
       group.attempts.toLocaleString("en"),
       ...rates(group),
     ]);
-  if (groups.length > 1) rows.push([`All ${groups.length}`, stats.attempts.toLocaleString("en"), ...rates(stats)]);
+  if (groups.length > 1) rows.push(["All versions", stats.attempts.toLocaleString("en"), ...rates(stats)]);
   return grid("Rates by version", ["Rates by version", "Attempts", ...RATES.map(({ title }) => title)], rows);
 }
 

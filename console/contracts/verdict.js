@@ -66,7 +66,7 @@ function conditionsCard({ exit_evidence: exit, inherited_state_check: check, rep
         { class: "cluster" },
         resultBadge(result),
         code(id),
-        result === "pass" && failedAtFirst.has(id) ? badge("violet", "wrench", "Repaired") : null,
+        result === "pass" && failedAtFirst.has(id) ? badge("violet", "wrench", "After repairs") : null,
         own[0]?.warning ? tag("Only warns") : null,
         h("span", { class: "contracts-end muted" }, stage),
         basisBadge(basis),

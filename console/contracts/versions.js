@@ -42,7 +42,7 @@ const historyRow = ({ name, version, weakens, reason, published_by, published_at
   h("span", { class: "cluster" }, h("a", { href: links.contract(name, { version }) }, `v${version}`), version === current.version ? tag("Current") : null),
   timeAgo(published_at),
   h("bdi", {}, published_by),
-  weakens.length > 0 ? badge("amber", "alert", plural(weakens.length, "weakening")) : quiet("Nothing"),
+  weakens.length > 0 ? badge("amber", "alert", plural(weakens.length, "place")) : quiet("Nothing"),
   reason ? h("span", { class: "contracts-prose" }, reason) : quiet("None given"),
   digest(sum),
   version > 1 ? h("a", { href: links.contract(name, { tab: "versions", from: version - 1, to: version }) }, `v${version - 1} → v${version}`) : quiet("First version"),
