@@ -30,5 +30,11 @@ export async function briefTab({ page, current }) {
     note: `All that the work is checked for, ready for the prompt of ${current.from}`,
     actions: [quiet("Markdown"), copyButton(markdown, "Copy as Markdown")],
   };
-  return [h("div", { class: "contracts-reading" }, card(heading, h("article", { class: "contracts-brief" }, readBlocks(markdown).map(blockView))))];
+  return [
+    h(
+      "div",
+      { class: "contracts-reading" },
+      card(heading, h("article", { class: "contracts-brief" }, readBlocks(markdown).map(blockView))),
+    ),
+  ];
 }

@@ -1,7 +1,7 @@
 // What the contract pages share.
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { notice } from "../lib/parts.js";
+import { badge, notice } from "../lib/parts.js";
 
 /**
  * @typedef {object} Version
@@ -37,7 +37,8 @@ export async function getVersions(path, signal) {
 export const code = (text) => h("code", { class: "contracts-code" }, text);
 
 /** @param {unknown} texts one, or a list */
-export const codes = (texts) => h("span", { class: "contracts-codes" }, ...[texts].flat().map((text) => code(String(text))));
+export const codes = (texts) =>
+  h("span", { class: "contracts-codes" }, ...[texts].flat().map((text) => code(String(text))));
 
 /** @param {...any} content */
 export const note = (...content) => h("p", { class: "muted" }, ...content);
@@ -51,9 +52,16 @@ export const callout = (tone, iconName, title, ...content) => notice(tone, iconN
 /** @param {Version} version */
 export const roles = ({ from, to }) => h("span", {}, from, " → ", to);
 
+/** @param {Version} version */
+export const weakenedBadge = ({ weakens }) => (weakens.length > 0 ? badge("amber", "alert", "Weakened") : null);
+
 /** A list of terms, without those that have no value. @param {[string, any][]} pairs */
 export const terms = (pairs) =>
-  h("dl", { class: "contracts-terms" }, ...pairs.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])));
+  h(
+    "dl",
+    { class: "contracts-terms" },
+    ...pairs.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])),
+  );
 
 /** @param {string} text */
 export const block = (text) => h("pre", { class: "contracts-block" }, text);
@@ -63,7 +71,11 @@ export const quiet = (text) => h("span", { class: "muted" }, text);
 
 /** @param {string} label @param {{version: number}[]} versions @param {number} chosen @param {(version: number) => void} onChoose */
 export function versionChooser(label, versions, chosen, onChoose) {
-  const select = h("select", {}, ...versions.map(({ version }) => h("option", { value: String(version) }, `v${version}`)));
+  const select = h(
+    "select",
+    {},
+    ...versions.map(({ version }) => h("option", { value: String(version) }, `v${version}`)),
+  );
   select.value = String(chosen);
   select.addEventListener("change", () => onChoose(Number(select.value)));
   return h("label", { class: "contracts-chooser" }, h("span", {}, label), select);

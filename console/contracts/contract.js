@@ -3,7 +3,7 @@ import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { badge, links, problem, timeAgo } from "../lib/parts.js";
 import { briefTab } from "./brief.js";
-import { contractPath, filler, note, roles, tag } from "./common.js";
+import { contractPath, filler, note, roles, tag, weakenedBadge } from "./common.js";
 import { definitionTab } from "./definition.js";
 import { playgroundTab } from "./playground.js";
 import { versionsTab } from "./versions.js";
@@ -33,25 +33,40 @@ const heading = (current) =>
       { class: "cluster" },
       h("h1", {}, current.name),
       tag(`v${current.version}`),
+      weakenedBadge(current),
       current.retired_at ? badge("grey", "ban", "Retired") : null,
       h("a", { class: "button contracts-end", href: links.handoffs({ contract: current.name }) }, "Show handoffs"),
     ),
     current.contract.description ? h("p", { class: "contracts-prose" }, current.contract.description) : null,
     note(roles(current), " · published ", timeAgo(current.published_at), " by ", h("bdi", {}, current.published_by)),
     current.retired_at
-      ? note("Retired ", timeAgo(current.retired_at), ". Rounds that have begun go on; new ones are refused until a new version is published.")
+      ? note(
+          "Retired ",
+          timeAgo(current.retired_at),
+          ". Rounds that have begun go on; new ones are refused until a new version is published.",
+        )
       : null,
   );
 
 /** A tab is made when first shown and then kept, so that pasted evidence outlasts a look at the brief.
  * @param {Page} page @param {Version} current @param {(typeof TABS)[number]} kind @param {URLSearchParams} query */
 function makeTab(page, current, { id, title, make }, query) {
-  const button = h("button", { type: "button", role: "tab", id: `contracts-tab-${id}`, "aria-controls": `contracts-panel-${id}` }, title);
-  const panel = h("div", { role: "tabpanel", id: `contracts-panel-${id}`, "aria-labelledby": button.id, class: "stack" });
+  const button = h(
+    "button",
+    { type: "button", role: "tab", id: `contracts-tab-${id}`, "aria-controls": `contracts-panel-${id}` },
+    title,
+  );
+  const panel = h("div", {
+    role: "tabpanel",
+    id: `contracts-panel-${id}`,
+    "aria-labelledby": button.id,
+    class: "stack",
+  });
   /** @type {Record<string, string | number>} */
   let kept = Object.fromEntries(query);
   let isMade = false;
-  const writeLink = () => page.setQuery({ version: null, from: null, to: null, ...kept, tab: id === TABS[0].id ? null : id });
+  const writeLink = () =>
+    page.setQuery({ version: null, from: null, to: null, ...kept, tab: id === TABS[0].id ? null : id });
   /** @type {Context["remember"]} */
   const remember = (changes) => {
     kept = changes;
@@ -77,8 +92,13 @@ function makeTab(page, current, { id, title, make }, query) {
 export async function renderContract(page, name) {
   page.setTitle(name);
   const current = await get(contractPath(name), {}, page.signal);
-  const first = Math.max(0, TABS.findIndex(({ id }) => id === page.query.get("tab")));
-  const tabs = TABS.map((kind, index) => makeTab(page, current, kind, new URLSearchParams(index === first ? page.query : "")));
+  const first = Math.max(
+    0,
+    TABS.findIndex(({ id }) => id === page.query.get("tab")),
+  );
+  const tabs = TABS.map((kind, index) =>
+    makeTab(page, current, kind, new URLSearchParams(index === first ? page.query : "")),
+  );
   const choose = (/** @type {number} */ chosen) => Promise.all(tabs.map((tab, index) => tab.show(index === chosen)));
   tabs.forEach(({ button, writeLink }, index) => {
     button.addEventListener("click", () => {
@@ -95,6 +115,18 @@ export async function renderContract(page, name) {
     });
   });
   await choose(first);
-  const list = h("div", { class: "tabs contracts-tabs", role: "tablist", "aria-label": "Contract" }, ...tabs.map(({ button }) => button));
-  page.root.append(h("div", { class: "stack contracts-page" }, heading(current), list, tabs.map(({ panel }) => panel)));
+  const list = h(
+    "div",
+    { class: "tabs contracts-tabs", role: "tablist", "aria-label": "Contract" },
+    ...tabs.map(({ button }) => button),
+  );
+  page.root.append(
+    h(
+      "div",
+      { class: "stack contracts-page" },
+      heading(current),
+      list,
+      tabs.map(({ panel }) => panel),
+    ),
+  );
 }

@@ -37,11 +37,19 @@ export async function definitionTab({ page, current, query }) {
     const link = (/** @type {string} */ text, /** @type {Record<string, string | number>} */ target) =>
       h("a", { href: links.contract(current.name, target) }, text);
     const comparison = link("Compare the two", { tab: "versions", from: shown.version, to: current.version });
-    nodes.push(callout("amber", "alert", `This is version ${shown.version}, an earlier one`, note(link(`Show version ${current.version}`, {}), " · ", comparison)));
+    nodes.push(
+      callout(
+        "amber",
+        "alert",
+        `This is version ${shown.version}, an earlier one`,
+        note(link(`Show version ${current.version}`, {}), " · ", comparison),
+      ),
+    );
   }
   if (error) nodes.push(problem(error));
   if (stats) nodes.push(ratesByVersion(current.name, stats));
-  const figures = stats && (wanted ? stats.groups.find((/** @type {any} */ group) => group.version === shown.version) : stats);
+  const figures =
+    stats && (wanted ? stats.groups.find((/** @type {any} */ group) => group.version === shown.version) : stats);
   const scope = wanted ? `version ${shown.version}` : "all versions";
   return [
     ...nodes,
@@ -49,7 +57,12 @@ export async function definitionTab({ page, current, query }) {
       "div",
       { class: "contracts-columns" },
       h("div", { class: "stack" }, ...ruleCards(shown.contract)),
-      h("div", { class: "stack" }, ...(figures?.attempts ? rankingCards(figures, scope) : []), admissionCard(shown.contract)),
+      h(
+        "div",
+        { class: "stack" },
+        ...(figures?.attempts ? rankingCards(figures, scope) : []),
+        admissionCard(shown.contract),
+      ),
     ),
   ];
 }

@@ -40,7 +40,7 @@ function percent({ passed, total }) {
 
 /** @param {Rate | undefined} rate */
 export function rateView(rate) {
-  if (!rate?.total) return quiet("No data");
+  if (!rate?.total) return quiet("None judged");
   return h(
     "span",
     { class: "contracts-rate" },
@@ -57,7 +57,14 @@ const ranking = (entries, field, tone, attempts) =>
     "ol",
     { class: "contracts-ranking" },
     ...entries.map((/** @type {any} */ entry) =>
-      h("li", {}, code(entry[field]), " ", h("strong", {}, entry.count.toLocaleString("en")), bar(entry.count / attempts, tone)),
+      h(
+        "li",
+        {},
+        code(entry[field]),
+        " ",
+        h("span", {}, h("strong", {}, entry.count.toLocaleString("en")), quiet(` of ${attempts.toLocaleString("en")}`)),
+        bar(entry.count / attempts, tone),
+      ),
     ),
   );
 
@@ -66,7 +73,10 @@ export const rankingCards = ({ failing_conditions: failing, repairs, attempts },
   card(
     "Conditions that fail most",
     ...(failing.length > 0
-      ? [ranking(failing, "condition", "red", attempts), note(`Attempts in which each failed before repairs, out of ${attempts.toLocaleString("en")} under ${scope}.`)]
+      ? [
+          ranking(failing, "condition", "red", attempts),
+          note(`Attempts in which each failed before repairs, under ${scope}.`),
+        ]
       : [note("No condition has failed.")]),
   ),
   card(

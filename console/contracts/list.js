@@ -2,7 +2,7 @@
 import { h } from "../lib/dom.js";
 import { badge, card, codeBlock, emptyState, links, problem, timeAgo } from "../lib/parts.js";
 import { plural } from "../lib/text.js";
-import { getVersions, note, roles } from "./common.js";
+import { getVersions, note, roles, weakenedBadge } from "./common.js";
 import { getFigures, RATES, rateView } from "./figures.js";
 import { grid } from "./grid.js";
 
@@ -17,7 +17,7 @@ const basics = (contract) => [
     contract.retired_at ? badge("grey", "ban", "Retired") : null,
   ),
   roles(contract),
-  `v${contract.version}`,
+  h("span", { class: "cluster" }, `v${contract.version} `, weakenedBadge(contract)),
   timeAgo(contract.published_at),
 ];
 
@@ -36,10 +36,9 @@ export async function renderList(page) {
   }
   const groups = new Map(stats?.groups.map((/** @type {any} */ group) => [group.contract, group]));
   const rates = stats ? RATES : [];
-  const rows = [...contracts.filter((one) => !one.retired_at), ...contracts.filter((one) => one.retired_at)].map((contract) => [
-    ...basics(contract),
-    ...rates.map(({ field }) => rateView(groups.get(contract.name)?.[field])),
-  ]);
+  const rows = [...contracts.filter((one) => !one.retired_at), ...contracts.filter((one) => one.retired_at)].map(
+    (contract) => [...basics(contract), ...rates.map(({ field }) => rateView(groups.get(contract.name)?.[field]))],
+  );
   head.append(note(plural(contracts.length, "contract"), stats ? `, with the rates of the last ${DAYS} days` : ""));
   const titles = ["Contract", "Roles", "Version", "Published", ...rates.map(({ title }) => title)];
   page.root.append(h("div", { class: "stack" }, head, error ? problem(error) : null, grid("Contracts", titles, rows)));

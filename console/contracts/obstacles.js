@@ -24,7 +24,9 @@ const upstreamAdvice = ({ from, contract }) =>
   note(
     code(from),
     " must first have redeemed a token under ",
-    ...[contract.upstream ?? []].flat().flatMap((name, index) => [index > 0 && " and ", handoffsLink(name, name, "admitted,finished")]),
+    ...[contract.upstream ?? []]
+      .flat()
+      .flatMap((name, index) => [index > 0 && " and ", handoffsLink(name, name, "admitted,finished")]),
     ". Give the subject of such a handoff.",
   );
 
@@ -33,15 +35,35 @@ export function obstacles({ caller, signIn }, current) {
   const { contract, from } = current;
   if (!hasRole(caller, from)) {
     const held = caller.roles.length > 0 ? ["has only ", codes(caller.roles)] : ["has no role"];
-    const advice = note("Preflight shows what the worker would be told, so it takes the role that submits. Your key ", ...held, ". Sign in with one that has ", code(from), " or the admin right.");
-    const button = h("button", { type: "button", class: "button contracts-after", onclick: () => signIn() }, "Use another key");
+    const advice = note(
+      "Preflight shows what the worker would be told, so it takes the role that submits. Your key ",
+      ...held,
+      ". Sign in with one that has ",
+      code(from),
+      " or the admin right.",
+    );
+    const button = h(
+      "button",
+      { type: "button", class: "button contracts-after", onclick: () => signIn() },
+      "Use another key",
+    );
     return [callout("amber", "alert", `The playground needs the role ${from}`, advice, button)];
   }
-  const runs = Object.entries(contract.facts ?? {}).flatMap(([name, fact]) => (fact.kind === "run" || fact.kind === "http" ? [name] : []));
+  const runs = Object.entries(contract.facts ?? {}).flatMap(([name, fact]) =>
+    fact.kind === "run" || fact.kind === "http" ? [name] : [],
+  );
   return [
-    Object.keys(contract.params ?? {}).length > 0 && callout("blue", "info", "This contract's handoffs must be opened first", openingAdvice(current)),
-    contract.upstream?.length > 0 && callout("blue", "info", "This contract builds on an upstream handoff", upstreamAdvice(current)),
-    runs.length > 0 && callout("blue", "info", "Facts are observed for real", note("A preflight may run the commands and fetch the URLs of ", codes(runs), ".")),
+    Object.keys(contract.params ?? {}).length > 0 &&
+      callout("blue", "info", "This contract's handoffs must be opened first", openingAdvice(current)),
+    contract.upstream?.length > 0 &&
+      callout("blue", "info", "This contract builds on an upstream handoff", upstreamAdvice(current)),
+    runs.length > 0 &&
+      callout(
+        "blue",
+        "info",
+        "Facts are observed for real",
+        note("A preflight may run the commands and fetch the URLs of ", codes(runs), "."),
+      ),
   ].filter((node) => node !== false);
 }
 
@@ -53,7 +75,10 @@ const REFUSALS = {
   upstream_missing: { title: "This subject has no usable upstream handoff", advice: upstreamAdvice },
   escalated: { title: "This subject's handoff waits for a person", advice: anotherSubject },
   already_admitted: { title: "This evidence has been admitted already", advice: anotherSubject },
-  contract_retired: { title: "This contract is retired", advice: () => note("Only a subject whose round has begun can be tried.") },
+  contract_retired: {
+    title: "This contract is retired",
+    advice: () => note("Only a subject whose round has begun can be tried."),
+  },
 };
 
 /** @param {any} error @param {Version} current */

@@ -32,7 +32,9 @@ function lines(value) {
   if (Array.isArray(value)) return value.flatMap((item) => lines(item).map((line, at) => (at ? "  " : "- ") + line));
   return Object.entries(value).flatMap(([key, member]) => {
     const text = inline(member);
-    return text === null ? [`${scalar(key)}:`, ...lines(member).map((line) => `  ${line}`)] : [`${scalar(key)}: ${text}`];
+    return text === null
+      ? [`${scalar(key)}:`, ...lines(member).map((line) => `  ${line}`)]
+      : [`${scalar(key)}: ${text}`];
   });
 }
 

@@ -2,7 +2,8 @@
 import { parseJson, printJson } from "../lib/json.js";
 
 /** Unlike assignment, this makes "__proto__" a key like any other. @param {any} object @param {string} key @param {any} value */
-const define = (object, key, value) => Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+const define = (object, key, value) =>
+  Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 
 /** @param {{root: any}} holder @param {string} pointer @returns {[parent: any, key: string]} */
 function locate(holder, pointer) {
@@ -32,7 +33,8 @@ export function applyPatch(value, changes) {
     const placed = from === undefined ? parseJson(printJson(given)) : take(...locate(holder, from));
     const [parent, key] = locate(holder, path);
     if (op === "remove") take(parent, key);
-    else if (op !== "replace" && Array.isArray(parent)) parent.splice(key === "-" ? parent.length : Number(key), 0, placed);
+    else if (op !== "replace" && Array.isArray(parent))
+      parent.splice(key === "-" ? parent.length : Number(key), 0, placed);
     else define(parent, key, placed);
   }
   return holder.root;

@@ -15,19 +15,25 @@ const FIELD_NAMES = /^(contract|evidence|subject|subject\..*)$/s;
 const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 
 /** @param {Record<string, any>} attributes */
-const textInput = (attributes) => h("input", { type: "text", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+const textInput = (attributes) =>
+  h("input", { type: "text", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
 /** @param {any} contract the document */
 function subjectFields(contract) {
   // Any subject will do, unless it has to name a handoff that exists.
   const isFree = !contract.params && !contract.upstream;
-  if (!contract.subject) return [field("Subject", textInput({ name: "subject", required: true, value: isFree ? "playground" : "" }))];
-  return contract.subject.map((/** @type {string} */ part) => field(`Subject: ${part}`, textInput({ name: `subject.${part}`, required: true })));
+  if (!contract.subject)
+    return [field("Subject", textInput({ name: "subject", required: true, value: isFree ? "playground" : "" }))];
+  return contract.subject.map((/** @type {string} */ part) =>
+    field(`Subject: ${part}`, textInput({ name: `subject.${part}`, required: true })),
+  );
 }
 
 /** Files to attach, each under a name that can be changed. @param {any} contract the document */
 function artifactPicker(contract) {
-  const wanted = Object.values(contract.facts ?? {}).flatMap((fact) => (fact.kind === "artifact" ? fact.name : (fact.artifact ?? fact.patch ?? [])));
+  const wanted = Object.values(contract.facts ?? {}).flatMap((fact) =>
+    fact.kind === "artifact" ? fact.name : (fact.artifact ?? fact.patch ?? []),
+  );
   /** @type {Map<File, HTMLInputElement>} */
   const names = new Map();
   const list = h("ul", { class: "contracts-files" });
@@ -35,7 +41,8 @@ function artifactPicker(contract) {
   /** @param {File} file */
   function add(file) {
     const name = textInput({ value: file.name, required: true, "aria-label": `Artifact name for ${file.name}` });
-    const check = () => name.setCustomValidity(FIELD_NAMES.test(name.value) ? "This name is a field of the form. Choose another." : "");
+    const check = () =>
+      name.setCustomValidity(FIELD_NAMES.test(name.value) ? "This name is a field of the form. Choose another." : "");
     const remove = h("button", { type: "button", class: "button", "aria-label": `Remove ${file.name}` }, "Remove");
     const row = h("li", {}, name, quiet(`${file.size.toLocaleString("en")} B`), remove);
     name.addEventListener("input", check);
@@ -53,7 +60,8 @@ function artifactPicker(contract) {
     for (const file of picker.files ?? []) add(file);
     picker.value = "";
   });
-  const advice = wanted.length > 0 ? note("The contract reads ", codes([...new Set(wanted)]), ". Name each file to match.") : null;
+  const advice =
+    wanted.length > 0 ? note("The contract reads ", codes([...new Set(wanted)]), ". Name each file to match.") : null;
   return { names, element: h("div", { class: "contracts-artifacts" }, field("Artifacts", picker), advice, list) };
 }
 
@@ -77,20 +85,48 @@ const preflight = (page, body) => post("/v1/handoffs/preflight", body, { signal:
 export async function playgroundTab({ page, current }) {
   const { contract } = current;
   const isAllowed = hasRole(page.caller, current.from);
-  const evidence = h("textarea", { rows: "16", required: true, spellcheck: "false", autocapitalize: "off", placeholder: "Paste JSON, or a model's answer just as it came" });
+  const evidence = h("textarea", {
+    rows: "16",
+    required: true,
+    spellcheck: "false",
+    autocapitalize: "off",
+    placeholder: "Paste JSON, or a model's answer just as it came",
+  });
   const artifacts = artifactPicker(contract);
   const fields = h(
     "fieldset",
     { class: "stack", disabled: !isAllowed },
     h("div", { class: "contracts-fields" }, ...subjectFields(contract)),
-    contract.upstream ? field("Upstream ids (optional)", textInput({ name: "upstream", placeholder: "By default, the latest admitted" })) : null,
+    contract.upstream
+      ? field(
+          "Upstream ids (optional)",
+          textInput({ name: "upstream", placeholder: "By default, the latest admitted" }),
+        )
+      : null,
     field("Evidence", evidence),
     artifacts.element,
-    h("div", { class: "cluster" }, h("button", { type: "submit", class: "button primary" }, "Run preflight"), note("Nothing is stored, no attempt is used and no token is given.")),
+    h(
+      "div",
+      { class: "cluster" },
+      h("button", { type: "submit", class: "button primary" }, "Run preflight"),
+      note("Nothing is stored, no attempt is used and no token is given."),
+    ),
   );
   const form = h("form", { class: "contracts-form" }, fields);
-  const outdated = h("div", { hidden: true }, notice("amber", "refresh", "The input has changed since this verdict. Run preflight again."));
-  const result = h("div", { class: "stack" }, h("p", { class: "contracts-waiting" }, h("span", {}, "The verdict that ", code(current.from), " would get appears here.")));
+  const outdated = h(
+    "div",
+    { hidden: true },
+    notice("amber", "refresh", "The input has changed since this verdict. Run preflight again."),
+  );
+  const result = h(
+    "div",
+    { class: "stack" },
+    h(
+      "p",
+      { class: "contracts-waiting" },
+      h("span", {}, "The verdict that ", code(current.from), " would get appears here."),
+    ),
+  );
   const fill = filler(page, result, (error) => refusal(error, current));
   let hasRun = false;
 
@@ -109,6 +145,11 @@ export async function playgroundTab({ page, current }) {
   });
   return [
     ...obstacles(page, current),
-    h("div", { class: "contracts-playground" }, card("Submission", form), h("section", { class: "stack", "aria-label": "Verdict" }, outdated, result)),
+    h(
+      "div",
+      { class: "contracts-playground" },
+      card("Submission", form),
+      h("section", { class: "stack", "aria-label": "Verdict" }, outdated, result),
+    ),
   ];
 }

@@ -8,7 +8,11 @@ const LONGEST_UNFOLDED = 12;
 const STAGES = [
   { key: "completion", title: "Completion conditions", question: "Did the worker do its own job?" },
   { key: "entry", title: "Entry conditions", question: "Can the successor start?" },
-  { key: "ready", title: "Ready conditions", question: "Are the successor's surroundings ready? Judged only at redemption." },
+  {
+    key: "ready",
+    title: "Ready conditions",
+    question: "Are the successor's surroundings ready? Judged only at redemption.",
+  },
 ];
 
 /** @param {any} value @param {string} what */
@@ -30,7 +34,8 @@ const rule = (name, tags, description, body) =>
   );
 
 /** @param {string} title @param {string} lead @param {Node[]} rules */
-const section = (title, lead, rules) => (rules.length > 0 ? [card({ title, note: lead }, h("ul", { class: "contracts-rules" }, ...rules))] : []);
+const section = (title, lead, rules) =>
+  rules.length > 0 ? [card({ title, note: lead }, h("ul", { class: "contracts-rules" }, ...rules))] : [];
 
 /** @param {any} condition @param {string} stage @param {any} contract */
 function consequence(condition, stage, contract) {
@@ -41,7 +46,9 @@ function consequence(condition, stage, contract) {
 
 /** @param {any} condition @param {string} stage @param {any} contract */
 function conditionRule(condition, stage, contract) {
-  const repairs = (contract.repairs ?? []).filter((/** @type {any} */ repair) => [repair.for].flat().includes(condition.id));
+  const repairs = (contract.repairs ?? []).filter((/** @type {any} */ repair) =>
+    [repair.for].flat().includes(condition.id),
+  );
   const tags = [consequence(condition, stage, contract), condition.waivable ? tag("Waivable") : null];
   const body = terms([
     ["Only when", "when" in condition && block(String(condition.when).trimEnd())],
@@ -71,7 +78,11 @@ export function ruleCards(contract) {
   const repairs = (contract.repairs ?? []).map((/** @type {any} */ repair) => kindRule(repair.id, repair));
   return [
     ...STAGES.flatMap(({ key, title, question }) =>
-      section(title, question, (contract[key] ?? []).map((/** @type {any} */ condition) => conditionRule(condition, key, contract))),
+      section(
+        title,
+        question,
+        (contract[key] ?? []).map((/** @type {any} */ condition) => conditionRule(condition, key, contract)),
+      ),
     ),
     ...section("Facts", "What Handgate looks at, whatever the evidence says.", facts),
     ...section("Repairs", "Each runs once, in this order, and only while a condition that it is for fails.", repairs),

@@ -40,18 +40,24 @@ function banner(answer, current) {
     repair.applied ? `${title}, after repairs` : title,
     note(
       `Judged by version ${pinned.version} as attempt ${attempt} of round ${round}. `,
-      pinned.version !== current.version && `A round keeps the version that it began with; this page shows version ${current.version}. `,
+      pinned.version !== current.version &&
+        `A round keeps the version that it began with; this page shows version ${current.version}. `,
       next.action === "return" && next.role ? `The feedback would go to ${next.role}. ` : "",
       "Nothing was stored.",
     ),
-    repair.planned?.length ? note("A preflight changes no workspace, so a real submission may pass after the repairs planned below.") : null,
+    repair.planned?.length
+      ? note("A preflight changes no workspace, so a real submission may pass after the repairs planned below.")
+      : null,
   );
 }
 
 /** @param {any} answer */
 function conditionsCard({ exit_evidence: exit, inherited_state_check: check, repair_receipt: repair, next }) {
-  const failedAtFirst = new Set(check.conditions.filter((/** @type {any} */ one) => one.result === "fail").map((/** @type {any} */ one) => one.id));
-  const failures = (/** @type {string | null} */ id) => next.failures.filter((/** @type {any} */ failure) => failure.condition === id);
+  const failedAtFirst = new Set(
+    check.conditions.filter((/** @type {any} */ one) => one.result === "fail").map((/** @type {any} */ one) => one.id),
+  );
+  const failures = (/** @type {string | null} */ id) =>
+    next.failures.filter((/** @type {any} */ failure) => failure.condition === id);
   const message = (/** @type {any} */ failure) => h("p", { class: "contracts-prose" }, failure.message);
   /** @param {string} stage @param {any} condition */
   function row(stage, { id, result, basis }) {
@@ -107,7 +113,12 @@ function repairDiff([first, ...later], before, after) {
   if (typeof before !== "string" || later.length === 0) return diffView(asText(before), asText(after), titles);
   const [read, title] = [asText(first.value), `After ${first.repair}`];
   return [
-    h("details", {}, h("summary", {}, `What ${first.repair} made of the text`), diffView(before, read, { ...titles, after: title })),
+    h(
+      "details",
+      {},
+      h("summary", {}, `What ${first.repair} made of the text`),
+      diffView(before, read, { ...titles, after: title }),
+    ),
     diffView(read, asText(after), { ...titles, before: title }),
   ];
 }
@@ -123,7 +134,13 @@ function repairsCard({ changes = [], artifact_changes: artifacts = [], planned }
       { class: "stack" },
       made.length > 0 && changeList(made),
       changes.length > 0 && repairDiff(changes, before, after),
-      planned?.length > 0 && h("div", {}, note(`A submission would make ${plural(planned.length, "change")} to a workspace:`), changeList(planned)),
+      planned?.length > 0 &&
+        h(
+          "div",
+          {},
+          note(`A submission would make ${plural(planned.length, "change")} to a workspace:`),
+          changeList(planned),
+        ),
     ),
   );
 }
@@ -137,9 +154,19 @@ export function verdict(answer, pasted, current) {
   const isMarked = next.failures.some((/** @type {any} */ failure) => failure.at !== null);
   return [
     banner(answer, current),
-    isMarked ? card(changes.length > 0 ? "Failures in the repaired evidence" : "Failures in the evidence", markedJson(after, next.failures)) : null,
+    isMarked
+      ? card(
+          changes.length > 0 ? "Failures in the repaired evidence" : "Failures in the evidence",
+          markedJson(after, next.failures),
+        )
+      : null,
     conditionsCard(answer),
-    next.feedback ? card({ title: "Feedback for the worker", actions: copyButton(next.feedback, "Copy feedback") }, block(next.feedback.trimEnd())) : null,
+    next.feedback
+      ? card(
+          { title: "Feedback for the worker", actions: copyButton(next.feedback, "Copy feedback") },
+          block(next.feedback.trimEnd()),
+        )
+      : null,
     repairsCard(repair, before, after),
   ].filter((node) => node !== null);
 }

@@ -13,14 +13,22 @@ import { orderedLike, outline } from "./outline.js";
 
 /** @param {Version["weakens"]} weakens @param {Pair} pair @param {Version[]} versions newest first */
 function weakenings(weakens, { from, to }, versions) {
-  if (weakens.length === 0) return callout("green", "check", "Weakens nothing", note(`Version ${to} admits and reveals no more than version ${from}.`));
+  if (weakens.length === 0)
+    return callout(
+      "green",
+      "check",
+      "Weakens nothing",
+      note(`Version ${to} admits and reveals no more than version ${from}.`),
+    );
   const reasons = versions.filter(({ version, reason }) => version > from && version <= to && reason);
   return callout(
     "amber",
     "alert",
     `Version ${to} may admit or reveal more than version ${from}`,
     h("ul", { class: "contracts-weakens" }, ...weakens.map(({ at, message }) => h("li", {}, code(at), " ", message))),
-    ...reasons.map((one) => note(`Reason for v${one.version}, from `, h("bdi", {}, one.published_by), ": ", h("q", {}, one.reason))),
+    ...reasons.map((one) =>
+      note(`Reason for v${one.version}, from `, h("bdi", {}, one.published_by), ": ", h("q", {}, one.reason)),
+    ),
   );
 }
 
@@ -34,18 +42,32 @@ async function compare({ page, current }, { from, to }, versions) {
     get(`${path}/versions/${to}`, {}, page.signal),
   ]);
   const titles = { before: `Version ${from}`, after: `Version ${to}` };
-  return [weakenings(weakens, { from, to }, versions), diffView(outline(orderedLike(before.contract, after.contract)), outline(after.contract), titles)];
+  return [
+    weakenings(weakens, { from, to }, versions),
+    diffView(outline(orderedLike(before.contract, after.contract)), outline(after.contract), titles),
+  ];
 }
 
 /** @param {Version} version @param {Version} current */
 const historyRow = ({ name, version, weakens, reason, published_by, published_at, digest: sum }, current) => [
-  h("span", { class: "cluster" }, h("a", { href: links.contract(name, { version }) }, `v${version}`), version === current.version ? tag("Current") : null),
+  h(
+    "span",
+    { class: "cluster" },
+    h("a", { href: links.contract(name, { version }) }, `v${version}`),
+    version === current.version ? tag("Current") : null,
+  ),
   timeAgo(published_at),
   h("bdi", {}, published_by),
   weakens.length > 0 ? badge("amber", "alert", plural(weakens.length, "place")) : quiet("Nothing"),
   reason ? h("span", { class: "contracts-prose" }, reason) : quiet("None given"),
   digest(sum),
-  version > 1 ? h("a", { href: links.contract(name, { tab: "versions", from: version - 1, to: version }) }, `v${version - 1} → v${version}`) : quiet("First version"),
+  version > 1
+    ? h(
+        "a",
+        { href: links.contract(name, { tab: "versions", from: version - 1, to: version }) },
+        `v${version - 1} → v${version}`,
+      )
+    : quiet("First version"),
 ];
 
 /** @param {import("./contract.js").Context} context @param {Version[]} versions newest first */
@@ -71,6 +93,12 @@ export async function versionsTab(context) {
   const versions = await getVersions(`${contractPath(context.current.name)}/versions`, context.page.signal);
   versions.sort((a, b) => b.version - a.version);
   const titles = ["Version", "Published", "By", "Weakens", "Reason", "Digest", "Changes"];
-  const history = grid("Versions", titles, versions.map((version) => historyRow(version, versions[0])));
-  return versions.length > 1 ? [await comparison(context, versions), history] : [history, note("There is no other version to compare this one with.")];
+  const history = grid(
+    "Versions",
+    titles,
+    versions.map((version) => historyRow(version, versions[0])),
+  );
+  return versions.length > 1
+    ? [await comparison(context, versions), history]
+    : [history, note("There is no other version to compare this one with.")];
 }
