@@ -38,7 +38,14 @@ async function fetchTerms(handoff, signal) {
   const current = await get(path, null, signal);
   const { contract } = current.version === version ? current : await get(`${path}/versions/${version}`, null, signal);
   const conditions = [contract.completion, contract.entry, contract.ready].flatMap((list) => list ?? []);
-  return { approvers: contract.admission?.approvers, waivable: conditions.filter(({ waivable }) => waivable), currentVersion: current.version };
+  return {
+    approvers: contract.admission?.approvers,
+    waivable: conditions.filter(({ waivable }) => waivable),
+    ready: (contract.ready ?? []).map((/** @type {{id: string}} */ { id }) => id),
+    // Errs towards offering a recheck.
+    mayDrift: Object.values(contract.facts ?? {}).some(({ kind }) => kind !== "artifact") || /\bnow\b/.test(JSON.stringify(conditions)),
+    currentVersion: current.version,
+  };
 }
 
 class Bar {

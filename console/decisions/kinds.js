@@ -112,7 +112,7 @@ export const kinds = {
       `The evidence of round ${round} is checked again as a new round for ${to}, which supersedes any undecided one and outranks newer builds.`,
   },
   cancel: {
-    label: "Cancel",
+    label: "Cancel handoff",
     action: "Cancel this handoff",
     done: "Cancelled",
     isDestructive: true,

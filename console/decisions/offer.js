@@ -6,7 +6,7 @@ import { kinds } from "./kinds.js";
  * @typedef {import("./kinds.js").Handoff} Handoff
  * @typedef {import("../lib/page.js").Caller} Caller
  * @typedef {{id: string, description?: string, waivable?: boolean}} Condition
- * @typedef {{approvers?: string, waivable: Condition[], currentVersion: number}} Terms What the contract says about deciding.
+ * @typedef {{approvers?: string, waivable: Condition[], ready: string[], mayDrift: boolean, currentVersion: number}} Terms What the contract says about deciding.
  * @typedef {{names: string[], likely?: string, conditions: Condition[], obstacle?: string, needsAnotherKey?: boolean}} Offer
  */
 
@@ -25,12 +25,12 @@ export function blockingConditions(handoff) {
   return [handoff.exit_evidence, entry].flatMap((check) => check?.conditions ?? []).flatMap(({ id, result }) => (result === "fail" ? [id] : []));
 }
 
-/** Cleared work has no failure yet, but a condition may stand in the way of its redemption. @param {Handoff} handoff @param {Terms} terms */
+/** Cleared work has no failure yet, but a `ready` condition may stand in the way of its redemption. @param {Handoff} handoff @param {Terms} terms */
 function conditionsToWaive(handoff, terms) {
   if (handoff.successor_admission) return [];
-  const blocking = blockingConditions(handoff);
+  const blocking = handoff.state === "cleared" ? terms.ready : blockingConditions(handoff);
   return terms.waivable.filter(
-    ({ id }) => (handoff.state === "cleared" || blocking.includes(id)) && !handoff.waivers?.some(({ condition }) => condition === id),
+    ({ id }) => blocking.includes(id) && !handoff.waivers?.some(({ condition }) => condition === id),
   );
 }
 
@@ -50,7 +50,8 @@ export function offerFor(caller, handoff, terms) {
     repin: may(caller, "admin") && terms !== undefined && terms.currentVersion !== handoff.successor_entry_conditions.version,
   };
   const mayRecheck =
-    hasEvidence && handoff.decisions.includes("cancel") && (may(caller, "read") || hasRole(caller, handoff.from) || hasRole(caller, handoff.to));
+    hasEvidence && terms?.mayDrift !== false && handoff.decisions.includes("cancel") &&
+    (may(caller, "read") || hasRole(caller, handoff.from) || hasRole(caller, handoff.to));
   const names = Object.keys(kinds).filter((name) =>
     name === "recheck" ? mayRecheck : mayApprove && handoff.decisions.includes(name) && (isOfUse[name] ?? true),
   );
