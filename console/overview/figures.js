@@ -22,7 +22,7 @@ export const RANGES = [
 /** @type {{name: RateName, seam: string, title: string, counts: string}[]} */
 export const RATES = [
   { name: "worker_success", seam: "Worker", title: "Worker success", counts: "first attempts did their own job" },
-  { name: "handoff_success", seam: "Boundary", title: "Handoff success", counts: "first attempts were usable as given" },
+  { name: "handoff_success", seam: "Boundary", title: "Handoff success", counts: "first attempts met the boundary as given" },
   { name: "repair_success", seam: "Repair", title: "Repair success", counts: "repairs bridged the gap" },
 ];
 

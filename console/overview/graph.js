@@ -3,11 +3,12 @@ import { h, svg } from "../lib/dom.js";
 import { icon, links } from "../lib/parts.js";
 import { RATES, counted, healthOf, percent } from "./figures.js";
 import { layOut, pipelinesOf } from "./layout.js";
+import { WAITING_STATES, waitingCount } from "./waiting.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 /** @typedef {import("./layout.js").Link} Link */
 /** @typedef {import("./figures.js").Figures} Figures */
-/** @typedef {Link & {figures: Figures | undefined, health: keyof typeof HEALTHS}} Edge */
+/** @typedef {Link & {figures: Figures | undefined, health: keyof typeof HEALTHS, waiting: string | null}} Edge */
 
 const HEALTHS = {
   healthy: { word: "Healthy", mark: "passed", tone: "green" },
@@ -23,7 +24,7 @@ const LETTER = 7.25;
 const LINE = 16;
 const PADDING = 10;
 const ROLE_LETTERS = 16;
-const CARD = { wide: 186, narrow: 236, head: 14, health: 30, figures: 38 };
+const CARD = { wide: 186, narrow: 236, head: 14, health: 30, figures: 50, waiting: 28 };
 const LEAST_SCALE = 0.82;
 const PHONE = 560;
 
@@ -37,10 +38,11 @@ const contractLines = (name, width) => wrap(name, Math.floor((width - 2 * PADDIN
 
 /** @param {Edge[]} edges @param {number} cardWidth @returns {import("./layout.js").Options["sizeOf"]} */
 function sizer(edges, cardWidth) {
-  const withFigures = new Set(edges.filter((edge) => edge.figures).map((edge) => edge.name));
+  const byName = Object.fromEntries(edges.map((edge) => [edge.name, edge]));
   return (kind, name) => {
     if (kind === "contract") {
-      const body = CARD.health + (withFigures.has(name) ? CARD.figures : 0);
+      const { figures, waiting } = byName[name];
+      const body = CARD.health + (figures ? CARD.figures : 0) + (waiting ? CARD.waiting : 0);
       return { width: cardWidth, height: CARD.head + LINE * contractLines(name, cardWidth).length + body };
     }
     const lines = wrap(name, ROLE_LETTERS);
@@ -99,13 +101,16 @@ function healthLabel({ name, health, figures }) {
   return [`${HEALTHS[health].word}.`, ...rates, `Handoffs of ${name}`].join(" ");
 }
 
-/** The link beneath them says the same to a screen reader, with counts. @param {Figures} figures @param {number} width */
-function drawShares(figures, width) {
+/** The link beneath them says the same to a screen reader, with counts. @param {Figures} figures @param {string} health @param {number} width */
+function drawShares(figures, health, width) {
+  const short = (/** @type {number} */ count) => count.toLocaleString("en", { notation: "compact", maximumFractionDigits: 0 });
   const columns = RATES.map((rate, at) => {
-    const x = PADDING + (at * (width - 2 * PADDING + 14)) / RATES.length;
+    const x = PADDING + (at * (width - 2 * PADDING + 6)) / RATES.length;
+    const { passed, total } = figures[rate.name];
     return [
       svg("text", { class: "overview-seam", x, y: 42 }, rate.seam),
-      svg("text", { class: "overview-share", x, y: 58 }, percent(figures[rate.name])),
+      svg("text", { class: ["overview-share", rate.seam.toLowerCase() === health && "overview-cause"], x, y: 57 }, percent({ passed, total })),
+      total > 0 && svg("text", { class: "overview-seam", x, y: 71 }, `${short(passed)}/${short(total)}`),
     ];
   });
   return svg("g", { "aria-hidden": "true", "pointer-events": "none" }, columns);
@@ -125,10 +130,22 @@ function drawHealth(edge, width, height) {
   );
 }
 
+/** @param {Edge} edge @param {number} width @param {number} y */
+function drawWaitingLink({ name, waiting }, width, y) {
+  return svg(
+    "a",
+    { class: "tone-amber", href: links.handoffs({ contract: name, state: WAITING_STATES }), "aria-label": `${waiting} waiting for a person in ${name}` },
+    svg("rect", { class: "overview-band", x: 4, y, width: width - 8, height: CARD.waiting - 4, rx: 4 }),
+    svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} ${y + 4})` }, [...icon("person").children]),
+    svg("text", { class: "overview-health", x: PADDING + 20, y: y + 16.5 }, `${waiting} waiting`),
+  );
+}
+
 /** @param {Box} box @param {Edge} edge */
 function drawContract({ name, x, y, width, height }, edge) {
   const lines = contractLines(name, width);
   const head = CARD.head + LINE * lines.length;
+  const foot = height - (edge.waiting ? CARD.waiting : 0);
   return svg(
     "g",
     { class: `overview-edge tone-${HEALTHS[edge.health].tone}`, transform: `translate(${x} ${y})` },
@@ -140,7 +157,8 @@ function drawContract({ name, x, y, width, height }, edge) {
       svg("rect", { class: "overview-target", x: 2, y: 2, width: width - 4, height: head - 2, rx: 5 }),
       textLines(lines, PADDING, 20),
     ),
-    svg("g", { transform: `translate(0 ${head})` }, drawHealth(edge, width, height - head), edge.figures && drawShares(edge.figures, width)),
+    svg("g", { transform: `translate(0 ${head})` }, drawHealth(edge, width, foot - head), edge.figures && drawShares(edge.figures, edge.health, width)),
+    edge.waiting && drawWaitingLink(edge, width, foot),
   );
 }
 
@@ -167,14 +185,17 @@ function drawPipeline(edges, room) {
 /**
  * @param {Link[]} contracts
  * @param {Figures[] | null} groups  By contract; null for a caller that may not read them.
+ * @param {import("./feed.js").List} waiting  The handoffs that need a person.
  * @param {number} room  The width to fill, in pixels.
  */
-export function drawPipelines(contracts, groups, room) {
+export function drawPipelines(contracts, groups, waiting, room) {
   const byName = new Map(groups?.map((figures) => [figures.contract, figures]));
   /** @type {Edge[]} */
   const edges = contracts.map(({ name, from, to }) => {
     const figures = byName.get(name);
-    return { name, from, to, figures, health: groups ? healthOf(figures) : "withheld" };
+    const items = waiting.items.filter((handoff) => handoff.contract === name);
+    const health = groups ? healthOf(figures) : "withheld";
+    return { name, from, to, figures, health, waiting: items.length ? waitingCount({ ...waiting, items }) : null };
   });
   return pipelinesOf(edges).map((pipeline) => drawPipeline(pipeline, room));
 }

@@ -59,12 +59,12 @@ function pipelineCard() {
   return {
     body,
     element: card({ title: "Pipeline", note }, body),
-    /** @param {Survey} survey */
-    show({ contracts, stats, range }) {
+    /** @param {Survey} survey @param {Lists} lists */
+    show({ contracts, stats, range }, { waiting }) {
       const groups = stats?.byContract.groups ?? null;
       const room = body.clientWidth;
       showNote(range, () => (stats ? `Success at each seam in the last ${range.label}` : "Health and rates take a key with the read right"));
-      if (room > 0) show([contracts, groups, room], () => drawPipelines(contracts, groups, room));
+      if (room > 0) show([contracts, groups, waiting, room], () => drawPipelines(contracts, groups, waiting, room));
     },
   };
 }
@@ -72,7 +72,7 @@ function pipelineCard() {
 class Overview {
   #pipeline = pipelineCard();
   #rates = ratesPanel();
-  #ratesCard = card({ title: "The three rates", note: "Lines are rates; bars are how many were counted" }, this.#rates.element);
+  #ratesCard = card({ title: "The three rates", note: "Points are rates, bars are counts, and a gap has no data" }, this.#rates.element);
   #latest = h("div", { class: "overview-latest" });
   #latestCard = card({ title: "Latest handoffs", note: "Updates live", actions: h("a", { href: links.handoffs() }, "All handoffs") }, this.#latest);
   #showLatest = region(this.#latest);
@@ -95,7 +95,7 @@ class Overview {
     fill(page.root, h("div", { class: "stack overview" }, header, this.#trouble, cards));
 
     // Drawing changes the observed size, so it waits for the next frame.
-    const resizes = new ResizeObserver(() => requestAnimationFrame(() => this.#pipeline.show(this.survey)));
+    const resizes = new ResizeObserver(() => requestAnimationFrame(() => this.#pipeline.show(this.survey, this.lists)));
     resizes.observe(this.#pipeline.body);
     page.signal.addEventListener("abort", () => resizes.disconnect());
   }
@@ -113,7 +113,7 @@ class Overview {
     this.waiting.show(lists.waiting);
     this.#showLatest(lists.latest, () => handoffRows(lists.latest.items));
     if (survey.stats) this.#rates.show(survey.stats.overTime, survey.range);
-    this.#pipeline.show(survey);
+    this.#pipeline.show(survey, lists);
     if (this.#isEmpty) await this.#showFirst();
   }
 

@@ -63,7 +63,7 @@ function drawSeries(rates) {
     ];
   });
   const scale = most.toLocaleString("en", { notation: "compact" });
-  return [...marks, svg("text", { x: -6, y: PLOT.barsBottom - 6, "text-anchor": "end" }, `0–${scale}`)];
+  return [...marks, svg("text", { x: -6, y: PLOT.barsBottom - 6, "text-anchor": "end" }, `max ${scale}`)];
 }
 
 /** @param {Period[]} periods @param {Range} range */

@@ -12,7 +12,7 @@ const REASON_LENGTH = 240;
 function reasonOf(handoff) {
   if (handoff.state === "awaiting_approval") {
     const { given, needed } = handoff.approvals;
-    return `Passed its checks; has ${given.length} of ${needed} ${needed === 1 ? "approval" : "approvals"}.`;
+    return `Passed its checks; ${given.length} of ${needed} approvals given.`;
   }
   /** @type {{condition: string | null, message: string, warning?: boolean}[]} */
   const failures = (handoff.next.failures ?? []).filter((/** @type {{warning?: boolean}} */ failure) => !failure.warning);
@@ -33,10 +33,10 @@ function withheldReason(handoff) {
   return failed.length ? `Failed ${failed.map((one) => one.id).join(", ")}.` : "A person must decide how it goes on.";
 }
 
-/** Such as "for 47 min". @param {any} handoff */
+/** Such as "waiting 47 min". @param {any} handoff */
 export function waitOf(handoff) {
   const ago = relativeTime(handoff.updated_at);
-  return ago.endsWith(" ago") ? `for ${ago.slice(0, -" ago".length)}` : "just now";
+  return ago.endsWith(" ago") ? `waiting ${ago.slice(0, -" ago".length)}` : "just now";
 }
 
 /** @param {any} handoff */

@@ -102,6 +102,10 @@ test("the overview", async (suite) => {
     for (const [name, health] of Object.entries(healths)) {
       assert.equal(await link(page, new RegExp(`Handoffs of ${name}$`)).locator("text").first().textContent(), health);
     }
+    assert.deepEqual(await link(page, /waiting for a person/).evaluateAll((all) => all.map((one) => one.ariaLabel).sort()), [
+      "1 waiting for a person in release",
+      "1 waiting for a person in test",
+    ]);
     assert.equal(await link(page, /^Contract first-handoff/).count(), 0, "a retired contract is no edge");
     await link(page, "Role builder").focus();
     await page.keyboard.press("Tab");
@@ -121,7 +125,7 @@ test("the overview", async (suite) => {
     const plot = page.getByRole("slider", { name: "Handoff success" });
     await plot.press("Home");
     assert.match(await plot.getAttribute("aria-valuetext"), /\(UTC\): no data$/);
-    assert.match(await section(page, "The three rates").innerText(), /60%\s*3 of 5 first attempts were usable/);
+    assert.match(await section(page, "The three rates").innerText(), /60%\s*3 of 5 first attempts met the boundary/);
 
     // There are two points if midnight fell within this test.
     const points = await plot.locator("circle").all();
