@@ -5,7 +5,10 @@ const weak = JSON.parse(exampleText("research-to-writer/weak-answer.json"));
 const noAngle = JSON.parse(exampleText("research-to-writer/no-angle.json"));
 const fenced = exampleText("research-to-writer/fenced-answer.txt");
 const sound = { ...weak, findings: weak.findings.slice(0, 1), open_questions: weak.open_questions.slice(2) };
-const unsure = { ...weak, findings: [weak.findings[0], { ...weak.findings[1], sources: ["https://docs.example.org/storage/sizing"] }] };
+const unsure = { ...sound, findings: [weak.findings[0], { ...weak.findings[1], sources: ["https://docs.example.org/storage/sizing"] }] };
+const unfinished = { ...sound, open_questions: weak.open_questions };
+const quoted = { ...sound, findings: [{ ...sound.findings[0], confidence: "0.9" }] };
+const pastRepair = { ...sound, findings: [{ ...sound.findings[0], confidence: "0.5" }] };
 const [source] = sound.findings[0].sources;
 
 const TOPICS = ["embedded-databases", "write-ahead-logs", "group-commit", "backup-drills", "schema-changes", "read-replicas", "index-bloat"];
@@ -61,7 +64,10 @@ export class Publishing {
     const admission = await this.stage.redeem("editor", draft);
     this.stage.work(3);
     const evidence = { ...admission.evidence, verdict, notes };
-    return this.stage.submit("editor", state, { contract: "edit-to-publisher", subject: draft.subject, evidence });
+    const edit = await this.stage.submit("editor", state, { contract: "edit-to-publisher", subject: draft.subject, evidence });
+    // Only an edit that passes finishes the draft's admission by itself.
+    if (state === "rejected") await this.stage.finish("editor", admission);
+    return edit;
   }
 
   async #release(edit) {
@@ -73,8 +79,8 @@ export class Publishing {
   async routine(slips) {
     const { stage } = this;
     const subject = this.#subject();
-    if (stage.chance(slips * 0.7)) await this.#research(subject, "rejected", stage.chance(0.3) ? { ...weak, findings: [] } : unsure);
-    await stage.redeem("writer", await this.#research(subject, "cleared", stage.chance(slips) ? fenced : sound));
+    if (stage.chance(slips * 0.7)) await this.#research(subject, "rejected", stage.pick([unsure, unsure, unfinished, pastRepair]));
+    await stage.redeem("writer", await this.#research(subject, "cleared", stage.chance(slips) ? stage.pick([fenced, quoted, quoted]) : sound));
     if (stage.chance(slips / 2)) await this.#draft(subject, "rejected", FINAL_TEXT, { citation: "https://made-up.example/page" });
     const draft = await this.#draft(subject, "cleared", FINAL_TEXT);
     await this.#release(await this.#edit(draft, "awaiting_approval", "accept"));
@@ -95,7 +101,7 @@ export class Publishing {
   async #threeAttempts() {
     const subject = this.#subject();
     await this.#research(subject, "rejected", weak);
-    await this.#research(subject, "rejected", { ...unsure, open_questions: sound.open_questions });
+    await this.#research(subject, "rejected", unsure);
     return this.#research(subject, "cleared", fenced);
   }
 

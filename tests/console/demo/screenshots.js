@@ -7,16 +7,22 @@ import { expectFits, settled, startBrowser } from "../../harness/browser.js";
 import { startServer } from "../../harness/index.js";
 import { startDemo } from "./index.js";
 import { withLifetime } from "./lifetime.js";
+import { exampleText } from "./stage.js";
 
 const LOOKS = { light: {}, dark: { dark: true }, phone: { phone: true } };
 const CONTRACT = "#/contracts/research-to-writer";
-const CONTRACT_TABS = ["versions", "brief", "playground"];
 
 function press(name) {
   return (page) => page.getByRole("button", { name }).first().click();
 }
 
-/** Each has a `name` and a `link`, and may have the `key` or `server` to use, and an `act` that opens a dialog. */
+async function runPreflight(page) {
+  await page.getByLabel("Evidence", { exact: true }).fill(exampleText("research-to-writer/weak-answer.json"));
+  await press("Run preflight")(page);
+  await page.getByText("Would be rejected").first().waitFor();
+}
+
+/** Each has a `name` and a `link`. It may have a `key`, a `server`, an `act` to do first, and be `cropped` to the window. */
 function listViews({ keys, handoffs }, empty) {
   const handoff = (name) => `#/handoffs/${handoffs[name]}`;
   return [
@@ -27,12 +33,14 @@ function listViews({ keys, handoffs }, empty) {
     { name: "list", link: "#/handoffs" },
     { name: "list-filtered", link: "#/handoffs?contract=builder-to-review&state=rejected" },
     ...Object.keys(handoffs).map((name) => ({ name: `handoff-${name}`, link: handoff(name) })),
-    { name: "decision-approve", link: handoff("awaiting-approval"), act: press(/^Approve/) },
-    { name: "decision-waive", link: handoff("escalated"), act: press(/^Waive/) },
+    { name: "decision-approve", link: handoff("awaiting-approval"), act: press(/^Approve/), cropped: true },
+    { name: "decision-waive", link: handoff("escalated"), act: press(/^Waive/), cropped: true },
     { name: "decision-approve-only", link: handoff("awaiting-approval"), key: keys["approve-only"] },
     { name: "contracts", link: "#/contracts" },
     { name: "contract-page", link: CONTRACT },
-    ...CONTRACT_TABS.map((tab) => ({ name: `contract-${tab}`, link: `${CONTRACT}?tab=${tab}`, key: keys.admin })),
+    { name: "contract-versions", link: `${CONTRACT}?tab=versions` },
+    { name: "contract-brief", link: `${CONTRACT}?tab=brief` },
+    { name: "contract-playground", link: `${CONTRACT}?tab=playground`, key: keys.researcher, act: runPreflight },
   ];
 }
 
@@ -42,7 +50,7 @@ function shoot(browser, view, look, file) {
     await view.act?.(page);
     await settled(page);
     await page.waitForLoadState("networkidle");
-    await page.screenshot({ path: file, fullPage: !view.act && !view.cropped });
+    await page.screenshot({ path: file, fullPage: !view.cropped });
     assert.equal(await page.getByRole("heading", { name: "This page could not be shown" }).count(), 0, "the view failed");
     await expectFits(page);
   });
@@ -64,7 +72,7 @@ await withLifetime(async (lifetime) => {
   const views = listViews(demo, await startServer(lifetime));
   const shots = [
     ...views.flatMap((view) => values.look.map((look) => [`${view.name}-${look}`, view, LOOKS[look]])),
-    ["console", { link: "#/", cropped: true }, {}],
+    ["console", { link: "#/?range=30d", cropped: true }, { viewport: { width: 1280, height: 1020 } }],
   ].filter(([name]) => prefixes.length === 0 || prefixes.some((prefix) => name.startsWith(prefix)));
   if (shots.length === 0) throw new Error(`no picture's name starts with ${prefixes.join(" or ")}`);
 

@@ -44,6 +44,10 @@ export class Stage {
     return least + Math.floor(this.random() * (most - least + 1));
   }
 
+  pick(choices) {
+    return choices[this.between(0, choices.length - 1)];
+  }
+
   /** Lets up to that many minutes pass. */
   work(minutes) {
     this.clock.advance(this.between(minutes * 20, minutes * 60));
