@@ -42,7 +42,9 @@ function watch(page, origin) {
   page.on("console", (message) => {
     // Chromium logs each refusal by the API, which is the page's to handle.
     const isRefusal = message.text().startsWith("Failed to load resource") && message.location().url.includes("/v1/");
-    if (message.type() === "error" && !isRefusal) faults.push(`${message.text()} (${message.location().url})`);
+    // It also asks for the tab's icon at every link, even while a test has the server stopped.
+    const isIconInOutage = message.text().includes("ERR_CONNECTION_") && message.location().url.endsWith("/favicon.svg");
+    if (message.type() === "error" && !isRefusal && !isIconInOutage) faults.push(`${message.text()} (${message.location().url})`);
   });
   return faults;
 }
