@@ -53,7 +53,7 @@ function artifactRow(page, { shown, seesEvidence }, { name, file, isRepaired }) 
     );
   const label = `Download ${name}${isRepaired ? " as repaired" : ""}`;
   return [
-    h("div", {}, code(name), aside(`${sizeText(file.size)}${isRepaired ? ", as repaired" : ""} `, digest(`sha256:${file.sha256}`))),
+    h("div", {}, code(name), aside(`${sizeText(file.size)}${isRepaired ? ", as repaired" : ""} · `, digest(`sha256:${file.sha256}`))),
     seesEvidence && h("button", { type: "button", class: "button small", "aria-label": label, onclick }, icon("download"), "Download"),
     fault,
   ];

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { resultBadge, stateBadge, timeAgo } from "../lib/parts.js";
 import { handoffPath } from "./dossier.js";
 import { evidenceText } from "./evidence.js";
-import { aside, attemptLink, code, fold, section, shortfall, status } from "./pieces.js";
+import { aside, attemptLink, code, fold, repairedBadge, section, shortfall } from "./pieces.js";
 import { lastCheck } from "./verdict.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
@@ -21,7 +21,7 @@ function resultOf(attempt, id) {
   const isIt = (/** @type {any} */ condition) => condition.id === id;
   const result = conditionsOf(attempt).find(isIt)?.result;
   if (!result) return aside("Not in this version");
-  return result === "pass" && attempt.inherited_state_check?.conditions.find(isIt)?.result === "fail" ? status("violet", "Repaired") : resultBadge(result);
+  return result === "pass" && attempt.inherited_state_check?.conditions.find(isIt)?.result === "fail" ? repairedBadge() : resultBadge(result);
 }
 
 /** @param {Dossier} dossier @param {any[]} attempts */

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { printJson } from "../lib/json.js";
 import { basisBadge, problem, resultBadge } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
-import { aside, code, fold, list, section, terms } from "./pieces.js";
+import { aside, code, fold, list, repairedBadge, section, terms } from "./pieces.js";
 
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 
@@ -22,26 +22,35 @@ const ruleView = (rule) =>
 
 /** @param {any} first the first check's word on a condition @param {any} second the same after a repair @param {any} rule @param {any[]} failures */
 function conditionRow(first, second, rule, failures) {
-  const changed = second && second.result !== first.result;
+  const { result, basis } = second ?? first;
+  const isMended = first.result === "fail" && result === "pass";
   const summary = [h("strong", {}, code(first.id)), rule?.description && h("span", { class: "handoff-description" }, longText(rule.description))];
   const own = failures.filter((failure) => failure.condition === first.id);
   return [
-    h("div", { class: "handoff-result" }, first.result ? resultBadge(first.result) : aside("Not yet"), changed && aside("after repair"), changed && resultBadge(second.result)),
+    h("div", {}, isMended ? repairedBadge() : result ? resultBadge(result) : aside("Not yet")),
     h(
       "div",
       {},
       rule ? fold(summary, () => ruleView(rule)) : summary[0],
-      own.length > 0 && list("handoff-messages", own, (failure) => [failure.at ? code(failure.at) : null, longText(`${failure.warning ? "Warning: " : ""}${failure.message}`)], 3),
+      own.length > 0 && list("handoff-messages", own, (failure) => [isMended && h("span", { class: "muted" }, "Failed at first: "), failure.at ? code(failure.at) : null, longText(`${failure.warning ? "Warning: " : ""}${failure.message}`)], 3),
     ),
-    first.basis ? basisBadge((second ?? first).basis) : null,
+    basis ? basisBadge(basis) : null,
   ];
 }
 
 /** @param {any[]} items */
 const byId = (items) => new Map(items.map((item) => [item.id, item]));
 
+/** The `ready` conditions, which only the receipt of an admission names. @param {Dossier} dossier @returns {any[]} */
+export function readyConditions({ shown, receipts }) {
+  const receipt = receipts.items.find(({ digest }) => digest === shown.successor_admission?.receipt);
+  const judged = byId([shown.exit_evidence, shown.inherited_state_check].flatMap((stage) => stage?.conditions ?? []));
+  return (receipt?.conditions ?? []).filter((/** @type {any} */ { id }) => !judged.has(id));
+}
+
 /** @param {Dossier} dossier */
-export function conditionsSection({ shown, brief }) {
+export function conditionsSection(dossier) {
+  const { shown, brief } = dossier;
   /** @type {any[]} */
   const rules = brief.value?.conditions ?? [];
   const known = byId(rules);
@@ -50,6 +59,7 @@ export function conditionsSection({ shown, brief }) {
   const stages = [
     ["completion", `Completion: did ${shown.from} do its own job?`, shown.exit_evidence],
     ["entry", `Entry: can ${shown.to} start?`, shown.inherited_state_check],
+    ["ready", `Ready: were the surroundings of ${shown.to} fit?`, { conditions: readyConditions(dossier) }],
   ].flatMap(([stage, title, judged]) => {
     const check = shown.state === "checking" ? null : judged;
     /** @type {any[]} */

@@ -4,9 +4,9 @@ import { h } from "../lib/dom.js";
 import { printJson } from "../lib/json.js";
 import { markedJson } from "../lib/marked-json.js";
 import { copyButton, digest, problem } from "../lib/parts.js";
+import { plural } from "../lib/text.js";
 import { artifactDiff } from "./artifacts.js";
 import { aside, code, fold, list, section, status, withheld } from "./pieces.js";
-import { counted } from "./verdict.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 /** @typedef {import("./dossier.js").Dossier} Dossier */
@@ -25,7 +25,7 @@ function marksOf(attempt, ...stages) {
 /** @param {string} title @param {any} value @param {any[]} marks */
 function pane(title, value, marks) {
   const placed = marks.filter((mark) => mark.at !== null).length;
-  const note = [typeof value === "string" && "plain text", placed > 0 && counted(placed, "mark")].filter(Boolean).join(", ");
+  const note = [typeof value === "string" && "plain text", placed > 0 && plural(placed, "mark")].filter(Boolean).join(", ");
   const head = h("div", { class: "handoff-pane-head" }, h("h3", {}, title), aside(note), copyButton(() => evidenceText(value), `Copy the evidence ${title.toLowerCase()}`));
   return h("div", { class: "handoff-pane", role: "group", "aria-label": title }, head, markedJson(value, marks));
 }

@@ -25,7 +25,7 @@ export function driftSection(dossier) {
   const looks = drift.items.filter((look) => look.freshness !== "fresh").reverse();
   if (looks.length === 0 && !drift.error) return null;
   const rows = list("handoff-looks", looks, (look) => [
-    h("p", {}, resultBadge(look.freshness), h("span", {}, ` ${OCCASIONS[look.kind] ?? "on a second look"}, `, timeAgo(look.at))),
+    h("p", { class: "cluster" }, resultBadge(look.freshness), h("span", {}, `${OCCASIONS[look.kind] ?? "on a second look"}, `, timeAgo(look.at))),
     look.failures?.length > 0 && failureList(look.failures),
     ...look.drift.map((/** @type {any} */ change) => factChange(change, dossier, look === looks[0])),
   ], 3);
@@ -49,6 +49,7 @@ export function decisionsSection({ decisions, seesEvidence }) {
 /** @param {any} receipt */
 function gist(receipt) {
   if (receipt.kind === "completion") return receipt.worker_success === null ? "not judged" : receipt.worker_success ? "succeeded" : "failed";
+  if (receipt.kind === "stale") return "token refused";
   return receipt.decision ?? receipt.outcome ?? receipt.freshness ?? receipt.repairs?.join(", ") ?? "";
 }
 

@@ -6,7 +6,7 @@ import { printJson } from "../lib/json.js";
 import { icon, stateBadge, subjectText } from "../lib/parts.js";
 import { artifactsSection, factsSection } from "./artifacts.js";
 import { attemptsSection } from "./attempts.js";
-import { conditionsSection } from "./conditions.js";
+import { conditionsSection, readyConditions } from "./conditions.js";
 import { chainSection, detailsSection } from "./context.js";
 import { handoffPath, readDossier } from "./dossier.js";
 import { evidenceSection, repairSection } from "./evidence.js";
@@ -36,9 +36,9 @@ const PARTS = [
   { column: "top", build: ({ handoff, isEarlier }, page, onDecided) => (isEarlier ? null : decisionBar(page, handoff, onDecided)), reads: ({ handoff, isEarlier }) => [handoff.revision, handoff.state, isEarlier] },
   { column: "top", build: story, reads: ({ shown, receipts, brief }) => [shown, !receipts.error, !brief.error] },
   { column: "main", build: driftSection, reads: ({ drift }) => drift },
-  { column: "main", build: repairSection, reads: attemptOf },
   { column: "main", build: evidenceSection, reads: attemptOf },
-  { column: "main", build: conditionsSection, reads: attemptOf },
+  { column: "main", build: repairSection, reads: attemptOf },
+  { column: "main", build: conditionsSection, reads: (dossier) => [attemptOf(dossier), readyConditions(dossier)] },
   { column: "main", build: attemptsSection, reads: ({ attempts }) => attempts },
   { column: "main", build: factsSection, reads: attemptOf },
   { column: "side", build: decisionsSection, reads: ({ decisions }) => decisions },

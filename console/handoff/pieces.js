@@ -1,6 +1,6 @@
 // Small things that the sections of a handoff's page share.
 import { h } from "../lib/dom.js";
-import { card, icon, links, problem } from "../lib/parts.js";
+import { badge, card, icon, links, problem } from "../lib/parts.js";
 import { longText, portions } from "../lib/portions.js";
 
 /** @typedef {import("../lib/parts.js").Tone} Tone */
@@ -12,6 +12,8 @@ export const TONE_ICONS = { green: "check", red: "cross", amber: "person", viole
 
 /** @param {Tone} tone @param {string} word */
 export const status = (tone, word) => h("span", { class: `handoff-status tone-${tone}` }, icon(TONE_ICONS[tone]), word);
+
+export const repairedBadge = () => badge("violet", "wrench", "Repaired");
 
 /** @param {...Child} content */
 export const aside = (...content) => h("p", { class: "handoff-aside" }, ...content);

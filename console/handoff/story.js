@@ -2,8 +2,9 @@
 import { h } from "../lib/dom.js";
 import { icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
+import { plural } from "../lib/text.js";
 import { TONE_ICONS, aside, attemptLink, failureList, status, withheld } from "./pieces.js";
-import { counted, isWaived, turnOf, verdictOf } from "./verdict.js";
+import { isWaived, lastMove, turnOf, verdictOf } from "./verdict.js";
 
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 /** @typedef {[tone: import("../lib/parts.js").Tone, word: string, ...detail: (Node | string)[]]} Step */
@@ -36,7 +37,7 @@ function tally({ conditions }) {
   const applied = conditions.filter(({ result }) => result !== "skipped");
   const others = applied.filter(({ result }) => result !== "pass").map(({ id }) => id);
   if (applied.length === 0) return "No condition applied";
-  return `${applied.length - others.length} of ${applied.length} held${others.length > 0 ? `; not ${named(others)}` : ""}`;
+  return others.length > 0 ? `${others.length} of ${applied.length} not met: ${named(others)}` : `${applied.length} of ${applied.length} met`;
 }
 
 /** @param {Dossier} dossier @returns {Step} */
@@ -55,7 +56,7 @@ function entryStep({ shown, brief }) {
   const version = shown.version ?? pinned;
   const count = (shown.inherited_state_check?.conditions ?? brief.value?.conditions.filter((/** @type {any} */ rule) => rule.stage === "entry"))?.length;
   const link = h("a", { href: links.contract(contract, { version }) }, contract);
-  return ["grey", `Version ${version}`, count === undefined ? "" : `${counted(count, "condition")} of `, link];
+  return ["grey", `Version ${version}`, count === undefined ? "" : `${plural(count, "condition")} of `, link];
 }
 
 /** @param {Dossier} dossier @returns {Step} */
@@ -88,12 +89,14 @@ const ENDINGS = {
 };
 
 /** @param {Dossier} dossier @returns {Step} */
-function admissionStep({ shown, isEarlier }) {
+function admissionStep(dossier) {
+  const { shown, isEarlier } = dossier;
   const { successor_admission: admission, state, to, approvals } = shown;
   if (isEarlier) return ["grey", "Replaced", "A later attempt followed"];
   if (state === "cleared") return ["blue", "Token is out", `${to} has not redeemed it`];
   if (state === "awaiting_approval") return ["amber", "Needs approval", `${approvals.given.length} of ${approvals.needed} given`];
   if (state === "expired") return ["grey", "Token expired", "Nobody redeemed it"];
+  if (state === "rejected" && lastMove(dossier)?.freshness === "stale") return ["red", "Went stale", "The check no longer holds"];
   if (!admission) return ["grey", "Not admitted"];
   if (!admission.outcome) return ["blue", "At work", `${admission.by}, admitted `, timeAgo(admission.at)];
   const [tone, word] = ENDINGS[admission.outcome];

@@ -1,13 +1,11 @@
 // Says in plain words which seam broke and who acts next. It needs no page.
+import { plural } from "../lib/text.js";
 
 /**
  * @typedef {import("./dossier.js").Dossier} Dossier
  * @typedef {import("../lib/parts.js").Tone} Tone
  * @typedef {{tone: Tone, headline: string, detail: string}} Verdict
  */
-
-/** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** The check of the entry conditions that decided: the second, if there was a repair. @param {any} attempt */
 export const lastCheck = (attempt) => attempt.repair_receipt?.revalidation ?? attempt.inherited_state_check;
@@ -39,12 +37,18 @@ function failedCheck(dossier) {
   return say("red", repair.applied ? "The boundary failed, and a repair did not bridge it." : "The boundary failed.", detail);
 }
 
-/** What stopped a handoff whose checks had passed, by the last receipt that moved it. @param {Dossier} dossier */
-function laterSetback({ shown, receipts, isEarlier }) {
+/** The receipt that brought the handoff to its state, if all receipts are at hand. @param {Dossier} dossier */
+export function lastMove({ receipts }) {
+  const moves = receipts.isCut || receipts.error ? [] : receipts.items.filter((receipt) => receipt.state);
+  return moves.filter((receipt, index) => receipt.state !== moves[index - 1]?.state).at(-1);
+}
+
+/** What stopped a handoff whose checks had passed. @param {Dossier} dossier */
+function laterSetback(dossier) {
+  const { shown, isEarlier } = dossier;
   const { from, to, state, successor_admission: admission } = shown;
   if (isEarlier || !["rejected", "escalated", "finished"].includes(state)) return null;
-  const moves = receipts.items.filter((receipt) => receipt.state);
-  const cause = moves.filter((receipt, index) => receipt.state !== moves[index - 1]?.state).at(-1);
+  const cause = lastMove(dossier);
   const outcome = cause?.kind === "finished" ? cause.outcome : admission?.outcome;
   if (cause?.decision === "return") return say("amber", "A person sent it back.", `The checks passed, and ${cause.by} returned it.`);
   if (cause?.kind === "stale" || cause?.freshness === "stale")
@@ -53,7 +57,7 @@ function laterSetback({ shown, receipts, isEarlier }) {
     return say("red", "The boundary failed where no condition looks.", `The checks passed, but ${to} could not use what it got: the contract has a gap.`);
   if (outcome === "failed") return say("red", "The successor failed.", `The handoff passed, and ${to} then failed at its own work.`);
   if (outcome === "abandoned") return say("red", "The successor went silent.", `The handoff passed, and ${to} let its lease run out.`);
-  return state === "finished" ? null : say("amber", "It passed its checks, and was stopped.", "Neither the worker nor the boundary failed.");
+  return state === "finished" ? null : say("amber", "It passed its checks, and was stopped.", "Its receipts say what stopped it.");
 }
 
 /** @param {Dossier} dossier @returns {Verdict} */
@@ -79,7 +83,7 @@ const TURNS = {
   checking: () => "needs to act: Handgate keeps checking until it has a verdict.",
   rejected: () => "mends what is wrong and submits again.",
   escalated: () => "decides how it goes on. Until then no evidence is taken.",
-  awaiting_approval: ({ approvals }) => `approves or returns it${approvals ? ` (${approvals.given.length} of ${counted(approvals.needed, "approval")} given)` : ""}.`,
+  awaiting_approval: ({ approvals }) => `approves or returns it${approvals ? ` (${approvals.given.length} of ${plural(approvals.needed, "approval")} given)` : ""}.`,
   cleared: () => "redeems the token and starts.",
   expired: () => "submits again, or a person requeues it: the token ran out unused.",
   admitted: () => "is at work, and reports when it ends.",
