@@ -84,9 +84,9 @@ function describeChange(was, now) {
 /** Whether drawing `next` would take something from under the person. @param {View} view @param {Dossier} next */
 function wouldDisturb(view, next) {
   const { handoff, isEarlier } = view.dossier;
-  // Whoever may approve or waive could be reading the evidence in order to do so, with no dialog open yet.
-  const mayAssent = !isEarlier && may(view.page.caller, "approve") && ["approve", "waive"].some((decision) => handoff.decisions.includes(decision));
-  if (mayAssent && next.handoff.state_digest !== handoff.state_digest) return true;
+  // Where a person is waited for, one who may decide could be reading the evidence, with no dialog open yet.
+  const isDeciding = !isEarlier && may(view.page.caller, "approve") && ["awaiting_approval", "escalated"].includes(handoff.state);
+  if (isDeciding && next.handoff.state_digest !== handoff.state_digest) return true;
   const selection = getSelection();
   // What only holds the focus for a screen reader, such as the outcome of a decision, is not in use.
   const control = document.activeElement?.closest("a, button, summary") ?? null;

@@ -33,12 +33,13 @@ const region = (page, name) => page.getByRole("region", { name, exact: true });
 const says = (scope, text) => scope.getByText(text).first().waitFor();
 
 test("the page of a handoff", async (t) => {
-  const service = await startService(t, (_, response) => response.destroy());
+  const service = await startService(t);
+  service.set("/site", "drop");
   const [server, browser] = await Promise.all([startServer(t, { args: ["--allow-http", service.url] }), startBrowser(t)]);
   await server.publish(CONTRACT);
   await server.publish({ ...CONTRACT, name: "guarded", admission: { approvals: 1 } });
-  await server.publish({ name: "edit", from: "editor", to: "printer", upstream: ["draft"] });
-  await server.publish({ name: "slow", from: "writer", to: "editor", facts: { site: { kind: "http", url: service.url } }, entry: [{ id: "up", expr: "facts.site.status == 200" }] });
+  await server.publish({ name: "edit", from: "editor", to: "printer", upstream: ["draft"], entry: [{ id: "any", schema: { type: "object" } }] });
+  await server.publish({ name: "slow", from: "writer", to: "editor", facts: { site: { kind: "http", url: `${service.url}/site` } }, entry: [{ id: "up", expr: "facts.site.status == 200" }] });
   const key = await server.makeKey({ name: MARKUP, rights: ["read", "approve"] });
   const submit = async (subject, evidence, more) => (await server.admin("POST", "/v1/handoffs", { contract: "draft", subject, evidence, ...more })).body;
   const page = await browser.open(t, server, "#/handoffs/none", { key });
