@@ -26,13 +26,18 @@ function conditionRow(first, second, rule, failures) {
   const isMended = first.result === "fail" && result === "pass";
   const summary = [h("strong", {}, code(first.id)), rule?.description && h("span", { class: "handoff-description" }, longText(rule.description))];
   const own = failures.filter((failure) => failure.condition === first.id);
+  const messages = own.length > 0 && list("handoff-messages", own, (failure) => [
+    isMended && h("span", { class: "muted" }, "Failed at first: "),
+    failure.at ? code(failure.at) : null,
+    longText(`${failure.warning ? "Warning: " : ""}${failure.message}`),
+  ], 3);
   return [
     h("div", {}, isMended ? repairedBadge() : result ? resultBadge(result) : aside("Not yet")),
     h(
       "div",
       {},
-      rule ? fold(summary, () => ruleView(rule)) : summary[0],
-      own.length > 0 && list("handoff-messages", own, (failure) => [isMended && h("span", { class: "muted" }, "Failed at first: "), failure.at ? code(failure.at) : null, longText(`${failure.warning ? "Warning: " : ""}${failure.message}`)], 3),
+      rule ? fold(summary, () => h("div", {}, isMended && messages, ruleView(rule))) : summary[0],
+      !(rule && isMended) && messages,
     ),
     basis ? basisBadge(basis) : null,
   ];

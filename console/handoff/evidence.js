@@ -72,15 +72,22 @@ const changeLine = (change, target, ...more) => [
 const digests = ({ before, after }) =>
   before !== after && aside(before ? digest(before) : "no file", " → ", after ? digest(after) : "no file");
 
+/** Reading a text lays all of it out anew, which would drown what the later repairs did. @param {any} stored @param {any[]} changes */
+function repairDiff({ evidence, repaired }, [first, ...later]) {
+  /** @param {any} value @param {string} before */
+  const from = (value, before) => diffView(evidenceText(value), evidenceText(repaired), { before, after: "As repaired" });
+  if (typeof evidence !== "string" || first.path !== "" || first.op !== "replace" || later.length === 0) return from(evidence, "As given");
+  return [from(first.value, `As ${first.repair} read the text`), fold(["The text as given, against the result"], () => from(evidence, "As given"))];
+}
+
 /** @param {Dossier} dossier */
 function evidenceChanges({ shown, evidence }) {
   const { changes } = shown.repair_receipt;
   if (changes.length === 0) return [];
-  const sides = evidence.value && [evidence.value.evidence, evidence.value.repaired].map(evidenceText);
   return [
     h("h3", {}, "In the evidence"),
     list("handoff-changes", changes, (change) => changeLine(change, change.path), 10),
-    sides && diffView(sides[0], sides[1], { before: "As given", after: "As repaired" }),
+    evidence.value && repairDiff(evidence.value, changes),
   ];
 }
 

@@ -26,7 +26,7 @@ export function driftSection(dossier) {
   if (looks.length === 0 && !drift.error) return null;
   const rows = list("handoff-looks", looks, (look) => [
     h("p", { class: "cluster" }, resultBadge(look.freshness), h("span", {}, `${OCCASIONS[look.kind] ?? "on a second look"}, `, timeAgo(look.at))),
-    look.failures?.length > 0 && failureList(look.failures),
+    look.failures?.length > 0 && printJson(look.failures) !== printJson(dossier.shown.next.failures) && failureList(look.failures),
     ...look.drift.map((/** @type {any} */ change) => factChange(change, dossier, look === looks[0])),
   ], 3);
   return section("What drifted", drift.items.at(-1)?.freshness === "fresh" && "The latest look found it fresh again", shortfall(drift), rows);

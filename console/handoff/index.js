@@ -35,7 +35,7 @@ const PARTS = [
   { column: "top", build: heading, reads: ({ handoff }) => [handoff.state, handoff.attempt, handoff.updated_at] },
   { column: "top", build: ({ handoff, isEarlier }, page, onDecided) => (isEarlier ? null : decisionBar(page, handoff, onDecided)), reads: ({ handoff, isEarlier }) => [handoff.revision, handoff.state, isEarlier] },
   { column: "top", build: story, reads: ({ shown, receipts, brief }) => [shown, !receipts.error, !brief.error] },
-  { column: "main", build: driftSection, reads: ({ drift }) => drift },
+  { column: "main", build: driftSection, reads: ({ drift, shown }) => [drift, shown.next.failures] },
   { column: "main", build: evidenceSection, reads: attemptOf },
   { column: "main", build: repairSection, reads: attemptOf },
   { column: "main", build: conditionsSection, reads: (dossier) => [attemptOf(dossier), readyConditions(dossier)] },

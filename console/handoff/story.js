@@ -155,7 +155,7 @@ export function story(dossier) {
       "div",
       { class: `handoff-verdict tone-${tone}` },
       icon(TONE_ICONS[tone]),
-      h("div", {}, h("h2", {}, headline), h("p", {}, detail)),
+      h("div", {}, h("h2", {}, headline), h("p", {}, detail.map((part, index) => (index % 2 === 1 ? h("strong", {}, part) : part)))),
       turn(dossier),
     ),
     steps(dossier),

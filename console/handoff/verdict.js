@@ -1,10 +1,9 @@
 // Says in plain words which seam broke and who acts next. It needs no page.
-import { plural } from "../lib/text.js";
 
 /**
  * @typedef {import("./dossier.js").Dossier} Dossier
  * @typedef {import("../lib/parts.js").Tone} Tone
- * @typedef {{tone: Tone, headline: string, detail: string}} Verdict
+ * @typedef {{tone: Tone, headline: string, detail: string[]}} Verdict every second part of `detail` is a name
  */
 
 /** The check of the entry conditions that decided: the second, if there was a repair. @param {any} attempt */
@@ -19,7 +18,10 @@ export function isWaived(stage, { brief }) {
   return conditions.some(({ result }) => result === "waived") && conditions.every(({ id, result }) => result !== "fail" || warns(id));
 }
 
-/** @param {Tone} tone @param {string} headline @param {string} detail @returns {Verdict} */
+/** A sentence in parts, so that its names can stand out. @param {TemplateStringsArray} words @param {...string} names */
+const naming = (words, ...names) => words.flatMap((part, index) => [part, names[index] ?? ""]);
+
+/** @param {Tone} tone @param {string} headline @param {string[]} detail @returns {Verdict} */
 const say = (tone, headline, detail) => ({ tone, headline, detail });
 
 /** @param {Dossier} dossier @returns {Verdict | null} null if the checks let it pass */
@@ -29,11 +31,11 @@ function failedCheck(dossier) {
   const workerFailed = exit.worker_success === false && !isWaived(exit, dossier);
   const boundaryFailed = lastCheck(shown).outcome === "rejected" && !isWaived(lastCheck(shown), dossier);
   if (workerFailed && boundaryFailed)
-    return say("red", "The worker failed, and so did the boundary.", `${from} did not finish its own job, and ${to} cannot start from what it left.`);
+    return say("red", "The worker failed, and so did the boundary.", naming`${from} did not finish its own job, and ${to} cannot start from what it left.`);
   if (workerFailed)
-    return say("red", "The worker failed.", `${from} did not finish its own job. What it left${repair.applied ? ", once repaired," : ""} would have let ${to} start.`);
+    return say("red", "The worker failed.", naming`${from} did not finish its own job. The entry conditions of ${to} are met.`);
   if (!boundaryFailed) return null;
-  const detail = exit.worker_success ? `${from} did its own job, but ${to} cannot start from what it left.` : `${to} cannot start from what ${from} left.`;
+  const detail = exit.worker_success ? naming`${from} did its own job, but ${to} cannot start from what it left.` : naming`${to} cannot start from what ${from} left.`;
   return say("red", repair.applied ? "The boundary failed, and a repair did not bridge it." : "The boundary failed.", detail);
 }
 
@@ -50,50 +52,51 @@ function laterSetback(dossier) {
   if (isEarlier || !["rejected", "escalated", "finished"].includes(state)) return null;
   const cause = lastMove(dossier);
   const outcome = cause?.kind === "finished" ? cause.outcome : admission?.outcome;
-  if (cause?.decision === "return") return say("amber", "A person sent it back.", `The checks passed, and ${cause.by} returned it.`);
+  if (cause?.decision === "return") return say("amber", "A person sent it back.", naming`The checks passed, and ${cause.by} returned it.`);
   if (cause?.kind === "stale" || cause?.freshness === "stale")
-    return say("red", "The boundary failed after the check.", `What ${from} left passed, and has changed since: ${to} can no longer start from it.`);
+    return say("red", "The boundary failed after the check.", naming`The work of ${from} passed, but no longer does: ${to} cannot start from it.`);
   if (outcome === "unusable")
-    return say("red", "The boundary failed where no condition looks.", `The checks passed, but ${to} could not use what it got: the contract has a gap.`);
-  if (outcome === "failed") return say("red", "The successor failed.", `The handoff passed, and ${to} then failed at its own work.`);
-  if (outcome === "abandoned") return say("red", "The successor went silent.", `The handoff passed, and ${to} let its lease run out.`);
-  return state === "finished" ? null : say("amber", "It passed its checks, and was stopped.", "Its receipts say what stopped it.");
+    return say("red", "The boundary failed where no condition looks.", naming`The checks passed, but ${to} could not use what it got: the contract has a gap.`);
+  if (outcome === "failed") return say("red", "The successor failed.", naming`The handoff passed, and ${to} then failed at its own work.`);
+  if (outcome === "abandoned") return say("red", "The successor went silent.", naming`The handoff passed, and ${to} let its lease run out.`);
+  return state === "finished" ? null : say("amber", "It passed its checks, and was stopped.", ["Its receipts say what stopped it."]);
 }
 
 /** @param {Dossier} dossier @returns {Verdict} */
 export function verdictOf(dossier) {
   const { shown } = dossier;
   const { from, to, state, exit_evidence: exit } = shown;
-  if (state === "checking") return say("blue", "The check is under way.", `${from} has sent its evidence, and there is no verdict on it yet.`);
-  if (!exit && state === "open") return say("blue", "Nothing has been handed over yet.", `The rules are pinned, and ${from} has sent no evidence.`);
-  if (!exit) return say("grey", "Nothing was judged.", `No evidence from ${from} has had a verdict.`);
+  if (state === "checking") return say("blue", "The check is under way.", naming`${from} has sent its evidence, and there is no verdict on it yet.`);
+  if (!exit && state === "open") return say("blue", "Nothing has been handed over yet.", naming`The rules are pinned, and ${from} has sent no evidence.`);
+  if (!exit) return say("grey", "Nothing was judged.", naming`No evidence from ${from} has had a verdict.`);
   const failure = failedCheck(dossier) ?? laterSetback(dossier);
   if (failure) return failure;
   if (isWaived(exit, dossier) || isWaived(lastCheck(shown), dossier))
-    return say("amber", "A waiver let it pass.", `What ${from} left fails a condition, and a person set that aside for this state.`);
+    return say("amber", "A waiver let it pass.", naming`The work of ${from} fails a condition, and a person set that aside for this state.`);
   if (shown.repair_receipt.applied)
-    return say("violet", "A repair bridged the boundary.", `${to} could not start from what ${from} left. A declared repair mended it, and the second check passed.`);
-  const detail = exit.worker_success ? `${from} did its own job, and what it left lets ${to} start.` : `What ${from} left lets ${to} start.`;
+    return say("violet", "A repair bridged the boundary.", naming`${to} could not start from what ${from} left. A declared repair mended it, and the second check passed.`);
+  const detail = exit.worker_success ? naming`${from} did its own job, and the entry conditions of ${to} are met.` : naming`The work of ${from} meets the entry conditions of ${to}.`;
+  if (state === "awaiting_approval") return say("amber", "It passed its checks, and needs approval.", detail);
   return say(["cancelled", "superseded", "expired"].includes(state) ? "grey" : "green", "The handoff passed its checks.", detail);
 }
 
-/** @type {Record<string, (handoff: any) => string>} */
+/** @type {Record<string, string>} */
 const TURNS = {
-  open: () => "submits its evidence.",
-  checking: () => "needs to act: Handgate keeps checking until it has a verdict.",
-  rejected: () => "mends what is wrong and submits again.",
-  escalated: () => "decides how it goes on. Until then no evidence is taken.",
-  awaiting_approval: ({ approvals }) => `approves or returns it${approvals ? ` (${approvals.given.length} of ${plural(approvals.needed, "approval")} given)` : ""}.`,
-  cleared: () => "redeems the token and starts.",
-  expired: () => "submits again, or a person requeues it: the token ran out unused.",
-  admitted: () => "is at work, and reports when it ends.",
-  finished: () => "needs to act: this round is over.",
-  cancelled: () => "needs to act: this round was cancelled.",
-  superseded: () => "needs to act: newer work took its place.",
+  open: "submits its evidence.",
+  checking: "needs to act: Handgate keeps checking until it has a verdict.",
+  rejected: "mends what is wrong and submits again.",
+  escalated: "decides how it goes on. Until then no evidence is taken.",
+  awaiting_approval: "approves or returns it.",
+  cleared: "redeems the token and starts.",
+  expired: "submits again, or a person requeues it: the token ran out unused.",
+  admitted: "is at work, and reports when it ends.",
+  finished: "needs to act: this round is over.",
+  cancelled: "needs to act: this round was cancelled.",
+  superseded: "needs to act: newer work took its place.",
 };
 
 /** @param {any} handoff @returns {{who: string, does: string}} */
 export function turnOf(handoff) {
   const needsPerson = ["escalated", "awaiting_approval"].includes(handoff.state);
-  return { who: handoff.next.role ?? (needsPerson ? "A person" : "Nobody"), does: TURNS[handoff.state](handoff) };
+  return { who: handoff.next.role ?? (needsPerson ? "A person" : "Nobody"), does: TURNS[handoff.state] };
 }

@@ -97,7 +97,7 @@ function members(value, place, budget) {
       const key = keys ? keys[index] : String(index);
       const label = keys
         ? h("span", { class: "json-key" }, longText(JSON.stringify(key)), ": ")
-        : h("span", { class: "json-index" }, `${key} `);
+        : h("span", { class: "json-index" }, `[${key}]\u00a0`);
       return [node(label, value[key], place?.below.get(key), share)];
     },
   });

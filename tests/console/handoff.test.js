@@ -78,7 +78,7 @@ test("the page of a handoff", async (t) => {
 
   await t.test("keeps the state that an approver is reading until they ask for the next", async () => {
     const first = await submit("held", { ...GOOD, text: "harmless" }, { contract: "guarded" });
-    await visit(first, "The handoff passed its checks.");
+    await visit(first, "It passed its checks, and needs approval.");
     await submit("held", { ...GOOD, text: "swapped" }, { contract: "guarded" });
     await says(page.locator(".handoff-notice"), "This handoff has changed");
     assert.match(await region(page, "Evidence").innerText(), /harmless/);
