@@ -71,7 +71,7 @@ test("decisions in the console", async (t) => {
     return offered(page);
   }
 
-  await t.test("two people approve, one by keyboard and one on a phone", async (t) => {
+  await t.test("two people approve, one by keyboard and one on a phone", async (step) => {
     const { id, state_digest } = await submit("release", MARKUP);
     assert.deepEqual(await visit(id), ["Approve", "Return", "Cancel handoff"]);
     await button(bar(desk), "Approve").press("Enter");
@@ -90,7 +90,7 @@ test("decisions in the console", async (t) => {
     await sees(bar(desk), "You have approved this state already");
     assert.deepEqual(await offered(desk), ["Return", "Cancel handoff"]);
 
-    const phone = await open(t, id, ben, { phone: true });
+    const phone = await open(step, id, ben, { phone: true });
     const target = await button(bar(phone), "Approve").boundingBox();
     assert.ok(target.y > 700 && target.y + target.height <= 844 && target.height >= 44, JSON.stringify(target));
     await button(bar(phone), "Approve").tap();
@@ -123,11 +123,11 @@ test("decisions in the console", async (t) => {
     assert.deepEqual((await show(id)).waivers.map(({ condition }) => condition), ["tested", "scanned"]);
   });
 
-  await t.test("return, requeue, repin, cancel and roll back", async (t) => {
+  await t.test("return, requeue, repin, cancel and roll back", async (step) => {
     const { id } = await submit("plain", "rest");
     await server.publish(release("plain", { admission: {}, description: "The second version." }));
     assert.deepEqual(await visit(id), ["Return", "Requeue", "Cancel handoff"]);
-    const page = await open(t, id, server.adminKey);
+    const page = await open(step, id, server.adminKey);
     await decide(page, "Return", MARKUP, "Returned. The handoff is rejected.");
     assert.ok((await show(id)).next.feedback.includes(MARKUP));
     assert.deepEqual(await offered(page), ["Return", "Requeue", "Repin", "Cancel handoff"]);
@@ -225,10 +225,10 @@ test("decisions in the console", async (t) => {
     assert.deepEqual(await record(id), []);
   });
 
-  await t.test("who cannot decide is told why, and may sign in", async (t) => {
+  await t.test("who cannot decide is told why, and may sign in", async (step) => {
     const author = await owner("author", ["ci"]);
     const { id } = await submit("release", "rights", {}, author);
-    const page = await open(t, id, ci);
+    const page = await open(step, id, ci);
     const useKey = async (key) => {
       await button(bar(page), "Use another key").click();
       await page.locator("input[type=password]").fill(key);
