@@ -24,9 +24,9 @@ const TABS = [
 ];
 
 /** @param {Version} current */
-const heading = (current) =>
+const identity = (current) =>
   h(
-    "header",
+    "div",
     { class: "contracts-head" },
     h(
       "div",
@@ -35,7 +35,6 @@ const heading = (current) =>
       tag(`v${current.version}`),
       weakenedBadge(current),
       current.retired_at ? badge("grey", "ban", "Retired") : null,
-      h("a", { class: "button contracts-end", href: links.handoffs({ contract: current.name }) }, "Show handoffs"),
     ),
     current.contract.description ? h("p", { class: "contracts-prose" }, current.contract.description) : null,
     note(roles(current), " · published ", timeAgo(current.published_at), " by ", h("bdi", {}, current.published_by)),
@@ -46,6 +45,15 @@ const heading = (current) =>
           ". Rounds that have begun go on; new ones are refused until a new version is published.",
         )
       : null,
+  );
+
+/** @param {Version} current */
+const heading = (current) =>
+  h(
+    "header",
+    { class: "page-header contracts-top" },
+    identity(current),
+    h("a", { class: "button", href: links.handoffs({ contract: current.name }) }, "Show handoffs"),
   );
 
 /** A tab is made when first shown and then kept, so that pasted evidence outlasts a look at the brief.

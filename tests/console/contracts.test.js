@@ -207,9 +207,9 @@ test("contracts in the console", async (t) => {
 
   await t.test(
     "on a phone, a key with no right and another role sees all but the figures, and is refused nothing",
-    async (t) => {
+    async (visitor) => {
       const key = await server.makeKey({ roles: ["reviewer"] });
-      const phone = await browser.open(t, server, "#/contracts", { key, phone: true });
+      const phone = await browser.open(visitor, server, "#/contracts", { key, phone: true });
       const refusals = [];
       phone.on("response", (response) => response.ok() || refusals.push(response.url()));
       assert.deepEqual(await phone.locator("thead th").allTextContents(), [
