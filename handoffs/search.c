@@ -1,7 +1,6 @@
 #include "handoffs/search.h"
 
 #include "base/percent.h"
-#include "handoffs/rounds.h"
 #include "handoffs/search_index.h"
 #include "handoffs/view.h"
 #include "system/random.h"
@@ -65,7 +64,7 @@ static bool read_words(struct search *search, const char *words)
     if (size >= SHORTEST_ID_PART && strspn(lower, "0123456789abcdef-") == size)
         search->id_part = lower;
     if (strchr(lower, '='))
-        search->identity = rounds_identity_of_text(arena, search->words);
+        search->identity = search_identity(arena, search->words);
 
     search->pattern =
         pcre2_compile((PCRE2_SPTR)search->words, size, PCRE2_LITERAL | PCRE2_CASELESS | PCRE2_UTF,

@@ -31,6 +31,16 @@ bool search_subject_has_parts(const char *subject)
     return strchr(subject, '=') != NULL;
 }
 
+const char *search_identity(struct arena *arena, const char *words)
+{
+    char *pairs = arena_strdup(arena, words);
+
+    for (char *space = strchr(pairs, ' '); space; space = strchr(space + 1, ' '))
+        if (space[1 + strcspn(space + 1, " =")] == '=')
+            *space = '&';
+    return rounds_identity_of_text(arena, pairs);
+}
+
 static struct subject_range range_of(struct arena *arena, const char *contract, const char *start,
                                      const char *end)
 {
@@ -109,7 +119,7 @@ static bool add_contract(struct finding *finding, const char *contract, const ch
         return add_spellings(finding, contract, words, 0, "\x01");
     /* A part ends in '&', the character before the apostrophe. */
     if (strchr(words, '='))
-        return add_spellings(finding, contract, rounds_identity_of_text(arena, words), 0, "'");
+        return add_spellings(finding, contract, search_identity(arena, words), 0, "'");
     text_add_bytes(&part, sample, strcspn(sample, "=") + 1);
     size_t fixed = part.size;
     percent_encode(&part, words);

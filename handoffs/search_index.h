@@ -16,3 +16,6 @@ MUST_USE bool search_index_find(struct reading in, const struct handoff_filter *
 
 /* Whether a stored subject is written as parts are: name=value&name=value, percent-encoded. */
 bool search_subject_has_parts(const char *subject);
+
+/* Words that name parts, with '&' or a space between them, as such a subject is stored. */
+const char *search_identity(struct arena *arena, const char *words);

@@ -36,12 +36,14 @@ class List {
   constructor(page) {
     this.page = page;
     this.form = filterForm(page, (changes) => this.#go({ ...changes, cursor: null }, []));
-    this.#stop.hidden = true;
+    this.#stop.classList.add("small");
+    this.#stop.hidden = this.#newer.hidden = this.#older.hidden = true;
     fill(page.root,
       h("h1", null, "Handoffs"),
       this.form.element,
+      h("div", { class: "list-progress" }, this.#status, this.#stop),
       card(null, this.#results),
-      h("nav", { class: "list-pager", "aria-label": "Pages" }, this.#status, h("div", { class: "cluster" }, this.#stop, this.#newer, this.#older)));
+      h("nav", { class: "list-pager", "aria-label": "Pages" }, this.#newer, this.#older));
   }
 
   get #search() {
@@ -111,7 +113,7 @@ class List {
   /** @param {boolean} isSearching */
   #show(isSearching) {
     this.#results.ariaBusy = "false";
-    this.#showRows(this.#found.items, isSearching, refill) || this.#showRows(this.#found.items, isSearching, fill);
+    if (!this.#showRows(this.#found.items, isSearching, refill)) this.#showRows(this.#found.items, isSearching, fill);
     this.#showPager(isSearching);
   }
 
@@ -129,10 +131,11 @@ class List {
     const { items, next, searched_back_to: reached } = this.#found;
     const isFirst = !this.page.query.has("cursor");
     const count = this.#search ? plural(items.length, "match", "matches") : items.length > 0 && plural(items.length, "handoff");
+    const order = items.length > 1 && `newest first${next === null ? "" : ", with more on the next page"}`;
     const reach = next === null ? "searched to the first handoff" : reached && `${isSearching ? "searching, now" : "searched"} back to ${dateText(reached)}`;
     const hadFocus = document.activeElement === this.#stop;
 
-    fill(this.#status, [trail().length > 0 && `Page ${trail().length + 1}`, count, this.#search && reach].filter(Boolean).join(" · "));
+    fill(this.#status, [trail().length > 0 && `Page ${trail().length + 1}`, count, this.#search ? reach : order].filter(Boolean).join(" · "));
     fill(this.#newer, icon("chevron-left"), isFirst || trail().length > 0 ? "Newer" : "Newest");
     fill(this.#older, this.#search && items.length < PAGE_SIZE ? "Search further" : "Older", icon("chevron-right"));
     this.#newer.ariaDisabled = String(isFirst);
@@ -140,7 +143,7 @@ class List {
     this.#newer.hidden = isFirst && (next === null || isSearching);
     this.#older.hidden = (isFirst && next === null) || isSearching;
     this.#stop.hidden = !isSearching;
-    if (hadFocus && !isSearching) this.#older.focus();
+    if (hadFocus && !isSearching) this.#older.focus({ preventScroll: true });
   }
 
   /** @param {ApiError} error */

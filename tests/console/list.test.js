@@ -11,7 +11,7 @@ const link = (page) => new URL(page.url()).hash;
 
 test("the list of handoffs", async (t) => {
   const [server, browser] = await Promise.all([startServer(t), startBrowser(t)]);
-  const open = (test, address, options) => browser.open(test, server, `#/handoffs${address}`, { key: server.adminKey, ...options });
+  const open = (step, address, options) => browser.open(step, server, `#/handoffs${address}`, { key: server.adminKey, ...options });
   const submit = async (contract, subject, ready = true) =>
     expectStatus(await server.admin("POST", "/v1/handoffs", { contract, subject, evidence: { ready } }), ready ? 201 : 422);
   await server.publish({ name: "posts", from: "researcher", to: "writer", entry });
@@ -20,8 +20,8 @@ test("the list of handoffs", async (t) => {
   await submit("posts", MARKUP, false);
   for (let i = 0; i < 50; i++) await submit("posts", `post-${i}`);
 
-  await t.test("pages back and forth, also after a visit to a handoff", async (t) => {
-    const page = await open(t, "");
+  await t.test("pages back and forth, also after a visit to a handoff", async (step) => {
+    const page = await open(step, "");
     await button(page, "Older").click();
     await status(page, "Page 2 · 2 handoffs");
     assert.equal((await subjects(page))[0], MARKUP);
@@ -34,8 +34,8 @@ test("the list of handoffs", async (t) => {
     assert.equal(link(page), "#/handoffs");
   });
 
-  await t.test("filters by keyboard, and keeps it in the link", async (t) => {
-    const page = await open(t, "?state=escalated");
+  await t.test("filters by keyboard, and keeps it in the link", async (step) => {
+    const page = await open(step, "?state=escalated");
     await page.getByText("No handoff passes these filters").waitFor();
     await button(page, "Rejected").press("Space");
     await status(page, "2 handoffs");
@@ -54,8 +54,8 @@ test("the list of handoffs", async (t) => {
     assert.equal(link(page), "#/handoffs");
   });
 
-  await t.test("follows a search through short pages, and can be stopped", async (t) => {
-    const page = await open(t, "");
+  await t.test("follows a search through short pages, and can be stopped", async (step) => {
+    const page = await open(step, "");
     // The server's own short pages take thousands of handoffs; a limit of one gives the same replies.
     let requests = 0;
     await page.route(/v1\/handoffs\?.*search=/, (route) => {
@@ -69,9 +69,9 @@ test("the list of handoffs", async (t) => {
     await status(page, "Page 2 · 9 matches · searched to the first handoff");
   });
 
-  await t.test("fits a phone, and tells a key with one role why it finds nothing", async (t) => {
+  await t.test("fits a phone, and tells a key with one role why it finds nothing", async (step) => {
     const key = await server.makeKey({ roles: ["reviewer"] });
-    const page = await open(t, `?search=${encodeURIComponent(MARKUP)}`, { key, phone: true });
+    const page = await open(step, `?search=${encodeURIComponent(MARKUP)}`, { key, phone: true });
     assert.match(await page.locator(".empty").innerText(), /Nothing matches “<img src=x.*only the handoffs of its roles: reviewer/s);
     await expectFits(page);
     await button(page, "Show all handoffs").click();

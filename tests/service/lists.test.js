@@ -55,6 +55,7 @@ test("a search takes words as people type them", async (t) => {
   await expectFound("482", [6, 7]);
   await expectFound("acme/APP", [6]);
   await expectFound("repo=acme/app&pr=482", [6]);
+  await expectFound("repo=Acme/app pr=482", [6]);
   await expectFound("%", [2]);
   await expectFound("a_b", [3]);
   await expectFound("ärger im BÜRO", [5]);
