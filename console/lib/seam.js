@@ -57,7 +57,12 @@ function workerMark(evidence) {
 }
 
 /** @param {any} check */
-const checkMark = (check) => (check ? markOf(check.outcome !== "rejected", check.conditions) : "none");
+function checkMark(check) {
+  if (!check) return "none";
+  const mark = markOf(check.outcome !== "rejected", check.conditions);
+  // What fails in a compatible check only warns.
+  return mark === "failed" && check.outcome === "compatible" ? "passed" : mark;
+}
 
 /**
  * @param {Pick<Seam, "worker" | "boundary" | "repair">} marks

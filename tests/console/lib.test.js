@@ -35,6 +35,7 @@ test("the seam that broke", () => {
   }).broke;
   assert.equal(seamOf({ exit_evidence: null, inherited_state_check: null, repair_receipt: null }).broke, "pending");
   assert.equal(broke(true, passed), "none");
+  assert.equal(broke(true, check("compatible", "fail")), "none");
   assert.equal(broke(null, passed), "none");
   assert.equal(broke(false, passed), "worker");
   assert.equal(broke(true, failed), "boundary");
