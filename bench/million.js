@@ -41,8 +41,10 @@ const QUESTIONS = [
   ["/inbox/curator", 1],
   ["/inbox/nobody", 0],
   ["/stats?since=1d&by=hour", null],
+  ["/stats?since=7d&by=hour", null],
   ["/stats?since=7d&by=contract", null],
   ["/stats?since=30d&by=day", null],
+  ["/stats?since=80d&by=contract", null],
   ["/stats", null],
 ];
 
@@ -88,8 +90,8 @@ for (const [path, items, roles] of QUESTIONS) {
   const call = client(api, roles ? (await client(api, admin)("/keys", { name: `bench-${Date.now()}`, roles, rights: [] })).key : admin);
   const { median, worst, cpu } = await time(async () => assert.equal((await call(path)).items?.length ?? null, items, path), child.pid);
   console.log(`${[median, worst, cpu].map((ms) => ms.toFixed(1).padStart(6)).join("  ")}  ${path}${roles ? ` as ${roles}` : ""}`);
-  if (items !== null) slowest = Math.max(slowest, median);
+  slowest = Math.max(slowest, median);
 }
 await stop(child);
-console.log(`the slowest page has a median of ${slowest.toFixed(1)} ms (at most ${MOST_MS})`);
+console.log(`the slowest answer has a median of ${slowest.toFixed(1)} ms (at most ${MOST_MS})`);
 process.exitCode = slowest <= MOST_MS ? 0 : 1;

@@ -191,7 +191,7 @@ cJSON *stats_answer(const struct call *call, const struct stats_question *questi
 cJSON *stats_totals(const struct call *call, struct error *err)
 {
     static const struct stats_question question = {.by_contract = true};
-    static const struct tally_filter stored = {.since = TALLY_ALL_TIME, .until = 0, .period_ms = 1};
+    static const struct tally_filter stored = {.wants_totals = true, .period_ms = 1};
     struct arena *arena = call->arena;
     struct selection selection = {.question = &question, .filter = filter_of(&question)};
     cJSON *places = json_object(arena), *totals = json_object(arena);

@@ -17,8 +17,9 @@ int64_t tally_sum(int64_t a, int64_t b)
 /* Only the last part can hold a space, so no two keys give one text. */
 static const char *key_of(struct arena *arena, const struct tally_row *row)
 {
-    return arena_printf(arena, "%lld %s %lld %s %s", (long long)row->start, row->contract,
-                        (long long)row->version, row->measure, row->name);
+    return arena_printf(arena, "%lld %lld %s %lld %s %s", (long long)row->span,
+                        (long long)row->start, row->contract, (long long)row->version, row->measure,
+                        row->name);
 }
 
 void tally_add(struct tally *tally, struct arena *scratch, const struct tally_row *row)
@@ -36,6 +37,7 @@ void tally_add(struct tally *tally, struct arena *scratch, const struct tally_ro
         tally->index = json_object(arena);
     json_set_int(arena, tally->index, arena_strdup(arena, key), (int64_t)tally->count);
     const struct tally_row copy = {
+        .span = row->span,
         .start = row->start,
         .contract = arena_strdup(arena, row->contract),
         .version = row->version,
@@ -113,15 +115,24 @@ static bool store_row(struct call *call, const struct tally_row *row, struct err
     return true;
 }
 
-static void add_totals(struct tally *tally)
+/* Each hour's count, in every stored period that it belongs to. */
+static struct tally spread(const struct tally *hours)
 {
-    for (size_t i = 0, hourly = tally->count; i < hourly; i++) {
-        struct tally_row total = tally->rows[i];
-        total.start = TALLY_ALL_TIME;
-        total.version = 0;
-        if (!*total.name)
-            tally_add(tally, tally->arena, &total);
+    struct tally periods = {.arena = hours->arena};
+
+    for (size_t i = 0; i < hours->count; i++) {
+        struct tally_row row = hours->rows[i];
+        for (size_t length = 0; length < TALLY_SPAN_COUNT; length++) {
+            row.span = tally_spans[length];
+            row.start = hours->rows[i].start / row.span * row.span;
+            tally_add(&periods, periods.arena, &row);
+        }
+        row.span = TALLY_ALL_TIME;
+        row.start = row.version = 0;
+        if (!*row.name)
+            tally_add(&periods, periods.arena, &row);
     }
+    return periods;
 }
 
 bool tally_catch_up(struct call *call, const char *unused, struct error *err)
@@ -137,7 +148,7 @@ bool tally_catch_up(struct call *call, const char *unused, struct error *err)
         return false;
     if (cursor->position == before)
         return true;
-    add_totals(&tally);
+    tally = spread(&tally);
     /* Its revision makes sure that no event is added twice. */
     change_update(&call->change, &tally_cursor_table, cursor);
     for (size_t i = 0; i < tally.count; i++)

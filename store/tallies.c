@@ -1,6 +1,8 @@
 #include "store/tallies.h"
 
-#include "store/backend.h"
+#include "store/query.h"
+
+const int64_t tally_spans[TALLY_SPAN_COUNT] = {32 * 86400000LL, 86400000, 3600000};
 
 // clang-format off
 #define FIELD(row, type, field, sql) {sql, COLUMN_##type, offsetof(struct row, field)}
@@ -13,17 +15,16 @@
     FIELD(tally_row, TEXT,    name,     "name")
 
 static const struct column tally_columns[] = {
+    FIELD(tally_row, INTEGER, span,     "span"),
     TALLY_KEY("start"),
     FIELD(tally_row, INTEGER, amount,   "amount"),
     FIELD(tally_row, INTEGER, revision, "revision"),
 };
 
-/* A sum of integers would fail at an overflow; this one is exact up to 2^53. The cursor comes
- * along in `revision`, since only one statement sees one state of the store. */
+/* A sum of integers would fail at an overflow; this one is exact up to 2^53. */
 static const struct column sum_columns[] = {
     TALLY_KEY("start - start % $1"),
     FIELD(tally_row, INTEGER, amount,   "sum(CAST(amount AS DOUBLE PRECISION))"),
-    FIELD(tally_row, INTEGER, revision, "(SELECT position FROM tally_cursor)"),
 };
 
 static const struct column cursor_columns[] = {
@@ -57,7 +58,7 @@ static const struct column event_columns[] = {
 };
 
 const struct table tallies_table =
-    {"tallies", sizeof(struct tally_row), tally_columns, COUNT(tally_columns), 5, true};
+    {"tallies", sizeof(struct tally_row), tally_columns, COUNT(tally_columns), 6, true};
 const struct table tally_cursor_table =
     {"tally_cursor", sizeof(struct tally_cursor_row), cursor_columns, COUNT(cursor_columns), 1, true};
 static const struct table sums_table =
@@ -99,12 +100,14 @@ bool read_tally(struct reading in, const struct tally_row *like, struct tally_ro
 {
     const struct query query = {
         &tallies_table,
-        "WHERE start = $1 AND contract = $2 AND version = $3 AND measure = $4 AND name = $5",
+        "WHERE start = $1 AND contract = $2 AND version = $3 AND measure = $4 AND name = $5"
+        " AND span = $6",
         {{.integer = like->start},
          {.text = like->contract},
          {.integer = like->version},
          {.text = like->measure},
-         {.text = like->name}}};
+         {.text = like->name},
+         {.integer = like->span}}};
     void *found = NULL;
     size_t count;
     bool is_read = ask(in, &query, &found, &count);
@@ -113,25 +116,86 @@ bool read_tally(struct reading in, const struct tally_row *like, struct tally_ro
     return is_read;
 }
 
+struct summing {
+    struct reading in;
+    const struct tally_filter *filter;
+    int64_t limit, position;
+    struct tally_row *rows;
+    size_t count;
+};
+
+/* Adds the periods of one length that start from `since` and before `until`. */
+static bool sum_periods(struct summing *summing, int64_t span, int64_t since, int64_t until)
+{
+    const struct tally_filter *filter = summing->filter;
+    const struct query query = {
+        &sums_table,
+        "WHERE span = $2 AND start >= $3 AND start < $4 AND $5 IN ('', contract)"
+        " AND $6 IN (0, version) GROUP BY 1, 2, 3, 4, 5 LIMIT $7",
+        {{.integer = filter->period_ms},
+         {.integer = span},
+         {.integer = since},
+         {.integer = until},
+         {.text = filter->contract ? filter->contract : ""},
+         {.integer = filter->version},
+         {.integer = summing->limit - (int64_t)summing->count}}};
+    void *found = NULL;
+    size_t count;
+
+    if (since >= until)
+        return true;
+    if (!ask(summing->in, &query, &found, &count))
+        return false;
+    for (const struct tally_row *row = found; count > 0; count--)
+        *ARENA_PUSH(summing->in.arena, summing->rows, summing->count) = *row++;
+    return true;
+}
+
+/* The longest periods that fit cover the middle, and ever shorter ones what is left at its ends. */
+static bool sum_range(struct summing *summing)
+{
+    const struct tally_filter *filter = summing->filter;
+    int64_t covered_since = 0, covered_until = 0;
+
+    for (size_t i = 0; i < TALLY_SPAN_COUNT; i++) {
+        const int64_t span = tally_spans[i];
+        const int64_t since = (filter->since + span - 1) / span * span;
+        const int64_t until = filter->until / span * span;
+        if (span > filter->period_ms || since >= until)
+            continue;
+        if (covered_since == covered_until)
+            covered_since = covered_until = since;
+        if (!sum_periods(summing, span, since, covered_since) ||
+            !sum_periods(summing, span, covered_until, until))
+            return false;
+        covered_since = since;
+        covered_until = until;
+    }
+    return true;
+}
+
+static bool sum_with_cursor(void *context, struct error *err)
+{
+    struct summing *summing = context;
+    struct tally_cursor_row *cursor;
+
+    summing->in.err = err;
+    if (!read_tally_cursor(summing->in, &cursor))
+        return false;
+    summing->position = cursor->position;
+    return summing->filter->wants_totals ? sum_periods(summing, TALLY_ALL_TIME, 0, 1)
+                                         : sum_range(summing);
+}
+
 bool read_tally_sums(struct reading in, const struct tally_filter *filter, int64_t limit,
                      struct tally_row **rows, size_t *count, int64_t *position)
 {
-    const struct query query = {&sums_table,
-                                "WHERE start >= $2 AND start < $3 AND $4 IN ('', contract)"
-                                " AND $5 IN (0, version) GROUP BY 1, 2, 3, 4, 5 LIMIT $6",
-                                {{.integer = filter->period_ms},
-                                 {.integer = filter->since},
-                                 {.integer = filter->until},
-                                 {.text = filter->contract ? filter->contract : ""},
-                                 {.integer = filter->version},
-                                 {.integer = limit}}};
-    struct tally_cursor_row *cursor;
-    void *found = NULL;
+    struct summing summing = {.in = in, .filter = filter, .limit = limit};
 
-    if (!read_tally_cursor(in, &cursor) || !ask(in, &query, &found, count))
+    if (!read_at_one_moment(in, sum_with_cursor, &summing))
         return false;
-    *rows = found;
-    /* No row is ever removed: if there is none now, there was none at the earlier cursor. */
-    *position = *count > 0 ? (*rows)[0].revision : cursor->position;
+    *rows = summing.rows;
+    *count = summing.count;
+    *position = summing.position;
     return true;
 }

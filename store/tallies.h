@@ -1,18 +1,24 @@
-/* Hourly counts of what the receipts say, and the events that they are counted from.
+/* Counts of what the receipts say, and the events that they are counted from.
  *
  * The counts hold nothing that the events do not. Reads behave as those of reads.h. */
 #pragma once
 
 #include "store/reads.h"
 
-/* The `start` of the running totals, which spare a reader of all time the walk through its hours.
- * They are by contract, and only of the measures that have no name. */
+/* The `span` of the running totals, whose `start` is 0. They are by contract, and only of the
+ * measures that have no name. */
 enum {
-    TALLY_ALL_TIME = -1
+    TALLY_ALL_TIME = 0,
+    TALLY_SPAN_COUNT = 3,
 };
 
+/* Everything is counted once in a period of each of these lengths, so that a long time is a few
+ * rows. They are in milliseconds, and each is a multiple of the next; the last is an hour. */
+extern const int64_t tally_spans[TALLY_SPAN_COUNT];
+
 struct tally_row {
-    int64_t start; /* of the period, in milliseconds since 1970; a stored period is an hour */
+    int64_t span;  /* the period's length; it has a meaning only in a stored row */
+    int64_t start; /* of the period, in milliseconds since 1970 */
     const char *contract;
     int64_t version;
     const char *measure;
@@ -58,8 +64,10 @@ struct tally_filter {
     int64_t version;      /* 0 for all */
     int64_t since, until; /* whole hours, in milliseconds; `until` is not included */
     int64_t period_ms;    /* the hours of one such period are summed */
+    bool wants_totals;    /* the running totals, in place of the periods */
 };
 
-/* The sums, and the position of the last event that they include, from one state of the store. */
+/* The sums, and the position of the last event that they include, from one state of the store.
+ * A period's sum may come in several rows. */
 MUST_USE bool read_tally_sums(struct reading in, const struct tally_filter *filter, int64_t limit,
                               struct tally_row **rows, size_t *count, int64_t *position);

@@ -130,9 +130,10 @@ static const char *const migrations[] = {
     "CREATE INDEX hook_deliveries_waiting ON hook_deliveries (id) WHERE outcome = 'waiting';"
 
     "CREATE TABLE tallies ("
-    "  start INTEGER NOT NULL, contract TEXT NOT NULL, version INTEGER NOT NULL,"
+    "  span INTEGER NOT NULL, start INTEGER NOT NULL,"
+    "  contract TEXT NOT NULL, version INTEGER NOT NULL,"
     "  measure TEXT NOT NULL, name TEXT NOT NULL, amount INTEGER NOT NULL,"
-    "  revision INTEGER NOT NULL, PRIMARY KEY (start, contract, version, measure, name)"
+    "  revision INTEGER NOT NULL, PRIMARY KEY (span, start, contract, version, measure, name)"
     ") STRICT, WITHOUT ROWID;"
     "CREATE TABLE tally_cursor ("
     "  id INTEGER PRIMARY KEY, position INTEGER NOT NULL, revision INTEGER NOT NULL"

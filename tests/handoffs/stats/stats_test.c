@@ -168,6 +168,32 @@ Test(stats, days_are_summed_from_tallies_and_tail_alike)
     expect_at(found, "/groups/2/attempts", "8");
 }
 
+Test(stats, every_range_counts_each_of_its_hours_once)
+{
+    const int64_t hours = 2400, step = 5,
+                  edge = (tally_spans[0] - midnight % tally_spans[0]) / HOUR_MS;
+    const int64_t bounds[] = {0,          1,          23,          24,       25,
+                              48,         edge - 1,   edge,        edge + 1, edge + 767,
+                              edge + 768, edge + 769, edge + 1570, hours};
+    const int64_t periods[] = {0, DAY_MS};
+
+    store_passes("a", (int)(hours / step), step * HOUR_MS);
+    run_duty();
+    store_passes("b", (int)(hours / step), step * HOUR_MS);
+    run_duty();
+    for (size_t i = 0; i < COUNT(bounds) * COUNT(bounds); i++) {
+        const int64_t first = bounds[i / COUNT(bounds)], end = bounds[i % COUNT(bounds)];
+        const struct instant since = {midnight + first * HOUR_MS},
+                             until = {midnight + end * HOUR_MS};
+        const int64_t expected = 2 * ((end + step - 1) / step - (first + step - 1) / step);
+        for (size_t by = 0; by < COUNT(periods) && first < end; by++)
+            expect_at(answer((struct stats_question){
+                          .since = &since, .until = &until, .period_ms = periods[by]}),
+                      "/attempts", arena_printf(test_arena(), "%lld", (long long)expected));
+    }
+    expect_at(answer((struct stats_question){0}), "/attempts", "960");
+}
+
 Test(stats, late_evidence_answers_the_hour_of_its_opening)
 {
     struct call call = new_call();
