@@ -153,10 +153,12 @@ test("a failure of ours is logged without the request's path, which may hold a t
   const server = await startGate(t);
   const { token } = (await submit(server, "a")).body;
   await server.restart({ args: ["--drain-timeout", "100ms", "--max-body", "1KB", "--max-bodies", "1KB"] });
-  const holder = connect(t, server);
-  holder.write(`${submissionHead("Content-Length: 1000", "Expect: 100-continue")}${"x".repeat(999)}`);
-  const recheck = () => server.request("POST", `/v1/handoffs/${token}/recheck`, { body: { note: "x".repeat(900) } });
-  await eventually("a 503", async () => (await recheck()).status === 503);
+  // Either of the two bodies may get the memory first.
+  await eventually("a 503", async () => {
+    connect(t, server).write(`${submissionHead("Content-Length: 1000", "Expect: 100-continue")}${"x".repeat(999)}`);
+    const reply = await server.request("POST", `/v1/handoffs/${token}/recheck`, { body: { note: "x".repeat(900) } });
+    return reply.status === 503;
+  });
   await server.waitForLog(/POST \/v1\/handoffs\//);
   assert.ok(!server.log.includes(token.slice(0, 30)), server.log);
 });
