@@ -2,6 +2,7 @@
 import { get, may } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { card } from "../lib/parts.js";
+import { percent } from "../lib/text.js";
 import { code, note, quiet } from "./common.js";
 
 /** @typedef {{passed: number, total: number}} Rate */
@@ -30,12 +31,6 @@ function bar(share, tone) {
   const fill = h("span", { class: tone && `tone-${tone}` });
   fill.style.width = `${share * 100}%`;
   return h("span", { class: "contracts-bar", "aria-hidden": "true" }, fill);
-}
-
-/** Rounding never makes it look as if all had passed, or none. @param {Rate} rate */
-function percent({ passed, total }) {
-  const [least, most] = [passed > 0 ? 1 : 0, passed < total ? 99 : 100];
-  return `${Math.min(most, Math.max(least, Math.round((100 * passed) / total)))}%`;
 }
 
 /** @param {Rate | undefined} rate */

@@ -1,11 +1,11 @@
 // What a preflight answered, shown on the evidence that was pasted.
-import { diffView } from "../lib/diff.js";
 import { h } from "../lib/dom.js";
-import { parseJson, printJson } from "../lib/json.js";
+import { parseJson } from "../lib/json.js";
 import { markedJson } from "../lib/marked-json.js";
 import { badge, basisBadge, card, copyButton, resultBadge } from "../lib/parts.js";
+import { changeSentence, repairDiff } from "../lib/repairs.js";
 import { plural } from "../lib/text.js";
-import { block, callout, code, note, quiet, tag } from "./common.js";
+import { block, callout, code, note, tag } from "./common.js";
 import { applyPatch } from "./patch.js";
 
 /** @type {Record<string, [tone: import("../lib/parts.js").Tone, icon: string, title: string]>} */
@@ -26,9 +26,6 @@ function readEvidence(pasted) {
     return text;
   }
 }
-
-/** @param {any} value */
-const asText = (value) => (typeof value === "string" ? value : printJson(value, 2));
 
 /** @param {any} answer @param {import("./common.js").Version} current */
 function banner(answer, current) {
@@ -93,35 +90,11 @@ const changeList = (changes) =>
   h(
     "ul",
     { class: "contracts-results" },
-    ...changes.map(({ repair, op, from, path, artifact, workspace, what }) =>
-      h(
-        "li",
-        { class: "cluster" },
-        badge("violet", "wrench", repair),
-        h("span", {}, op),
-        from ? h("span", {}, code(from), " →") : null,
-        path === "" ? quiet("the whole evidence") : code(path ?? artifact),
-        workspace ? `in the workspace ${workspace}` : what?.join(", "),
-      ),
-    ),
+    changes.map((change) => h("li", { class: "cluster" }, badge("violet", "wrench", change.repair), h("span", {}, changeSentence(change)))),
   );
 
-/** Reading text as JSON lays every line out anew, so that step stands apart and cannot hide the others.
- * @param {any[]} changes @param {any} before @param {any} after */
-function repairDiff([first, ...later], before, after) {
-  const titles = { before: "As pasted", after: "As repaired" };
-  if (typeof before !== "string" || later.length === 0) return diffView(asText(before), asText(after), titles);
-  const [read, title] = [asText(first.value), `After ${first.repair}`];
-  return [
-    h(
-      "details",
-      {},
-      h("summary", {}, `What ${first.repair} made of the text`),
-      diffView(before, read, { ...titles, after: title }),
-    ),
-    diffView(read, asText(after), { ...titles, before: title }),
-  ];
-}
+/** @param {import("../lib/dom.js").Child[]} summary @param {() => Node} make */
+const fold = (summary, make) => h("details", {}, h("summary", {}, summary), make());
 
 /** @param {any} repair @param {any} before @param {any} after */
 function repairsCard({ changes = [], artifact_changes: artifacts = [], planned }, before, after) {
@@ -133,7 +106,7 @@ function repairsCard({ changes = [], artifact_changes: artifacts = [], planned }
       "div",
       { class: "stack" },
       made.length > 0 && changeList(made),
-      changes.length > 0 && repairDiff(changes, before, after),
+      changes.length > 0 && repairDiff(before, after, changes, fold),
       planned?.length > 0 &&
         h(
           "div",

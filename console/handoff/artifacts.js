@@ -26,7 +26,8 @@ export async function artifactDiff(page, shown, change) {
   const repaired = changes.slice(index).reduce((name, step) => (step.from === name ? step.artifact : name), change.artifact);
   const blobs = await Promise.all([fetchArtifact(page, shown, given, false), fetchArtifact(page, shown, repaired, true)]);
   if (blobs.some((blob) => blob.size > MAX_COMPARED_BYTES)) return aside("Files over 4 MiB are not compared here. Download both instead.");
-  const [before, after] = await Promise.all(blobs.map((blob) => blob.text()));
+  // Blob.text() would drop a byte order mark, which may be the very change.
+  const [before, after] = await Promise.all(blobs.map(async (blob) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(await blob.arrayBuffer())));
   return diffView(before, after, { before: "As given", after: "As repaired" });
 }
 

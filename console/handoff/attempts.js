@@ -1,10 +1,9 @@
 // A handoff's attempts side by side, and what changed from one to the next.
 import { get } from "../lib/api.js";
-import { diffView } from "../lib/diff.js";
 import { h } from "../lib/dom.js";
 import { resultBadge, stateBadge, timeAgo } from "../lib/parts.js";
+import { evidenceDiff } from "../lib/repairs.js";
 import { handoffPath } from "./dossier.js";
-import { evidenceText } from "./evidence.js";
 import { aside, attemptLink, code, fold, repairedBadge, section, shortfall } from "./pieces.js";
 import { lastCheck } from "./verdict.js";
 
@@ -46,8 +45,7 @@ function matrix({ handoff, shown }, attempts) {
 /** @param {Page} page @param {string} id @param {number[]} pair */
 async function compare(page, id, pair) {
   const replies = await Promise.all(pair.map((attempt) => get(`${handoffPath(id)}/evidence`, { attempt }, page.signal)));
-  const [before, after] = replies.map((reply) => evidenceText(reply.evidence));
-  return diffView(before, after, { before: `Attempt ${pair[0]}`, after: `Attempt ${pair[1]}` });
+  return evidenceDiff(replies[0].evidence, replies[1].evidence, { before: `Attempt ${pair[0]}`, after: `Attempt ${pair[1]}` });
 }
 
 /** @param {Dossier} dossier @param {Page} page */

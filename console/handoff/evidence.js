@@ -1,18 +1,14 @@
 // The evidence with its failures in place, and what a repair made of it.
-import { diffView } from "../lib/diff.js";
 import { h } from "../lib/dom.js";
-import { printJson } from "../lib/json.js";
 import { markedJson } from "../lib/marked-json.js";
 import { copyButton, digest, problem } from "../lib/parts.js";
+import { VERBS, changeSentence, evidenceText, repairDiff } from "../lib/repairs.js";
 import { plural } from "../lib/text.js";
 import { artifactDiff } from "./artifacts.js";
 import { aside, code, fold, list, section, status, withheld } from "./pieces.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 /** @typedef {import("./dossier.js").Dossier} Dossier */
-
-/** Evidence as lines to compare: a lone string is its own text. @param {any} value */
-export const evidenceText = (value) => (typeof value === "string" ? value : printJson(value, 2));
 
 /** @param {any} attempt @param {...any} stages */
 function marksOf(attempt, ...stages) {
@@ -46,39 +42,15 @@ export function evidenceSection({ shown, evidence, seesEvidence }) {
   return section("Evidence", note, h("div", { class: "handoff-panes" }, pane("As given", given, marksOf(shown, first)), pane("As repaired", repaired, [...remaining, ...mended])));
 }
 
-/** @type {Record<string, string>} */
-const VERBS = {
-  add: "added",
-  remove: "removed",
-  replace: "replaced",
-  move: "moved",
-  rename: "renamed",
-  normalize: "normalized",
-  write: "wrote",
-  quarantine: "moved aside",
-  restore: "restored",
-};
-
 /** @param {any} change */
 const describe = (change) => VERBS[change.op] + (change.from === undefined ? "" : ` from ${change.from}`);
 
-/** @param {any} change @param {string} target @param {...(Node | string | false)} more */
-const changeLine = (change, target, ...more) => [
-  status("violet", change.repair),
-  h("p", {}, `${VERBS[change.op]} `, ...(change.from === undefined ? [] : [code(change.from), " to "]), target === "" ? "the whole evidence" : code(target), ...more),
-];
+/** @param {any} change */
+const changeLine = (change) => [status("violet", change.repair), h("p", {}, changeSentence(change))];
 
 /** @param {any} change */
 const digests = ({ before, after }) =>
   before !== after && aside(before ? digest(before) : "no file", " → ", after ? digest(after) : "no file");
-
-/** Reading a text lays all of it out anew, which would drown what the later repairs did. @param {any} stored @param {any[]} changes */
-function repairDiff({ evidence, repaired }, [first, ...later]) {
-  /** @param {any} value @param {string} before */
-  const from = (value, before) => diffView(evidenceText(value), evidenceText(repaired), { before, after: "As repaired" });
-  if (typeof evidence !== "string" || first.path !== "" || first.op !== "replace" || later.length === 0) return from(evidence, "As given");
-  return [from(first.value, `As ${first.repair} read the text`), fold(["The text as given, against the result"], () => from(evidence, "As given"))];
-}
 
 /** @param {Dossier} dossier */
 function evidenceChanges({ shown, evidence }) {
@@ -86,8 +58,8 @@ function evidenceChanges({ shown, evidence }) {
   if (changes.length === 0) return [];
   return [
     h("h3", {}, "In the evidence"),
-    list("handoff-changes", changes, (change) => changeLine(change, change.path), 10),
-    evidence.value && repairDiff(evidence.value, changes),
+    list("handoff-changes", changes, changeLine, 10),
+    evidence.value && repairDiff(evidence.value.evidence, evidence.value.repaired, changes, fold),
   ];
 }
 
@@ -97,7 +69,7 @@ function artifactChanges({ shown }, page) {
   const changes = shown.repair_receipt.artifact_changes ?? [];
   if (changes.length === 0) return [];
   const lines = list("handoff-changes", changes, (change) => [
-    ...changeLine(change, change.artifact, change.what?.length > 0 && `: ${change.what.join(", ")}`),
+    ...changeLine(change),
     digests(change),
     change.before !== change.after && fold(["Before and after"], () => artifactDiff(page, shown, change)),
   ]);
@@ -109,7 +81,7 @@ function workspaceChanges({ shown }) {
   const { workspace_changes: changes = [], undone } = shown.repair_receipt;
   if (changes.length === 0) return [];
   const lines = list("handoff-changes", /** @type {any[]} */ (changes), (change) => [
-    ...changeLine(change, change.path, " in ", code(change.dir ? `${change.workspace}/${change.dir}` : change.workspace)),
+    ...changeLine(change),
     digests(change),
     change.kept ? aside("The old bytes are kept in the data folder, at ", code(change.kept)) : null,
   ]);

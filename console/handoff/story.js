@@ -4,7 +4,7 @@ import { icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
 import { plural } from "../lib/text.js";
 import { TONE_ICONS, aside, attemptLink, failureList, status, withheld } from "./pieces.js";
-import { isWaived, lastMove, turnOf, verdictOf } from "./verdict.js";
+import { lastMove, seamShown, turnOf, verdictOf } from "./verdict.js";
 
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 /** @typedef {[tone: import("../lib/parts.js").Tone, word: string, ...detail: (Node | string)[]]} Step */
@@ -45,7 +45,7 @@ function exitStep(dossier) {
   const { exit_evidence: exit, state, from } = dossier.shown;
   if (state === "checking") return ["blue", "Received", "No verdict yet"];
   if (!exit) return state === "open" ? ["blue", "Awaited", `From ${from}`] : ["grey", "None judged"];
-  if (isWaived(exit, dossier)) return ["amber", "Waived", tally(exit)];
+  if (seamShown(dossier).worker === "waived") return ["amber", "Waived", tally(exit)];
   if (exit.worker_success === null) return ["grey", "Not judged", exit.conditions.length > 0 ? tally(exit) : "No completion conditions"];
   return exit.worker_success ? ["green", "Worker succeeded", tally(exit)] : ["red", "Worker failed", tally(exit)];
 }
@@ -64,7 +64,9 @@ function checkStep(dossier) {
   const { inherited_state_check: check, state } = dossier.shown;
   if (state === "checking") return ["blue", "Checking"];
   if (!check) return ["grey", "Not checked"];
-  if (isWaived(check, dossier)) return ["amber", "Waived", tally(check)];
+  const { boundary } = seamShown(dossier);
+  if (boundary === "waived") return ["amber", "Waived", tally(check)];
+  if (boundary === "unknown") return ["grey", "Not known", tally(check)];
   if (check.outcome === "compatible") return ["green", "Compatible", tally(check)];
   return ["red", check.outcome === "repairable" ? "Failed, repairable" : "Rejected", tally(check)];
 }
@@ -76,7 +78,10 @@ function repairStep(dossier) {
   if (!repair.applied) return check.outcome === "compatible" ? ["grey", "Not needed"] : ["grey", "None applied", "Nothing was changed"];
   const second = `Second check: ${tally(repair.revalidation)}`;
   if (repair.undone) return ["red", "Undone", second];
-  return repair.revalidation.outcome === "compatible" || isWaived(repair.revalidation, dossier) ? ["violet", "Repaired", second] : ["red", "Not enough", second];
+  const mark = seamShown(dossier).repair;
+  if (mark === "waived") return ["amber", "Not enough, waived", second];
+  if (mark === "unknown") return ["grey", "Not known", second];
+  return mark === "passed" ? ["violet", "Repaired", second] : ["red", "Not enough", second];
 }
 
 /** @type {Record<string, Step>} */

@@ -1,4 +1,5 @@
 // Says in plain words which seam broke and who acts next. It needs no page.
+import { seamOf } from "../lib/seam.js";
 
 /**
  * @typedef {import("./dossier.js").Dossier} Dossier
@@ -9,14 +10,11 @@
 /** The check of the entry conditions that decided: the second, if there was a repair. @param {any} attempt */
 export const lastCheck = (attempt) => attempt.repair_receipt?.revalidation ?? attempt.inherited_state_check;
 
-/** Whether a stage failed by nothing but conditions that were waived since. @param {any} stage @param {Dossier} dossier */
-export function isWaived(stage, { brief }) {
-  /** @type {any[]} */
-  const conditions = stage?.conditions ?? [];
-  const warns = (/** @type {string} */ id) =>
-    brief.value?.conditions.some((/** @type {any} */ rule) => rule.id === id && rule.on_fail === "warn");
-  return conditions.some(({ result }) => result === "waived") && conditions.every(({ id, result }) => result !== "fail" || warns(id));
-}
+/** The same marks as in a list's row, so that the two cannot disagree. @param {Dossier} dossier */
+export const seamShown = ({ shown, brief }) => seamOf(shown, brief.value?.conditions);
+
+/** @type {Record<string, string>} */
+const ENTRY_WORDS = { passed: "are met", waived: "are not all met, but that was waived", unknown: "could not all be checked" };
 
 /** A sentence in parts, so that its names can stand out. @param {TemplateStringsArray} words @param {...string} names */
 const naming = (words, ...names) => words.flatMap((part, index) => [part, names[index] ?? ""]);
@@ -28,12 +26,15 @@ const say = (tone, headline, detail) => ({ tone, headline, detail });
 function failedCheck(dossier) {
   const { shown } = dossier;
   const { from, to, exit_evidence: exit, repair_receipt: repair } = shown;
-  const workerFailed = exit.worker_success === false && !isWaived(exit, dossier);
-  const boundaryFailed = lastCheck(shown).outcome === "rejected" && !isWaived(lastCheck(shown), dossier);
+  const seam = seamShown(dossier);
+  const entry = seam.repair === "none" ? seam.boundary : seam.repair;
+  const workerFailed = seam.worker === "failed";
+  const boundaryFailed = entry === "failed";
   if (workerFailed && boundaryFailed)
     return say("red", "The worker failed, and so did the boundary.", naming`${from} did not finish its own job, and ${to} cannot start from what it left.`);
   if (workerFailed)
-    return say("red", "The worker failed.", naming`${from} did not finish its own job. The entry conditions of ${to} are met.`);
+    return say("red", "The worker failed.", [...naming`${from} did not finish its own job. The entry conditions of ${to} `, `${ENTRY_WORDS[entry]}.`]);
+  if (seam.broke === "unknown") return say("grey", "Not all could be checked.", naming`Some conditions on the work of ${from} have no result.`);
   if (!boundaryFailed) return null;
   const detail = exit.worker_success ? naming`${from} did its own job, but ${to} cannot start from what it left.` : naming`${to} cannot start from what ${from} left.`;
   return say("red", repair.applied ? "The boundary failed, and a repair did not bridge it." : "The boundary failed.", detail);
@@ -71,13 +72,14 @@ export function verdictOf(dossier) {
   if (!exit) return say("grey", "Nothing was judged.", naming`No evidence from ${from} has had a verdict.`);
   const failure = failedCheck(dossier) ?? laterSetback(dossier);
   if (failure) return failure;
-  if (isWaived(exit, dossier) || isWaived(lastCheck(shown), dossier))
+  if (state === "expired" && !dossier.isEarlier) return say("amber", "It passed, but its token ran out.", naming`${to} did not redeem the token in time, so nothing was admitted.`);
+  if (seamShown(dossier).broke === "waived")
     return say("amber", "A waiver let it pass.", naming`The work of ${from} fails a condition, and a person set that aside for this state.`);
   if (shown.repair_receipt.applied)
     return say("violet", "A repair bridged the boundary.", naming`${to} could not start from what ${from} left. A declared repair mended it, and the second check passed.`);
   const detail = exit.worker_success ? naming`${from} did its own job, and the entry conditions of ${to} are met.` : naming`The work of ${from} meets the entry conditions of ${to}.`;
   if (state === "awaiting_approval") return say("amber", "It passed its checks, and needs approval.", detail);
-  return say(["cancelled", "superseded", "expired"].includes(state) ? "grey" : "green", "The handoff passed its checks.", detail);
+  return say(["cancelled", "superseded"].includes(state) ? "grey" : "green", "The handoff passed its checks.", detail);
 }
 
 /** @type {Record<string, string>} */

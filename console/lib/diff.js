@@ -74,9 +74,10 @@ function runView(run, isFirst, isLast) {
  * @param {string} before
  * @param {string} after
  * @param {{before?: string, after?: string}} [titles] what the two sides are called
+ * @param {(line: string) => string} [essence] what of a line is compared
  */
-export function diffView(before, after, titles = {}) {
-  const runs = diffLines(before, after);
+export function diffView(before, after, titles = {}, essence = undefined) {
+  const runs = diffLines(before, after, essence);
   if (runs.every((run) => run.same)) return h("p", { class: "diff-none" }, "The two are the same.");
   const body = h("div", { class: "diff-body" });
   portions(body, {

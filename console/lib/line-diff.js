@@ -72,12 +72,14 @@ export function commonEnds(before, after) {
  * Where the texts differ too much for the search, all between their common ends is one replaced run.
  * @param {string} oldText
  * @param {string} newText
+ * @param {(line: string) => string} [essence] what of a line is compared
  * @returns {Run[]}
  */
-export function diffLines(oldText, newText) {
+export function diffLines(oldText, newText, essence = (line) => line) {
   const [before, after] = [oldText, newText].map((text) => (text === "" ? [] : text.split("\n")));
-  const { head, tail } = commonEnds(before, after);
-  const rows = search(before.slice(head, before.length - tail), after.slice(head, after.length - tail));
+  const [oldKeys, newKeys] = [before.map(essence), after.map(essence)];
+  const { head, tail } = commonEnds(oldKeys, newKeys);
+  const rows = search(oldKeys.slice(head, before.length - tail), newKeys.slice(head, after.length - tail));
   const middle = rows ? commonStretches(rows, before.length - after.length) : [];
   const stretches = [
     [0, 0, head],
@@ -90,8 +92,7 @@ export function diffLines(oldText, newText) {
   for (const [x, y, length] of stretches) {
     if (x > oldStart || y > newStart)
       runs.push({ same: false, oldStart, newStart, removed: before.slice(oldStart, x), added: after.slice(newStart, y) });
-    const lines = before.slice(x, x + length);
-    if (length > 0) runs.push({ same: true, oldStart: x, newStart: y, removed: lines, added: lines });
+    if (length > 0) runs.push({ same: true, oldStart: x, newStart: y, removed: before.slice(x, x + length), added: after.slice(y, y + length) });
     [oldStart, newStart] = [x + length, y + length];
   }
   return runs;

@@ -37,31 +37,82 @@ const MARKS = {
   none: ["grey", "dash", "none"],
 };
 
+/** What can stop a handoff whose checks had passed. @type {Record<string, [Tone, string, string]>} */
+const SETBACKS = {
+  stale: ["red", "cross", "went stale"],
+  unusable: ["red", "cross", "found unusable"],
+  failed: ["red", "cross", "successor failed"],
+  abandoned: ["red", "clock", "abandoned"],
+  expired: ["amber", "clock", "token expired"],
+  rejected: ["amber", "undo", "sent back"],
+  escalated: ["amber", "alert", "stopped"],
+};
+
+/** @type {Partial<Record<Seam["broke"], string>>} */
+const PASSES = { none: "Passed", repaired: "Repaired", waived: "Waived" };
+
+/** Only a passing check leads to these. */
+const PASSED_STATES = ["awaiting_approval", "cleared", "expired", "admitted", "finished"];
+
 /**
- * @param {boolean} hasPassed
- * @param {{result: string}[] | null | undefined} conditions
+ * A stage's result once waivers count. The server's own word on it is from before them.
+ * @param {any} stage
+ * @param {boolean} hasPassed by that word
+ * @param {(id: string) => boolean} warns
  * @returns {Mark}
  */
-function markOf(hasPassed, conditions) {
-  const has = (/** @type {string} */ result) => conditions?.some((condition) => condition.result === result);
+function markOf(stage, hasPassed, warns) {
+  if (hasPassed) return "passed";
+  /** @type {{id: string, result: string}[]} */
+  const conditions = stage.conditions ?? [];
+  const has = (/** @type {string} */ result) => conditions.some((condition) => condition.result === result && !warns(condition.id));
   if (has("fail")) return "failed";
-  if (has("waived")) return "waived";
   if (has("unknown")) return "unknown";
-  return hasPassed ? "passed" : "failed";
+  return has("waived") ? "waived" : "failed";
 }
 
-/** @param {any} evidence */
-function workerMark(evidence) {
-  if (!evidence || (evidence.worker_success === null && !evidence.conditions?.length)) return "none";
-  return evidence.worker_success ? "passed" : markOf(evidence.worker_success === null, evidence.conditions);
+/**
+ * Tells which conditions only warn: by the contract's rules if they are at hand, or else by the failures.
+ * @param {any} stage
+ * @param {any[]} rules
+ */
+function warningsOf(stage, rules) {
+  /** @type {any[]} */
+  const failures = stage.failures ?? [];
+  const ids = new Set([...rules.filter((rule) => rule.on_fail === "warn").map(({ id }) => id), ...failures.filter(({ warning }) => warning).map(({ condition }) => condition)]);
+  return (/** @type {string} */ id) => ids.has(id);
 }
 
-/** @param {any} check */
-function checkMark(check) {
-  if (!check) return "none";
-  const mark = markOf(check.outcome !== "rejected", check.conditions);
-  // What fails in a compatible check only warns.
-  return mark === "failed" && check.outcome === "compatible" ? "passed" : mark;
+/**
+ * @param {any} handoff
+ * @param {any[]} rules
+ * @returns {Pick<Seam, "worker" | "boundary" | "repair">}
+ */
+function marksOf(handoff, rules) {
+  const { exit_evidence: exit, inherited_state_check: first } = handoff;
+  const second = handoff.repair_receipt?.revalidation;
+  const wasLetPass = PASSED_STATES.includes(handoff.state) || Boolean(handoff.successor_admission);
+  /** @type {(stage: any, hasPassed: boolean, isFinal: boolean) => Mark} */
+  const mark = (stage, hasPassed, isFinal) => {
+    const result = markOf(stage, hasPassed, warningsOf(stage, rules));
+    // A caller from whom failures are withheld cannot see that the rest only warn, but the state proves it.
+    const hasWaiver = stage.conditions?.some((/** @type {any} */ condition) => condition.result === "waived");
+    return result !== "passed" && isFinal && wasLetPass && hasWaiver ? "waived" : result;
+  };
+  const unjudged = exit?.conditions?.length ? "unknown" : "none";
+  return {
+    worker: typeof exit?.worker_success === "boolean" ? mark(exit, exit.worker_success, true) : unjudged,
+    boundary: first ? mark(first, first.outcome === "compatible", !second) : "none",
+    repair: second ? mark(second, second.outcome === "compatible", true) : "none",
+  };
+}
+
+/** A key of SETBACKS, if one applies to a handoff whose checks passed. @param {any} handoff @returns {string | undefined} */
+function setbackOf({ state, successor_admission: admission, next }) {
+  if (!["rejected", "escalated", "expired", "finished"].includes(state)) return undefined;
+  if (admission?.outcome in SETBACKS) return admission.outcome;
+  if (state === "rejected" && next?.failures?.some((/** @type {any} */ { condition, warning }) => condition && !warning)) return "stale";
+  return state in SETBACKS ? state : undefined;
 }
 
 /**
@@ -80,15 +131,11 @@ function whatBroke({ worker, boundary, repair }) {
 
 /**
  * @param {any} handoff or one of its attempts
+ * @param {any[]} [rules] the conditions of its brief
  * @returns {Seam}
  */
-export function seamOf(handoff) {
-  /** @type {Pick<Seam, "worker" | "boundary" | "repair">} */
-  const marks = {
-    worker: workerMark(handoff.exit_evidence),
-    boundary: checkMark(handoff.inherited_state_check),
-    repair: checkMark(handoff.repair_receipt?.revalidation),
-  };
+export function seamOf(handoff, rules = []) {
+  const marks = marksOf(handoff, rules);
   const broke = whatBroke(marks);
   return { ...marks, broke, tone: VERDICTS[broke][0], text: VERDICTS[broke][1] };
 }
@@ -104,7 +151,13 @@ function seamMark(name, mark) {
 
 /** @param {any} handoff or one of its attempts */
 export function seamMarks(handoff) {
-  const { worker, boundary, repair, text } = seamOf(handoff);
+  const { worker, boundary, repair, broke, text } = seamOf(handoff);
+  const setback = PASSES[broke] && setbackOf(handoff);
+  // Three good marks would say that nothing is wrong.
+  if (setback) {
+    const [tone, iconName, word] = SETBACKS[setback];
+    return h("span", { class: "seam" }, h("span", { class: `seam-mark tone-${tone}` }, icon(iconName), `${PASSES[broke]}, then ${word}`));
+  }
   return h("span", { class: ["seam", repair === "passed" && "seam-bridged"], title: text }, seamMark("Worker", worker), seamMark("Boundary", boundary), seamMark("Repair", repair));
 }
 

@@ -58,3 +58,13 @@ export function relativeTime(time, now = Date.now()) {
   const amount = `${Math.floor(Math.abs(passed) / unit[1])} ${unit[0]}`;
   return passed > 0 ? `${amount} ago` : `in ${amount}`;
 }
+
+/**
+ * Never rounds a failure away to 100%, nor a success to 0%.
+ * @param {{passed: number, total: number}} rate
+ */
+export function percent({ passed, total }) {
+  if (total === 0) return "–";
+  const rounded = Math.round((100 * passed) / total);
+  return `${Math.min(Math.max(rounded, passed > 0 ? 1 : 0), passed < total ? 99 : 100)}%`;
+}

@@ -155,8 +155,9 @@ test("contracts in the console", async (t) => {
       const pasted = `Here:\n\`\`\`json\n{"pull": 9007199254740993, "score": "0.4", "__proto__": ${JSON.stringify(MARKUP)}}\n\`\`\`\n`;
       await run(page, pasted, "Would be rejected, after repairs");
       await shows(page.locator('[data-at="/score"]'), "evidence.score is 0.4");
-      const added = ['"score": 0.4,', `"__proto__": ${JSON.stringify(MARKUP)},`, '"pr": 9007199254740993'];
+      const added = ['"score": 0.4,', '"pr": 9007199254740993'];
       assert.deepEqual(await texts(page.locator("ins:visible")), added);
+      await shows(page.locator(".diff-new.diff-same:visible"), `"__proto__": ${JSON.stringify(MARKUP)},`);
       await page.getByText("What unfence made of the text").click();
       await shows(page.locator("del"), "```json");
       await shows(card(page, "Feedback for the worker"), 'Failed "sure"');

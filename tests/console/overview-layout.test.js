@@ -1,7 +1,8 @@
 // The overview's geometry and arithmetic, which need no browser.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { RANGES, healthOf, percent, periodsOf } from "../../console/overview/figures.js";
+import { percent } from "../../console/lib/text.js";
+import { RANGES, healthOf, periodsOf } from "../../console/overview/figures.js";
 import { layOut, pipelinesOf } from "../../console/overview/layout.js";
 
 const linksOf = (text) => text.split(" ").map((pair, at) => ({ name: `c${at}`, from: pair.split(">")[0], to: pair.split(">")[1] }));
