@@ -76,5 +76,7 @@ export function conditionsSection(dossier) {
     });
     return [h("h3", {}, title), rows];
   });
-  return section("Conditions", null, Boolean(brief.error) && problem(brief.error), ...(stages.length > 0 || brief.error ? stages : [aside("The contract has no conditions.")]));
+  // A later look may have found otherwise, which the verdict above tells.
+  const note = shown.exit_evidence && shown.state !== "checking" && `As attempt ${shown.attempt} was judged`;
+  return section("Conditions", note, Boolean(brief.error) && problem(brief.error), ...(stages.length > 0 || brief.error ? stages : [aside("The contract has no conditions.")]));
 }

@@ -64,6 +64,10 @@ test("verdicts in the console", async (t) => {
     service.set("/site", { body: { up: false } });
     expectStatus(await server.admin("POST", "/v1/admissions", { token: stale.token }), 409);
     assert.deepEqual(await told(stale), ["Passed, then went stale", "The boundary failed after the check."]);
+    await says(region(page, "Conditions"), "As attempt 1 was judged");
+    const returned = await submit("plain", "returned");
+    expectStatus(await server.request("POST", `/v1/handoffs/${returned.id}/decisions`, { key, body: { decision: "return", reason: "not now" } }), 200);
+    assert.deepEqual(await told(returned), ["Passed, then sent back", "A person sent it back."]);
     await eventually("expiry", async () => (await server.admin("GET", `/v1/handoffs/${expiring.id}`)).body.state === "expired");
     assert.deepEqual(await told(expiring), ["Passed, then token expired", "It passed, but its token ran out."]);
   });
@@ -82,6 +86,15 @@ test("verdicts in the console", async (t) => {
     await publish("number", { entry: [{ id: "shape", schema: { type: "integer" } }], repairs: [{ id: "numbers", for: "shape", kind: "coerce" }] });
     await visit((await submit("number", "lone", "3")).id);
     assert.deepEqual(await changed(region(page, "Repair")), ['"3"', "3"]);
+  });
+
+  await t.test("a repair that needed a waiver is not called a bridge", async () => {
+    const shape = { id: "shape", waivable: true, schema: { required: ["more"], properties: { n: { type: "integer" } } } };
+    await publish("half", { entry: [shape], repairs: [{ id: "numbers", for: "shape", kind: "coerce" }] });
+    const { id, state_digest } = await submit("half", "half", { n: "3" });
+    expectStatus(await server.request("POST", `/v1/handoffs/${id}/decisions`, { key, body: { decision: "waive", condition: "shape", reason: "known", state_digest } }), 200);
+    assert.equal(await visit(id), "A waiver let it pass.");
+    await says(region(page, "Verdict"), "Not enough, waived");
   });
 
   await t.test("an artifact is compared before and after, through a rename", async () => {
