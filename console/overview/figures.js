@@ -1,4 +1,5 @@
 // What the overview makes of GET /v1/stats: a contract's health, and the rates as series.
+import { percent } from "../lib/text.js";
 
 /** @typedef {{passed: number, total: number}} Rate */
 /** @typedef {"worker_success" | "handoff_success" | "repair_success"} RateName */
@@ -69,13 +70,6 @@ export function periodsOf(stats, { step, steps }) {
     }
   }
   return periods;
-}
-
-/** Never rounds a failure away to 100%, nor a success to 0%. @param {Rate} rate */
-export function percent({ passed, total }) {
-  if (total === 0) return "–";
-  const rounded = Math.round((100 * passed) / total);
-  return `${Math.min(Math.max(rounded, passed > 0 ? 1 : 0), passed < total ? 99 : 100)}%`;
 }
 
 /** @param {Rate} rate */

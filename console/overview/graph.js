@@ -1,7 +1,8 @@
 // The pipelines as SVG: roles are nodes, and each contract is an edge that carries its health.
 import { h, svg } from "../lib/dom.js";
 import { icon, links } from "../lib/parts.js";
-import { RATES, counted, healthOf, percent } from "./figures.js";
+import { percent } from "../lib/text.js";
+import { RATES, counted, healthOf } from "./figures.js";
 import { layOut, pipelinesOf } from "./layout.js";
 import { WAITING_STATES, waitingCount } from "./waiting.js";
 

@@ -1,7 +1,8 @@
 // The three rates over time: a plot for each under one shared cursor, and the same as a table.
 import { h, svg } from "../lib/dom.js";
 import { table } from "../lib/parts.js";
-import { DAY, RATES, counted, percent, periodsOf, rateText } from "./figures.js";
+import { percent } from "../lib/text.js";
+import { DAY, RATES, counted, periodsOf, rateText } from "./figures.js";
 import { region } from "./region.js";
 
 /** @typedef {import("./figures.js").Period} Period */
