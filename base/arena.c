@@ -77,7 +77,7 @@ bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *er
     if (setjmp(escape)) {
         arena->escape = outer;
         if (!arena->hit_cap)
-            return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+            return FAIL_NO_MEMORY(err);
         return FAIL(err, ERR_TOO_LARGE, "this input needs more than the limit of %zu MiB of memory",
                     arena->cap >> 20);
     }

@@ -102,3 +102,8 @@ bool error_refuse_at(struct error *err, const char *pointer, const char *message
     error_point(err, pointer);
     return false;
 }
+
+void error_no_memory(struct error *err)
+{
+    error_set(err, ERR_OVERLOADED, NO_MEMORY_TEXT);
+}

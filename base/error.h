@@ -95,3 +95,8 @@ bool error_refuse_at(struct error *err, const char *pointer, const char *message
 
 /* `return FAIL(err, code, format, ...)`. A macro, so that analysers see the `false`. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)
+
+/* ERR_OVERLOADED, for an allocation that the system refused. */
+#define NO_MEMORY_TEXT "the system has no memory left"
+void error_no_memory(struct error *err);
+#define FAIL_NO_MEMORY(err) (error_no_memory(err), false)

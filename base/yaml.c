@@ -127,7 +127,7 @@ static bool advance(struct reader *in)
     if (yaml_parser_parse(&in->parser, &in->event))
         return true;
     if (!parser->problem)
-        return FAIL(in->err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(in->err);
 
     struct place place = place_of(parser->problem_mark);
     if (parser->error == YAML_READER_ERROR)
@@ -362,7 +362,7 @@ cJSON *yaml_read(struct arena *arena, struct bytes text, struct error *err)
 
     *in = (struct reader){.arena = arena, .text = text, .anchors = json_object(arena), .err = err};
     if (!yaml_parser_initialize(&in->parser)) {
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     arena_defer(arena, release, in);

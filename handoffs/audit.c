@@ -68,7 +68,7 @@ static bool make_room(struct audit *audit, struct error *err)
     size_t capacity = audit->capacity ? 2 * audit->capacity : FIRST_CAPACITY;
     struct chain *chains = calloc(capacity, sizeof *chains);
     if (!chains)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
     for (size_t i = 0; i < audit->capacity; i++)
         if (audit->chains[i].records)
             *slot_for(chains, capacity, audit->chains[i].handoff) = audit->chains[i];

@@ -97,7 +97,7 @@ const struct contract *catalog_add(struct catalog *catalog, const char *digest,
     struct compilation job = {arena_new(CONTRACT_MEMORY), digest, document, NULL};
 
     if (!job.arena) {
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     const struct entry *entry =

@@ -370,7 +370,7 @@ bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
     struct arena *spare = arena_new(SPARE_MEMORY);
 
     if (!spare)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
     arena_defer(call->arena, free_spare, spare);
     if (arena_run(call->arena, resume, &resumption, err))
         return true;

@@ -173,7 +173,7 @@ bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *
     struct signing_key *key = calloc(1, sizeof *key);
 
     if (!key)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
     pthread_mutex_lock(&keyring->rotation);
     key->older = keyring->keys;
     /* A run of its own, so that running out of memory cannot jump past the unlocking. */

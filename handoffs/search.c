@@ -72,8 +72,7 @@ static bool read_words(struct search *search, const char *words)
     arena_defer(arena, free_pattern, search->pattern);
     search->match = pcre2_match_data_create(1, NULL);
     arena_defer(arena, free_match, search->match);
-    return (search->pattern && search->match) ||
-           FAIL(search->in.err, ERR_OVERLOADED, "the system has no memory left");
+    return (search->pattern && search->match) || FAIL_NO_MEMORY(search->in.err);
 }
 
 static bool read_cursor(struct search *search, const char *cursor)

@@ -91,7 +91,7 @@ bool tally_events(const struct call *call, struct tally *tally, int64_t *positio
     for (; walk->page_size == PAGE_EVENTS && most > 0; most -= PAGE_EVENTS) {
         walk->scratch = arena_new(PAGE_MEMORY);
         if (!walk->scratch)
-            return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+            return FAIL_NO_MEMORY(err);
         if (!arena_run(walk->scratch, count_page, walk, err))
             return false;
         free_scratch(walk);

@@ -98,8 +98,7 @@ static bool publish_all(void *context, struct error *err)
 bool contracts_folder_publish(const struct gate *gate, const char *folder, struct error *err)
 {
     struct folder job = {.gate = gate, .path = folder, .arena = arena_new(FOLDER_MEMORY)};
-    bool succeeded = job.arena ? arena_run(job.arena, publish_all, &job, err)
-                               : FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+    bool succeeded = job.arena ? arena_run(job.arena, publish_all, &job, err) : FAIL_NO_MEMORY(err);
 
     arena_free(job.arena);
     return succeeded;

@@ -198,6 +198,6 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
         return NULL;
     gate->catalog = catalog_new();
     if (!gate->catalog)
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
     return gate->catalog && prepare_keys(arena, gate, settings, err) ? gate : NULL;
 }

@@ -17,13 +17,13 @@ enum {
 static const char last_resort[] =
     "{\"type\":\"urn:handgate:problem:overloaded\",\"title\":\"Handgate is short of memory or "
     "time\","
-    "\"status\":503,\"code\":\"overloaded\",\"detail\":\"the system has no memory left\"}\n";
+    "\"status\":503,\"code\":\"overloaded\",\"detail\":\"" NO_MEMORY_TEXT "\"}\n";
 
 static bool renew_arena(struct exchange *exchange, size_t cap, struct error *err)
 {
     arena_free(exchange->arena);
     exchange->arena = arena_new(cap);
-    return exchange->arena || FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+    return exchange->arena || FAIL_NO_MEMORY(err);
 }
 
 struct refusal {
@@ -52,7 +52,7 @@ void exchange_refuse(struct exchange *exchange, const struct error *err)
         exchange->reply =
             reply_text(HTTP_UNAVAILABLE, "application/problem+json", bytes_of(last_resort));
         exchange->reply.code = error_kind(ERR_OVERLOADED)->name;
-        exchange->reply.complaint = "the system has no memory left";
+        exchange->reply.complaint = NO_MEMORY_TEXT;
     }
 }
 

@@ -237,7 +237,7 @@ int serve_main(int count, char **arguments)
     struct service service = {.input = {count, arguments, read_variable},
                               .arena = arena_new(SERVICE_MEMORY),
                               .signals = -1};
-    struct error err = {.code = ERR_OVERLOADED, .message = "the system has no memory left"};
+    struct error err = {.code = ERR_OVERLOADED, .message = NO_MEMORY_TEXT};
     log_queue_start();
     bool started = service.arena && arena_run(service.arena, start, &service, &err);
     if (started)

@@ -96,7 +96,7 @@ bool tls_reload(struct tls *tls, struct error *err)
         *pair = (struct pair){reading.credentials, tls->latest};
         is_read = arena_run(reading.arena, read_pair, &reading, err);
     } else {
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
     }
     arena_free(reading.arena);
     if (is_read)

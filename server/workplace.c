@@ -33,7 +33,7 @@ bool workplace_start(struct workplace *workplace, const struct gate *gate,
     *workplace = (struct workplace){
         .gate = gate, .settings = settings, .room = malloc(sizeof *workplace->room)};
     if (!workplace->room)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
     waiting_room_init(workplace->room);
     for (enum lane lane = LANE_WORK; lane < LANE_COUNT; lane++) {
         workplace->lanes[lane] = pool_start(threads[lane], err);

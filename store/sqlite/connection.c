@@ -35,7 +35,7 @@ struct connection *connection_open(const char *path, enum connection_use use, st
     struct connection *connection = calloc(1, sizeof *connection);
 
     if (!connection) {
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK) {
@@ -127,7 +127,7 @@ static sqlite3_stmt *prepare(struct connection *connection, int purpose, const s
     char *sql = write_sql(connection->db, purpose, table, text);
     sqlite3_stmt *prepared = NULL;
     if (!statement || !sql)
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
     else if (sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared,
                                 NULL) != SQLITE_OK)
         connection_fail(connection, err);

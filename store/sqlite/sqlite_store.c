@@ -35,7 +35,7 @@ static struct connection *thread_reader(struct sqlite_store *sqlite, struct erro
     reader = connection_open(sqlite->path, CONNECTION_READS, err);
     if (reader && pthread_setspecific(sqlite->reader, reader) != 0) {
         connection_close(reader);
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     return reader;
@@ -122,7 +122,7 @@ struct store *store_open_sqlite(const char *path, struct error *err)
 
     if (!sqlite || pthread_key_create(&sqlite->reader, close_reader) != 0) {
         free(sqlite);
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     /* Counting its memory would make every thread take one lock for each allocation. This works
