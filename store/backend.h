@@ -32,6 +32,13 @@ struct backend {
     void (*commit)(struct store *store, struct commit *commit);
     bool (*is_ready)(struct store *store, struct error *err);
     void (*close)(struct store *store);
+
+    /* Only a database that replicas share has these. */
+    bool (*order_events)(struct store *store, struct error *err);
+    void (*tell)(struct store *store, const char *news);
+    void (*listen)(struct store *store, void (*hear)(void *context, const char *news),
+                   void *context);
+    bool may_block;
 };
 
 /* The first member of a backend's own struct. */

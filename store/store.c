@@ -1,6 +1,23 @@
 #include "store/backend.h"
 
+#include "base/text.h"
+
 #include <semaphore.h>
+
+bool store_is_url(const char *location)
+{
+    return text_starts_with(location, "postgres://") || text_starts_with(location, "postgresql://");
+}
+
+struct store *store_open(const char *location, struct error *err)
+{
+    return store_open_sqlite(location, err);
+}
+
+bool store_may_block(const struct store *store)
+{
+    return store->backend->may_block;
+}
 
 void store_close(struct store *store)
 {
@@ -39,6 +56,23 @@ enum commit_result store_commit_and_wait(struct store *store, const struct chang
 bool store_is_ready(struct store *store, struct error *err)
 {
     return store->backend->is_ready(store, err);
+}
+
+bool store_order_events(struct store *store, struct error *err)
+{
+    return !store->backend->order_events || store->backend->order_events(store, err);
+}
+
+void store_tell(struct store *store, const char *news)
+{
+    if (store->backend->tell)
+        store->backend->tell(store, news);
+}
+
+void store_listen(struct store *store, void (*hear)(void *context, const char *news), void *context)
+{
+    if (store->backend->listen)
+        store->backend->listen(store, hear, context);
 }
 
 uint64_t store_failed_commits(const struct store *store)

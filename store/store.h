@@ -9,9 +9,18 @@
 
 struct store;
 
-/* Opens the SQLite file at `path`, making it or migrating it to this version's format. A file of
- * a newer format, or of another program, is refused untouched. */
+/* Whether `location` starts with postgres:// or postgresql://. Such a one may hold a password. */
+bool store_is_url(const char *location);
+
+/* Opens a PostgreSQL URL or the path of an SQLite file, and makes the tables or migrates them to
+ * this version's format. A store of a newer format, or of another program, is refused untouched.
+ * No message holds the URL's password. */
+MUST_USE struct store *store_open(const char *location, struct error *err);
 MUST_USE struct store *store_open_sqlite(const char *path, struct error *err);
+
+/* True if a read waits for the network, so that a connection's thread must make none. Other
+ * replicas may then be using the same store. */
+bool store_may_block(const struct store *store);
 
 /* Finishes the commits under way. Other threads that have read must have ended. Takes NULL. */
 void store_close(struct store *store);
@@ -41,6 +50,24 @@ MUST_USE enum commit_result store_commit_and_wait(struct store *store, const str
 /* False if the store cannot be read or written. What it says of writing may be a second old, and
  * it may block for half of one. */
 MUST_USE bool store_is_ready(struct store *store, struct error *err);
+
+/* Gives the next positions to the events that were committed before this call and have none yet.
+ * Until then, no read by position sees them. All replicas may call it at once. It may block. */
+MUST_USE bool store_order_events(struct store *store, struct error *err);
+
+enum {
+    STORE_NEWS_SIZE = 200 /* with the NUL */
+};
+
+/* Passes a short ASCII text to the other replicas' listeners, soon and without blocking. Equal
+ * texts may arrive as one. NULL, or more news than can be kept, arrives as NULL. */
+void store_tell(struct store *store, const char *news);
+
+/* Sets the one listener, or with NULL removes it and waits until it has returned. `hear` runs on
+ * the store's thread and must not block. NULL for `news` means that anything may have happened, as
+ * after a lost connection. With SQLite there are no other replicas, and nothing is heard. */
+void store_listen(struct store *store, void (*hear)(void *context, const char *news),
+                  void *context);
 
 /* How many commits have ended in COMMIT_FAILED. */
 uint64_t store_failed_commits(const struct store *store);

@@ -99,9 +99,14 @@ static void sqlite_close(struct store *store)
     free(sqlite);
 }
 
-static const struct backend sqlite_backend = {sqlite_select,       sqlite_begin_snapshot,
-                                              sqlite_end_snapshot, sqlite_commit,
-                                              sqlite_is_ready,     sqlite_close};
+static const struct backend sqlite_backend = {
+    .select = sqlite_select,
+    .begin_snapshot = sqlite_begin_snapshot,
+    .end_snapshot = sqlite_end_snapshot,
+    .commit = sqlite_commit,
+    .is_ready = sqlite_is_ready,
+    .close = sqlite_close,
+};
 
 static bool start(struct sqlite_store *sqlite, struct error *err)
 {

@@ -13,5 +13,6 @@ export { makeAuthority } from "./certificates.js";
 export { binary, handgate, run } from "./command.js";
 export { outsideData, projectPath, temporaryFolder } from "./files.js";
 export { atEnd, eventually } from "./lifetime.js";
+export { sharedPostgres, startPostgres } from "./postgres.js";
 export { expectStatus, startServer } from "./server.js";
 export { makeRepository, startService } from "./surroundings.js";

@@ -6,6 +6,7 @@ import { binary, launch, waitForEnd } from "./command.js";
 import { temporaryFolder } from "./files.js";
 import { send } from "./http.js";
 import { atEnd, eventually } from "./lifetime.js";
+import { sharedPostgres } from "./postgres.js";
 import { expectDocumented } from "./specification.js";
 
 /** Fails unless `reply` has that status, and that problem code if one is given. Returns its body. */
@@ -44,10 +45,11 @@ class Server {
   /** Starts it on the same data. `changes` replaces some of startServer()'s options from here on. */
   async start(changes = {}) {
     Object.assign(this.options, changes);
-    const { args = [], contracts, env, bare, listen = ["127.0.0.1:0"] } = this.options;
+    const { args = [], contracts, db, env, bare, listen = ["127.0.0.1:0"] } = this.options;
     const place = bare ? [] : [...listen.flatMap((address) => ["--listen", address]), "--data", this.data];
     const folder = contracts ? ["--contracts", contracts] : [];
-    this.#launched = launch(binary, ["serve", ...place, ...folder, ...args], { env, cwd: this.folder });
+    const store = db ? ["--db", db] : [];
+    this.#launched = launch(binary, ["serve", ...place, ...store, ...folder, ...args], { env, cwd: this.folder });
     this.#ending = false;
     [, this.url] = await this.waitForLog(/(?:handgate: |"message":")listening on ([^\s"]+)["\n]/);
   }
@@ -141,6 +143,8 @@ class Server {
  *   contracts  a folder for --contracts
  *   args, env  further arguments and variables
  *   data       the data folder; by default handgate-data in its temporary working folder
+ *   db         a URL for --db
+ *   store      "sqlite", or "postgres" for a database of the data folder's own; by default $HANDGATE_TEST_STORE
  *   listen     the addresses; `url` is the first one's
  *   ca         the PEM certificates that requests trust
  *   bare       leave out --listen and --data, for tests that set them in another way
@@ -148,6 +152,8 @@ class Server {
 export async function startServer(t, options = {}) {
   const folder = temporaryFolder(t);
   const server = new Server(folder, options.data ?? path.join(folder, "handgate-data"), { ...options });
+  const { store = process.env.HANDGATE_TEST_STORE } = options;
+  if (store === "postgres") server.options.db ??= await (await sharedPostgres()).databaseFor(t, server.data);
   atEnd(t, () => server.stop());
   await server.start();
   return server;

@@ -1,0 +1,157 @@
+// A real PostgreSQL server in a temporary folder, on a Unix socket there and on a loopback port.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { run } from "./command.js";
+import { projectPath } from "./files.js";
+import { atEnd, eventually } from "./lifetime.js";
+
+const NOBODY = 65534;
+const DEBIAN_FOLDER = "usr/lib/postgresql/15/bin";
+
+/** No test cuts the power, so nothing needs to reach the disk. */
+const SETTINGS = { fsync: "off", shared_buffers: "32MB", max_connections: 200, dynamic_shared_memory_type: "mmap" };
+
+/** The path of one of PostgreSQL's programs, such as "psql". */
+export function postgresProgram(name) {
+  const folders = [projectPath(".cache/servers", DEBIAN_FOLDER), `/${DEBIAN_FOLDER}`, ...process.env.PATH.split(":")];
+  const folder = folders.find((candidate) => fs.existsSync(path.join(candidate, "initdb")));
+  assert.ok(folder, "PostgreSQL is missing: run scripts/install servers");
+  return path.join(folder, name);
+}
+
+async function freePort() {
+  const probe = net.createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}
+
+class Postgres {
+  folder = fs.mkdtempSync(path.join(os.tmpdir(), "handgate-postgres-"));
+  data = path.join(this.folder, "data");
+  port;
+  /** The URL of an empty database, over TCP. */
+  url;
+  #child;
+  #count = 0;
+  #databases = new Map();
+
+  get log() {
+    return fs.readFileSync(path.join(this.folder, "log"), "utf8");
+  }
+
+  get pid() {
+    return this.#child.pid;
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  #spawn(name, args) {
+    const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+    if (user.uid) fs.chownSync(this.folder, NOBODY, NOBODY);
+    const log = fs.openSync(path.join(this.folder, "log"), "w");
+    const child = spawn(postgresProgram(name), args, { ...user, cwd: this.folder, env: {}, stdio: ["ignore", log, log] });
+    fs.closeSync(log);
+    return child;
+  }
+
+  get #isRunning() {
+    return this.#child?.exitCode === null && this.#child.signalCode === null;
+  }
+
+  async create(settings) {
+    const args = ["--pgdata", this.data, "--username=handgate", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"];
+    const [status] = await once(this.#spawn("initdb", args), "exit");
+    assert.equal(status, 0, this.log);
+    this.port = await freePort();
+    this.url = this.urlOf("postgres");
+    await this.start(settings);
+  }
+
+  /** Starts it again, on the same port. `settings` are PostgreSQL's, and hold until it stops. */
+  async start(settings = {}) {
+    const all = { ...SETTINGS, listen_addresses: "127.0.0.1", port: this.port, unix_socket_directories: this.folder, ...settings };
+    this.#child = this.#spawn("postgres", ["-D", this.data, ...Object.entries(all).map(([name, value]) => `--${name}=${value}`)]);
+    this.#child.unref();
+    await eventually("PostgreSQL to start", () => {
+      assert.ok(this.#isRunning, `PostgreSQL ended:\n${this.log}`);
+      return /ready to accept (read-only )?connections/.test(this.log);
+    });
+  }
+
+  /** "fast" ends the sessions in order; "immediate" is a crash, which the next start recovers from. */
+  async stop(mode = "fast") {
+    if (!this.#isRunning) return;
+    this.#child.ref();
+    this.#child.kill({ fast: "SIGINT", immediate: "SIGQUIT" }[mode]);
+    await once(this.#child, "exit");
+  }
+
+  async restart(mode) {
+    await this.stop(mode);
+    await this.start();
+  }
+
+  /** Does not wait, so that it also works while this process exits. */
+  discard() {
+    if (this.#isRunning) this.#child.kill("SIGQUIT");
+    fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Another `port` is for a proxy in between. */
+  urlOf(database, port = this.port) {
+    return `postgres://handgate@127.0.0.1:${port}/${database}`;
+  }
+
+  socketUrlOf(database) {
+    return `postgres://handgate@/${database}?host=${this.folder}&port=${this.port}`;
+  }
+
+  /** Runs SQL and gives what it selects: a line a row, with | between the columns. */
+  async sql(text, url = this.url) {
+    const result = await run(postgresProgram("psql"), ["-XAtq", "--set=ON_ERROR_STOP=1", url], { input: text });
+    assert.equal(result.status, 0, result.stderr);
+    return result.stdout.trimEnd();
+  }
+
+  /** The URL of a new database. `options` are those of CREATE DATABASE. */
+  async createDatabase(options = "") {
+    const name = `test${++this.#count}`;
+    await this.sql(`CREATE DATABASE ${name} TEMPLATE template0 ${options}`);
+    return this.urlOf(name);
+  }
+
+  /** The same database for the same `key`, until test `t` ends. */
+  databaseFor(t, key) {
+    if (!this.#databases.has(key)) {
+      this.#databases.set(key, this.createDatabase());
+      atEnd(t, () => this.#databases.delete(key));
+    }
+    return this.#databases.get(key);
+  }
+}
+
+/** A server of test `t`'s own, which it may stop and start. `settings` are PostgreSQL's. */
+export async function startPostgres(t, settings) {
+  const postgres = new Postgres();
+  atEnd(t, () => postgres.stop("immediate").then(() => postgres.discard()));
+  await postgres.create(settings);
+  return postgres;
+}
+
+let shared;
+
+/** One server for all tests of this process, which each take a database with createDatabase(). */
+export function sharedPostgres() {
+  if (!shared) {
+    const postgres = new Postgres();
+    process.on("exit", () => postgres.discard());
+    shared = postgres.create().then(() => postgres);
+  }
+  return shared;
+}
