@@ -1,0 +1,191 @@
+// Every route, with every kind of caller. A route that is not in the table fails the test.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { expectStatus } from "../harness/index.js";
+import { operations } from "../harness/specification.js";
+import { configure, ENVIRONMENT, HOOK, signed, startHooks } from "./hook-support.js";
+import { DEPLOY, deployWith, show, startGate } from "./support.js";
+
+/** `submitter` and `redeemer` did the work at hand; `from` and `to` are other keys of their roles. */
+const KEYS = {
+  submitter: { roles: ["builder"] },
+  from: { roles: ["builder"] },
+  redeemer: { roles: ["deployer"] },
+  to: { roles: ["deployer"] },
+  stranger: { roles: ["gardener"] },
+  open: { rights: ["open"] },
+  approve: { rights: ["approve"] },
+  read: { rights: ["read"] },
+};
+const UNKNOWN = ["none", "wrong", "revoked"];
+
+const FROM = ["submitter", "from", "admin", "keyless"];
+const TO = ["redeemer", "to", "admin", "keyless"];
+const OPEN = ["open", "admin", "keyless"];
+const READ = ["read", "admin", "keyless"];
+const APPROVE = ["approve", "admin"];
+const ADMIN = ["admin"];
+const INSIDERS = [...FROM, ...TO, ...OPEN, ...APPROVE, ...READ];
+const KNOWN = [...INSIDERS, "stranger"];
+const ANYONE = [...KNOWN, ...UNKNOWN];
+
+/** In the evidence and in an artifact, neither of which the contract delivers. */
+const WITHHELD = "withheld-from-the-successor";
+const SEE_EVIDENCE = [...FROM, ...READ];
+const GET_TOKENS = [...FROM, ...TO];
+
+const CONTRACT = deployWith({
+  entry: [...DEPLOY.entry, { id: "quoted", expr: "evidence.notes == ''", on_fail: "warn" }],
+  admission: { deliver: ["/green"], artifacts: ["public"], resources: ["${subject}"] },
+});
+
+const work = (subject) => ({
+  contract: "deploy",
+  subject,
+  evidence: { green: true, notes: WITHHELD },
+  artifacts: { public: { text: "for the successor" }, private: { text: WITHHELD } },
+});
+
+const ofHandoff = (suffix, body) => async (scene) => [`/v1/handoffs/${(await scene.cleared()).id}${suffix}`, body];
+const ofAdmission = (suffix, body) => async (scene) => [`/v1/admissions/${(await scene.admitted()).id}${suffix}`, body];
+const withToken = (path) => async (scene) => [path, { token: (await scene.cleared()).token }];
+const at = (path, body) => () => [path, body];
+
+/** Who may, and what gives the [target, body, headers] of a request that succeeds for them. By default that is the route itself. */
+const ROUTES = {
+  "POST /v1/handoffs": [FROM, (scene) => ["/v1/handoffs", work(scene.name())]],
+  "POST /v1/handoffs/preflight": [FROM, (scene) => ["/v1/handoffs/preflight", work(scene.name())]],
+  "POST /v1/handoffs/open": [OPEN, (scene) => ["/v1/handoffs/open", { contract: "deploy", subject: scene.name() }]],
+  "GET /v1/handoffs": [KNOWN],
+  "GET /v1/handoffs/{}": [INSIDERS, ofHandoff("")],
+  "GET /v1/handoffs/{}/receipts": [INSIDERS, ofHandoff("/receipts")],
+  "GET /v1/handoffs/{}/attempts": [INSIDERS, ofHandoff("/attempts")],
+  "GET /v1/handoffs/{}/drift": [INSIDERS, ofHandoff("/drift")],
+  "GET /v1/handoffs/{}/chain": [INSIDERS, ofHandoff("/chain")],
+  "GET /v1/handoffs/{}/brief": [INSIDERS, ofHandoff("/brief")],
+  "GET /v1/handoffs/{}/decisions": [INSIDERS, ofHandoff("/decisions")],
+  "GET /v1/handoffs/{}/evidence": [SEE_EVIDENCE, ofHandoff("/evidence")],
+  "GET /v1/handoffs/{}/artifacts/{}": [SEE_EVIDENCE, ofHandoff("/artifacts/private")],
+  "GET /v1/handoffs/{}/token": [["submitter", ...TO], ofHandoff("/token")],
+  "POST /v1/handoffs/{}/recheck": [[...FROM, ...TO, ...READ], ofHandoff("/recheck")],
+  "POST /v1/handoffs/{}/decisions": [APPROVE, ofHandoff("/decisions", { decision: "cancel", reason: "a test" })],
+
+  "POST /v1/admissions": [TO, withToken("/v1/admissions")],
+  "GET /v1/admissions/{}": [[...TO, ...READ], ofAdmission("")],
+  "GET /v1/admissions/{}/artifacts/{}": [[...TO, ...READ], ofAdmission("/artifacts/public")],
+  "POST /v1/admissions/{}/renew": [["redeemer", "keyless"], ofAdmission("/renew")],
+  "POST /v1/admissions/{}/finish": [["redeemer", "keyless"], ofAdmission("/finish", { outcome: "done" })],
+  "GET /v1/inbox/{}": [[...TO, ...READ], (scene) => scene.cleared().then(() => ["/v1/inbox/deployer"])],
+  "POST /v1/inbox/{}/claim": [TO, (scene) => scene.cleared().then(() => ["/v1/inbox/deployer/claim"])],
+  "GET /v1/gate/{}": [TO, (scene) => scene.cleared().then(({ token, subject }) => ["/v1/gate/deploy", undefined, { "Handgate-Token": token, "Handgate-Subject": subject }])],
+  "POST /v1/tokens/introspect": [KNOWN, withToken("/v1/tokens/introspect")],
+
+  "POST /v1/contracts": [ADMIN, (scene) => ["/v1/contracts", deployWith({ name: scene.name() })]],
+  "GET /v1/contracts": [KNOWN],
+  "GET /v1/contracts/{}": [KNOWN, at("/v1/contracts/deploy")],
+  "GET /v1/contracts/{}/versions": [KNOWN, at("/v1/contracts/deploy/versions")],
+  "GET /v1/contracts/{}/versions/{}": [KNOWN, at("/v1/contracts/deploy/versions/1")],
+  "GET /v1/contracts/{}/diff": [KNOWN, at("/v1/contracts/deploy/diff?from=1&to=1")],
+  "GET /v1/contracts/{}/brief": [KNOWN, at("/v1/contracts/deploy/brief")],
+  "POST /v1/contracts/{}/replay": [READ, at("/v1/contracts/deploy/replay", CONTRACT)],
+  "POST /v1/contracts/{}/reconcile": [OPEN, (scene) => scene.contract().then((name) => [`/v1/contracts/${name}/reconcile`, { scope: {}, subjects: ["a"] }])],
+  "POST /v1/contracts/{}/retire": [ADMIN, (scene) => scene.contract().then((name) => [`/v1/contracts/${name}/retire`])],
+
+  "POST /v1/hooks/{}": [ANYONE, (scene) => scene.delivery()],
+  "GET /v1/hooks/{}/deliveries": [READ, at("/v1/hooks/ci/deliveries")],
+  "GET /v1/stats": [READ],
+  "GET /v1/ledger": [READ],
+  "POST /v1/ledger/seal": [READ],
+  "GET /metrics": [READ],
+
+  "GET /v1/caller": [KNOWN],
+  "POST /v1/keys": [ADMIN, (scene) => ["/v1/keys", { name: scene.name(), rights: ["admin"] }]],
+  "GET /v1/keys": [ADMIN],
+  "DELETE /v1/keys/{}": [ADMIN, async (scene) => [`/v1/keys/${await scene.newestKey()}`]],
+  "POST /v1/signing-keys/rotate": [ADMIN],
+
+  "GET /.well-known/jwks.json": [ANYONE],
+  "GET /healthz": [ANYONE],
+  "GET /readyz": [ANYONE],
+  "GET /openapi.yaml": [ANYONE],
+  "GET /": [ANYONE],
+  "GET /console/{}": [ANYONE, at("/console/main.js")],
+  "GET /console/{}/{}": [ANYONE, at("/console/lib/dom.js")],
+};
+
+/** Makes what requests are about. `keys` may lack the submitter's and the redeemer's, in keyless mode. */
+function sceneOn(server, keys) {
+  let count = 0;
+  const scene = {
+    name: () => `name-${++count}`,
+    cleared: async () => expectStatus(await server.request("POST", "/v1/handoffs", { key: keys.submitter, body: work(scene.name()) }), 201),
+    admitted: async () => expectStatus(await server.request("POST", "/v1/admissions", { key: keys.redeemer, body: { token: (await scene.cleared()).token } }), 201),
+    contract: async () => (await server.publish(deployWith({ name: scene.name() }))).name,
+    newestKey: async () => (await show(server, "/v1/keys?limit=500")).items.at(-1).id,
+    delivery() {
+      const { body, headers } = signed({ sha: scene.name(), run: { green: true } });
+      return ["/v1/hooks/ci", body, headers];
+    },
+  };
+  return scene;
+}
+
+/** Whatever a request could have changed. */
+async function everything(server) {
+  const { head } = expectStatus(await server.admin("POST", "/v1/ledger/seal"), 200);
+  return [head.records, ...(await Promise.all(["/v1/keys", "/v1/contracts?limit=500", "/.well-known/jwks.json"].map((path) => show(server, path))))];
+}
+
+/** Those who may not come first, and must leave no trace. Then the same request must succeed. */
+async function walkRoute(server, scene, keys, route) {
+  const callers = Object.keys(keys);
+  const [method, path] = route.split(" ");
+  const [allowed, prepare = at(path)] = ROUTES[route];
+  let request = await prepare(scene);
+  const ask = async (caller) => {
+    const [target, body, headers] = request;
+    const reply = await server.request(method, target, { key: keys[caller], body, headers });
+    assert.ok(SEE_EVIDENCE.includes(caller) || !reply.text.includes(WITHHELD), `${route} shows evidence to ${caller}`);
+    assert.ok(GET_TOKENS.includes(caller) || !/eyJ[\w-]+\.eyJ/.test(reply.text), `${route} shows a token to ${caller}`);
+    return reply;
+  };
+
+  const before = method !== "GET" && (await everything(server));
+  for (const caller of callers.filter((name) => !allowed.includes(name))) {
+    const { status, text } = await ask(caller);
+    assert.equal(status, [...UNKNOWN, "keyless"].includes(caller) ? 401 : 403, `${route} as ${caller}: ${text}`);
+  }
+  if (before) assert.deepEqual(await everything(server), before, `a refused ${route} changed something`);
+
+  for (const caller of callers.filter((name) => allowed.includes(name))) {
+    const { status, text } = await ask(caller);
+    assert.ok([200, 201].includes(status), `${route} as ${caller}: ${status} ${text}`);
+    if (method !== "GET" || path.startsWith("/v1/gate")) request = await prepare(scene);
+  }
+}
+
+async function walk(server, keys) {
+  const scene = sceneOn(server, keys);
+  for (const route of Object.keys(ROUTES)) await walkRoute(server, scene, keys, route);
+}
+
+test("the table of rights has every route, and no other", () => {
+  const documented = operations.map(({ method, path }) => `${method} ${path.replace(/\{\w+\}/g, "{}")}`);
+  assert.deepEqual(Object.keys(ROUTES).sort(), documented.sort());
+});
+
+test("each route serves just the keys that it should", async (t) => {
+  const server = await startHooks(t, { contract: CONTRACT });
+  const revoked = expectStatus(await server.admin("POST", "/v1/keys", { name: "revoked", rights: ["admin"] }), 201);
+  expectStatus(await server.admin("DELETE", `/v1/keys/${revoked.id}`), 200);
+  const keys = { none: undefined, wrong: `${server.adminKey}x`, revoked: revoked.key, admin: server.adminKey };
+  for (const [name, key] of Object.entries(KEYS)) keys[name] = await server.makeKey({ name, ...key });
+
+  await walk(server, keys);
+  expectStatus(await server.admin("POST", "/v1/hooks/ci", { sha: "unsigned", run: { green: true } }), 401, "invalid_signature");
+});
+
+test("keyless mode serves just the routes that it should", async (t) => {
+  const server = await startGate(t, { args: configure(t, { ci: HOOK }), env: ENVIRONMENT }, CONTRACT);
+  await walk(server, { keyless: undefined });
+});
