@@ -17,6 +17,7 @@ static const struct {
     [FINISH_UNUSABLE] = {"unusable", "could not use this handoff"},
     [FINISH_ABANDONED] = {"abandoned", "let its lease run out"},
     [FINISH_CANCELLED] = {"cancelled", "was stopped by a decision"},
+    [FINISH_RESTORED] = {"cancelled", "lost its lease"},
 };
 
 /* STATE_CHECKING stands for a requeue. */
@@ -29,7 +30,8 @@ static struct landing landing_after(struct arena *arena, const struct handoff *h
         return (struct landing){.state = STATE_CANCELLED};
     if (outcome == FINISH_DONE || !row->is_latest)
         return (struct landing){.state = STATE_FINISHED};
-    if (outcome != FINISH_UNUSABLE && !handoff->contract->requeues_on_abandon)
+    if (outcome == FINISH_RESTORED ||
+        (outcome != FINISH_UNUSABLE && !handoff->contract->requeues_on_abandon))
         return (struct landing){.state = STATE_ESCALATED};
 
     struct landing landing =
@@ -105,7 +107,7 @@ static bool require_lease(const struct call *call, const struct admission_row *a
                           struct error *err)
 {
     if (text_equal(admission->outcome, endings[FINISH_CANCELLED].name))
-        return FAIL(err, ERR_LEASE_LOST, "the handoff was cancelled at %s; stop the work",
+        return FAIL(err, ERR_LEASE_LOST, "this admission was cancelled at %s; stop the work",
                     instant_format(call->arena, admission->finished_at));
     if (text_equal(admission->outcome, endings[FINISH_ABANDONED].name) ||
         lease_has_run_out(admission, call->now))

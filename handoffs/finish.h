@@ -9,7 +9,8 @@ enum finish_outcome {
     FINISH_FAILED,
     FINISH_UNUSABLE,
     FINISH_ABANDONED,
-    FINISH_CANCELLED
+    FINISH_CANCELLED,
+    FINISH_RESTORED, /* the store was restored from a backup, which voids leases */
 };
 
 /* The names of those three, and then NULL. */

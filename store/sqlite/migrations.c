@@ -114,6 +114,10 @@ static const char *const migrations[] = {
     "  revision INTEGER NOT NULL"
     ") STRICT, WITHOUT ROWID;"
 
+    "CREATE TABLE restores ("
+    "  at INTEGER PRIMARY KEY, backup_at INTEGER NOT NULL, fence_floor INTEGER NOT NULL"
+    ") STRICT;"
+
     "CREATE TABLE ranks ("
     "  resource TEXT NOT NULL, kind TEXT NOT NULL, rank TEXT NOT NULL, revision INTEGER NOT NULL,"
     "  PRIMARY KEY (resource, kind)"
