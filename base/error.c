@@ -39,6 +39,7 @@ static const struct error_kind kinds[ERROR_CODE_COUNT] = {
     [ERR_NOT_READY] = {"not_ready", 409, "The successor's surroundings are not ready"},
     [ERR_NOT_CLEARED] = {"not_cleared", 409, "No token is out"},
     [ERR_NO_EVIDENCE] = {"no_evidence", 409, "No evidence has been checked"},
+    [ERR_ERASED] = {"erased", 410, "The evidence has been erased"},
     [ERR_RESOURCE_BUSY] = {"resource_busy", 409, "A resource has another writer"},
     [ERR_LEASE_LOST] = {"lease_lost", 409, "The lease is over"},
     [ERR_UPSTREAM_MISSING] = {"upstream_missing", 409, "The predecessor was not admitted itself"},

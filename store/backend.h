@@ -31,6 +31,7 @@ struct backend {
     void (*end_snapshot)(struct store *store);
     void (*commit)(struct store *store, struct commit *commit);
     bool (*is_ready)(struct store *store, struct error *err);
+    bool (*scrub)(struct store *store, struct error *err); /* may be NULL */
     void (*close)(struct store *store);
 
     /* Only a database that replicas share has these. */

@@ -1,11 +1,8 @@
 #include "store/change.h"
 
-#include <assert.h>
-
 static void add(struct change *change, enum step_kind kind, const struct table *table,
                 const void *row)
 {
-    assert(kind == STEP_INSERT || kind == STEP_ENSURE || table->revised);
     *ARENA_PUSH(change->arena, change->steps, change->count) = (struct step){kind, table, row};
 }
 

@@ -2,7 +2,10 @@
  *
  * It conflicts if an inserted row exists already, or if an updated, deleted or guarded row no
  * longer has the revision that it was read with. Whoever decided on it then reads and decides
- * again. */
+ * again.
+ *
+ * In a table with no revision, those three steps go by the key alone, and conflict if no row has
+ * it. A deletion also conflicts if another row refers to its row. */
 #pragma once
 
 #include "base/arena.h"

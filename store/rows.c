@@ -80,6 +80,8 @@ static const struct column handoff_columns[] = {
     COLUMN(INTEGER, notice_event),
     COLUMN(INTEGER, quiet_events),
     COLUMN(TEXT, last_receipt),
+    COLUMN(INTEGER, erasure),
+    COLUMN(TIME, erased_at),
     COLUMN(TIME, created_at),
     COLUMN(TIME, updated_at),
     COLUMN(INTEGER, revision),

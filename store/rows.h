@@ -28,6 +28,15 @@ struct version_row {
     const char *document; /* JSON */
 };
 
+/* How much of a handoff is gone. The numbers are stored. */
+enum erasure {
+    ERASURE_NONE = 0,
+    ERASURE_UPSTREAM = 1, /* what it quoted of a handoff further up its chain */
+    ERASURE_CLOSING = 2,  /* nothing yet: retention looks whether any work still needs it */
+    ERASURE_PRUNED = 3,   /* its evidence, by retention */
+    ERASURE_ERASED = 4,   /* its evidence, by an admin */
+};
+
 /* One round of one subject under one contract. */
 struct handoff_row {
     const char *id;
@@ -67,6 +76,8 @@ struct handoff_row {
     int64_t pending_event; /* the one that holds what waits to be checked, or 0 */
     int64_t notice_event;  /* the one whose findings say what is still wrong, or 0 */
     const char *last_receipt;
+    int64_t erasure; /* an enum erasure */
+    struct instant erased_at;
     struct instant created_at, updated_at;
     int64_t revision;
 };

@@ -63,6 +63,11 @@ bool store_order_events(struct store *store, struct error *err)
     return !store->backend->order_events || store->backend->order_events(store, err);
 }
 
+bool store_scrub(struct store *store, struct error *err)
+{
+    return !store->backend->scrub || store->backend->scrub(store, err);
+}
+
 void store_tell(struct store *store, const char *news)
 {
     if (store->backend->tell)

@@ -69,5 +69,9 @@ void store_tell(struct store *store, const char *news);
 void store_listen(struct store *store, void (*hear)(void *context, const char *news),
                   void *context);
 
+/* Rids the store's own files of what has been deleted or overwritten. It may block for seconds.
+ * A database server's files are its operator's, so there it does nothing. */
+MUST_USE bool store_scrub(struct store *store, struct error *err);
+
 /* How many commits have ended in COMMIT_FAILED. */
 uint64_t store_failed_commits(const struct store *store);

@@ -23,5 +23,5 @@ struct table {
     const struct column *columns;
     size_t column_count;
     size_t key_count; /* the first columns identify a row */
-    bool revised;     /* the last column is `revision`, and rows may be updated */
+    bool revised;     /* the last column is `revision` */
 };

@@ -74,7 +74,8 @@ static void add_revision_guard(sqlite3_str *sql, const struct table *table)
 {
     sqlite3_str_appendall(sql, " WHERE ");
     add_columns(sql, table, 0, table->key_count, "%s = ?%d", " AND ");
-    sqlite3_str_appendf(sql, " AND revision = ?%d", (int)table->column_count);
+    if (table->revised)
+        sqlite3_str_appendf(sql, " AND revision = ?%d", (int)table->column_count);
 }
 
 /* In the statement for a step, parameter N is the table's column N. */
@@ -92,8 +93,10 @@ static char *write_sql(sqlite3 *db, int purpose, const struct table *table, cons
         sqlite3_str_appendall(sql, purpose == STEP_ENSURE ? ") ON CONFLICT DO NOTHING" : ")");
         break;
     case STEP_UPDATE:
-        sqlite3_str_appendf(sql, "UPDATE %s SET revision = revision + 1, ", table->name);
-        add_columns(sql, table, table->key_count, table->column_count - 1, "%s = ?%d", ", ");
+        sqlite3_str_appendf(sql, "UPDATE %s SET %s", table->name,
+                            table->revised ? "revision = revision + 1, " : "");
+        add_columns(sql, table, table->key_count, table->column_count - table->revised, "%s = ?%d",
+                    ", ");
         add_revision_guard(sql, table);
         break;
     case STEP_DELETE:

@@ -39,6 +39,7 @@ static const char *const migrations[] = {
     "  check_receipt TEXT, admission TEXT, events INTEGER NOT NULL,"
     "  check_event INTEGER NOT NULL, pending_event INTEGER NOT NULL,"
     "  notice_event INTEGER NOT NULL, quiet_events INTEGER NOT NULL, last_receipt TEXT NOT NULL,"
+    "  erasure INTEGER NOT NULL, erased_at INTEGER,"
     "  created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL, revision INTEGER NOT NULL,"
     "  UNIQUE (contract, subject, round),"
     "  FOREIGN KEY (contract, version) REFERENCES contract_versions"
@@ -82,6 +83,18 @@ static const char *const migrations[] = {
     ") STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;"
+    /* The reference keeps an erasure from deleting bytes that were submitted again meanwhile. */
+    "CREATE TABLE blob_uses ("
+    "  digest TEXT NOT NULL REFERENCES blobs, handoff TEXT NOT NULL, PRIMARY KEY (digest, handoff)"
+    ") STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE sweeps ("
+    "  handoff TEXT PRIMARY KEY, due_at INTEGER NOT NULL, revision INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
+    "CREATE INDEX sweeps_by_time ON sweeps (due_at);"
+    "CREATE TABLE marks ("
+    "  name TEXT PRIMARY KEY, reached INTEGER NOT NULL, revision INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE journals ("
     "  id TEXT PRIMARY KEY, handoff TEXT NOT NULL REFERENCES handoffs"
@@ -167,7 +180,9 @@ static const char *const migrations[] = {
     "  at INTEGER NOT NULL, status INTEGER NOT NULL, location TEXT,"
     "  content_type TEXT NOT NULL, body TEXT NOT NULL,"
     "  PRIMARY KEY (caller, key)"
-    ") STRICT;",
+    ") STRICT;"
+    "CREATE INDEX answers_by_age ON answers (at);"
+    "CREATE INDEX answers_by_handoff ON answers (handoff) WHERE handoff IS NOT NULL;",
 };
 
 bool migrations_check(struct connection *connection, struct error *err)

@@ -1,5 +1,6 @@
 /* The SQLite backend: one writer, and a connection for each thread that reads. */
 #include "store/sqlite/migrations.h"
+#include "store/sqlite/scrub.h"
 #include "store/sqlite/select.h"
 #include "store/sqlite/writer.h"
 
@@ -20,6 +21,7 @@ struct sqlite_store {
 static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
                                       "PRAGMA synchronous = FULL;"
                                       "PRAGMA foreign_keys = ON;"
+                                      "PRAGMA secure_delete = ON;"
                                       "PRAGMA temp_store = MEMORY;"
                                       "PRAGMA journal_size_limit = 67108864;";
 
@@ -87,6 +89,12 @@ static bool sqlite_is_ready(struct store *store, struct error *err)
            database_files_check(&sqlite->files, err) && writer_is_ready(sqlite->writer, err);
 }
 
+static bool sqlite_scrub(struct store *store, struct error *err)
+{
+    struct sqlite_store *sqlite = (struct sqlite_store *)store;
+    return database_files_check(&sqlite->files, err) && scrub_log(sqlite->path, err);
+}
+
 static void sqlite_close(struct store *store)
 {
     struct sqlite_store *sqlite = (struct sqlite_store *)store;
@@ -105,6 +113,7 @@ static const struct backend sqlite_backend = {
     .end_snapshot = sqlite_end_snapshot,
     .commit = sqlite_commit,
     .is_ready = sqlite_is_ready,
+    .scrub = sqlite_scrub,
     .close = sqlite_close,
 };
 

@@ -56,7 +56,7 @@ static int bind_column(sqlite3_stmt *statement, int index, const struct column *
 
 static int run_step(sqlite3_stmt *statement, const struct step *step)
 {
-    for (size_t i = 0; i < step->table->column_count; i++) {
+    for (size_t i = 0; i < (size_t)sqlite3_bind_parameter_count(statement); i++) {
         int status = bind_column(statement, (int)i + 1, &step->table->columns[i], step->row);
         if (status != SQLITE_OK)
             return status;
@@ -79,7 +79,8 @@ static enum commit_result apply_step(struct connection *connection, const struct
     else if (status == SQLITE_DONE)
         result = step->kind != STEP_GUARD && sqlite3_changes(connection->db) == 1 ? COMMIT_DURABLE
                                                                                   : COMMIT_CONFLICT;
-    else if (status == SQLITE_CONSTRAINT_PRIMARYKEY || status == SQLITE_CONSTRAINT_UNIQUE)
+    else if (status == SQLITE_CONSTRAINT_PRIMARYKEY || status == SQLITE_CONSTRAINT_UNIQUE ||
+             (status == SQLITE_CONSTRAINT_FOREIGNKEY && step->kind == STEP_DELETE))
         result = COMMIT_CONFLICT;
     else
         connection_fail(connection, err);
