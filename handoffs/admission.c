@@ -14,22 +14,26 @@ static struct handoff *handoff_of_token(const struct call *call, const struct cl
     return handoff;
 }
 
+static bool require_unspent(const struct call *call, const struct claims *claims, struct error *err)
+{
+    struct admission_row *admission;
+
+    return read_admission_of_token(call_reading(call, err), claims->id, &admission) &&
+           (!admission || FAIL(err, ERR_TOKEN_SPENT,
+                               "this token was redeemed at %s by \"%s\", and admits only once",
+                               instant_format(call->arena, admission->at), admission->key_name));
+}
+
 /* ERR_TOKEN_SPENT, ERR_TOKEN_VOID */
 static bool require_outstanding(const struct call *call, const struct handoff *handoff,
                                 const struct claims *claims, struct error *err)
 {
-    struct admission_row *admission;
-
     if (state_answer(handoff->state, ON_REDEEM) == TO_ADMITTED &&
         text_equal(handoff->row->token_id, claims->id) &&
         text_equal(handoff->row->state_digest, claims->state_digest))
         return true;
-    if (!read_admission_of_token(call_reading(call, err), claims->id, &admission))
+    if (!require_unspent(call, claims, err))
         return false;
-    if (admission)
-        return FAIL(err, ERR_TOKEN_SPENT,
-                    "this token was redeemed at %s by \"%s\", and admits only once",
-                    instant_format(call->arena, admission->at), admission->key_name);
     return FAIL(err, ERR_TOKEN_VOID,
                 "the handoff has moved on since this token was issued, and is now %s%s",
                 state_rule(handoff->state)->name,
@@ -91,9 +95,15 @@ bool admission_redeem(struct call *call, const struct redemption *redemption,
         !caller_require_role(&call->caller, claims.audience, "redeeming this token", err))
         return false;
     struct handoff *handoff = handoff_of_token(call, &claims, err);
-    return handoff && require_expected(call, handoff, redemption, err) &&
-           require_outstanding(call, handoff, &claims, err) &&
-           entrance_admit(call, handoff, BY_TOKEN, redeemed, err);
+    if (!handoff || !require_expected(call, handoff, redemption, err) ||
+        !require_outstanding(call, handoff, &claims, err))
+        return false;
+    if (entrance_admit(call, handoff, BY_TOKEN, redeemed, err))
+        return true;
+    /* The holder may be this token's own admission, made since the handoff was read. */
+    if (err->code == ERR_RESOURCE_BUSY && !require_unspent(call, &claims, err))
+        call->details = NULL;
+    return false;
 }
 
 /* NULL if the store could not say. */

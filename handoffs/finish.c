@@ -172,7 +172,10 @@ cJSON *finish_later(struct call *call, const char *id, struct error *err)
     if (admission->outcome)
         return refuse_as_finished(call, admission, err);
     if (admission->lease_expires_at.ms) {
-        admission->lease_expires_at.ms = call->now.ms + handoff->contract->lease_ms;
+        int64_t until = call->now.ms + handoff->contract->lease_ms;
+        /* A replica whose clock is behind must not take back time that another has granted. */
+        if (until > admission->lease_expires_at.ms)
+            admission->lease_expires_at.ms = until;
         change_update(&call->change, &admissions_table, admission);
     }
     cJSON *view = json_object(call->arena);

@@ -32,26 +32,23 @@ const struct contract *publication_read(struct call *call, struct bytes text, en
 }
 
 /* The same text would then name other work, and so get past a pinned round or an admitted state. */
-static bool require_same_kind_of_subject(const struct call *call, const struct contract *before,
+static bool require_same_kind_of_subject(const struct contract_row *row,
+                                         const struct contract *before,
                                          const struct contract *after, struct error *err)
 {
-    struct handoff_row *any;
-
-    if ((before->subject_part_count == 0) == (after->subject_part_count == 0))
-        return true;
-    if (!read_any_handoff(call_reading(call, err), before->name, &any))
-        return false;
-    return !any || FAIL(err, ERR_INVALID_CONTRACT,
-                        "\"%s\" has handoffs, so its subject cannot change between one string and "
-                        "parts; publish this under another name",
-                        before->name);
+    return !row->has_handoffs ||
+           (before->subject_part_count == 0) == (after->subject_part_count == 0) ||
+           FAIL(err, ERR_INVALID_CONTRACT,
+                "\"%s\" has handoffs, so its subject cannot change between one string and "
+                "parts; publish this under another name",
+                before->name);
 }
 
 static bool list_weakenings(struct call *call, const struct publication *publication,
                             const struct contract_row *row, cJSON **weakens, struct error *err)
 {
     const struct contract *before = catalog_current(call, row, err);
-    if (!before || !require_same_kind_of_subject(call, before, publication->contract, err))
+    if (!before || !require_same_kind_of_subject(row, before, publication->contract, err))
         return false;
 
     *weakens = weakening_list(call->arena, before, publication->contract);

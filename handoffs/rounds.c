@@ -114,6 +114,22 @@ static struct handoff_row *new_row(const struct call *call, const struct rounds 
     return row;
 }
 
+/* A publication may rely on there being no handoff, so the first one writes the contract's row. One
+ * change can begin many rounds, and must write that row only once. */
+static void rely_on_contract(struct change *change, struct contract_row *contract)
+{
+    if (contract->has_handoffs) {
+        change_guard(change, &contracts_table, contract);
+        return;
+    }
+    for (size_t i = 0; i < change->count; i++)
+        if (change->steps[i].table == &contracts_table &&
+            text_equal(((const struct contract_row *)change->steps[i].row)->name, contract->name))
+            return;
+    contract->has_handoffs = true;
+    change_update(change, &contracts_table, contract);
+}
+
 struct handoff *rounds_begin(struct call *call, const struct rounds *rounds, const cJSON *params,
                              struct error *err)
 {
@@ -123,7 +139,7 @@ struct handoff *rounds_begin(struct call *call, const struct rounds *rounds, con
                   rounds->current->name, instant_format(call->arena, rounds->current->retired_at));
         return NULL;
     }
-    change_guard(&call->change, &contracts_table, rounds->current);
+    rely_on_contract(&call->change, rounds->current);
     /* Updating the round before makes this conflict with a finish that would reopen that one. */
     if (rounds->latest) {
         rounds->latest->row->is_latest = false;

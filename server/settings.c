@@ -33,6 +33,8 @@ static const struct setting table[] = {
     {SETTING(socket_group, group), NULL, "a group that may use Unix sockets too"},
     {SETTING(drain_timeout, duration), "5s", "how long a stop waits for requests under way"},
     {SETTING(data, path), "handgate-data", "the folder for the store and the keys"},
+    {SETTING(db, text), NULL, "a postgres:// URL, in place of SQLite in the data folder"},
+    {SETTING(signing_keys, path), NULL, "the signing keys' file, which replicas share"},
     {SETTING(contracts, folder), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
     {SETTING(require_keys, switch), "false", "turn keyless mode off"},

@@ -21,8 +21,10 @@ struct settings {
     gid_t socket_group;             /* may be UNIX_SOCKET_NO_GROUP */
     int64_t drain_timeout;          /* milliseconds */
     const char *data;
-    const char *contracts; /* may be NULL */
-    const char *config;    /* may be NULL */
+    const char *db;           /* NULL for SQLite; it may hold a password */
+    const char *signing_keys; /* NULL for the data folder's */
+    const char *contracts;    /* may be NULL */
+    const char *config;       /* may be NULL */
     const char *issuer;
     const char *public_url; /* may be NULL */
     bool require_keys;

@@ -42,13 +42,6 @@ bool read_handoff(struct reading in, const char *id, struct handoff_row **row)
     return query_one(in, (struct query){&handoffs_table, "WHERE id = $1", {query_text(id)}}, row);
 }
 
-bool read_any_handoff(struct reading in, const char *contract, struct handoff_row **row)
-{
-    return query_one(
-        in, (struct query){&handoffs_table, "WHERE contract = $1 LIMIT 1", {query_text(contract)}},
-        row);
-}
-
 bool read_latest_round(struct reading in, const char *contract, const char *subject,
                        struct handoff_row **row)
 {

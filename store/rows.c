@@ -14,7 +14,8 @@
 #define ROW struct contract_row
 static const struct column contract_columns[] = {
     COLUMN(TEXT, name),          COLUMN(INTEGER, version), COLUMN(TEXT, digest),
-    COLUMN(TEXT, folder_digest), COLUMN(TIME, retired_at), COLUMN(INTEGER, revision),
+    COLUMN(TEXT, folder_digest), COLUMN(TIME, retired_at), COLUMN(INTEGER, has_handoffs),
+    COLUMN(INTEGER, revision),
 };
 const struct table contracts_table = TABLE("contracts", contract_columns, 0, 1, true);
 #undef ROW

@@ -13,6 +13,7 @@ struct contract_row {
     const char *digest;
     const char *folder_digest; /* of what --contracts last offered under this name */
     struct instant retired_at;
+    int64_t has_handoffs;
     int64_t revision;
 };
 
@@ -110,7 +111,7 @@ struct blob_row {
 /* A journal of workspace repairs whose handoff was committed, and that must so never be undone. */
 struct journal_row {
     const char *id;
-    const char *handoff;
+    const char *handoff; /* NULL for one that is undone, and whose commit must no longer land */
 };
 
 struct admission_row {

@@ -13,7 +13,8 @@ enum {
 static const char *const migrations[] = {
     "CREATE TABLE contracts ("
     "  name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest TEXT NOT NULL,"
-    "  folder_digest TEXT, retired_at INTEGER, revision INTEGER NOT NULL"
+    "  folder_digest TEXT, retired_at INTEGER, has_handoffs INTEGER NOT NULL,"
+    "  revision INTEGER NOT NULL"
     ") STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE contract_versions ("
@@ -97,7 +98,11 @@ static const char *const migrations[] = {
     ") STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE journals ("
-    "  id TEXT PRIMARY KEY, handoff TEXT NOT NULL REFERENCES handoffs"
+    "  id TEXT PRIMARY KEY, handoff TEXT REFERENCES handoffs"
+    ") STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE agreements ("
+    "  name TEXT PRIMARY KEY, value TEXT NOT NULL, revision INTEGER NOT NULL"
     ") STRICT, WITHOUT ROWID;"
 
     /* The unique token_id is the last guard of "a token admits once". */

@@ -17,7 +17,7 @@ enum {
 static const char filling[] =
     "CREATE TEMP TABLE n AS WITH RECURSIVE up(i) AS"
     "  (SELECT 1 UNION ALL SELECT i + 1 FROM up WHERE i < 20000) SELECT i FROM up;"
-    "INSERT INTO contracts SELECT 'c' || (i % 4), 1, '', NULL, NULL, 0 FROM n WHERE i <= 4;"
+    "INSERT INTO contracts SELECT 'c' || (i % 4), 1, '', NULL, NULL, 1, 0 FROM n WHERE i <= 4;"
     "INSERT INTO handoffs (id, contract, subject, round, is_latest, opened_round, version,"
     "  contract_digest, from_role, to_role, params, state, attempt, repinned_from, inbox,"
     "  is_watched, attempts_from, is_past_limit, token_expires_at, events, check_event,"
