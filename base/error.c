@@ -94,7 +94,10 @@ void error_set(struct error *err, enum error_code code, const char *format, ...)
 
 void error_point(struct error *err, const char *pointer)
 {
-    copy_clean(err->at, sizeof err->at, pointer);
+    const bool is_cut = strlen(pointer) >= sizeof err->at;
+    const char *last_step = is_cut ? memrchr(pointer, '/', sizeof err->at) : NULL;
+
+    copy_clean(err->at, last_step ? (size_t)(last_step - pointer) + 1 : sizeof err->at, pointer);
 }
 
 bool error_refuse_at(struct error *err, const char *pointer, const char *message)

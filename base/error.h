@@ -88,7 +88,7 @@ NEVER_NULL const struct error_kind *error_kind(enum error_code code);
 /* Fills `err`, clearing its place and pointer. An argument may be `err`'s own message. */
 PRINTF_LIKE(3, 4) void error_set(struct error *err, enum error_code code, const char *format, ...);
 
-/* Sets the pointer, cut to fit. */
+/* Sets the pointer. One that is too long loses whole steps, and so points at what encloses it. */
 void error_point(struct error *err, const char *pointer);
 
 /* Fills `err` with ERR_INVALID_REQUEST at that pointer, and returns false. */

@@ -23,8 +23,8 @@ static bool add_resource(const struct template *template, const struct cel_run *
 {
     struct text name = {.arena = run->arena};
 
-    for (const struct template_part *part = template->parts;
-         part < template->parts + template->count; part++) {
+    for (size_t i = 0; i < template->count; i++) {
+        const struct template_part *part = &template->parts[i];
         struct cel_reason why = {0};
         const cJSON *value = part->program ? cel_evaluate(part->program, run, &why) : NULL;
         int64_t number;

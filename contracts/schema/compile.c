@@ -153,6 +153,7 @@ struct node *compile_node(struct compiler *compiler, struct resource *resource, 
 
     *node = (struct node){
         .outline.open = json_is_false(source) ? 0 : TYPES_ALL,
+        .rules = arena_array(arena, 0, sizeof *node->rules),
         .resource = resource,
         .source = source,
         .number = compiler->schema->node_count,

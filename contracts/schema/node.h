@@ -115,7 +115,7 @@ struct rule {
 
 struct node {
     struct outline outline;
-    struct rule *rules;
+    struct rule *rules; /* never NULL, so that `rules + rule_count` is defined */
     size_t rule_count;
     struct resource *resource;
     const cJSON *source;

@@ -1,0 +1,25 @@
+# The fuzz targets as one libFuzzer program, which scripts/fuzz builds with clang. It is a project
+# of its own so that it compiles the parsers alone, and not the service.
+cmake_minimum_required(VERSION 3.25)
+project(handgate_fuzz LANGUAGES C)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  expat libcjson libcrypto libpcre2-8 libsodium md4c yaml-0.1)
+
+get_filename_component(root ../../.. ABSOLUTE)
+include_directories(${root})
+add_compile_definitions(_GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8)
+add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
+                    -fsanitize=address,undefined,fuzzer-no-link)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/base/*.c ${root}/contracts/*.c)
+add_library(parsers STATIC ${sources} ${root}/handlers/form.c ${root}/handoffs/token.c
+            ${root}/handoffs/keyring.c ${root}/system/file.c ${root}/system/random.c)
+target_link_libraries(parsers PUBLIC PkgConfig::LIBRARIES m)
+
+file(GLOB targets CONFIGURE_DEPENDS ${root}/tests/fuzz/*.c)
+list(FILTER targets EXCLUDE REGEX "_test\\.c$")
+add_executable(fuzzer entry.c ${targets})
+target_link_libraries(fuzzer PRIVATE parsers)
+target_link_options(fuzzer PRIVATE -fsanitize=address,undefined,fuzzer)
