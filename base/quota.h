@@ -9,22 +9,22 @@
 #include <stddef.h>
 
 enum {
-    ALLOWANCE_LITTLE = 1 << 20
+    QUOTA_LITTLE = 1 << 20
 };
 
-struct allowance {
+struct quota {
     size_t size, size_for_large;
     atomic_size_t taken;
     atomic_bool was_short;
 };
 
 /* Whatever `size` is, one that is alone can take `largest`. */
-void allowance_init(struct allowance *allowance, size_t size, size_t largest);
+void quota_init(struct quota *quota, size_t size, size_t largest);
 
-/* Takes `more` bytes for one that already has `held`, or else nothing. A NULL allowance has no
+/* Takes `more` bytes for one that already has `held`, or else nothing. A NULL quota has no
  * end. */
-MUST_USE bool allowance_take(struct allowance *allowance, size_t held, size_t more);
-void allowance_give_back(struct allowance *allowance, size_t size);
+MUST_USE bool quota_take(struct quota *quota, size_t held, size_t more);
+void quota_give_back(struct quota *quota, size_t size);
 
 /* Whether anyone was refused since this was last asked. */
-bool allowance_was_short(struct allowance *allowance);
+bool quota_was_short(struct quota *quota);
