@@ -22,7 +22,14 @@ struct query {
     struct argument arguments[QUERY_MAX_ARGUMENTS];
 };
 
+/* For the rare expression that has no good form in both. */
+enum dialect {
+    DIALECT_SQLITE,
+    DIALECT_POSTGRES
+};
+
 struct backend {
+    enum dialect dialect;
     /* Gives an array of the table's row struct. It never abandons the arena's work. */
     bool (*select)(struct store *store, struct arena *arena, const struct query *query, void **rows,
                    size_t *count, struct error *err);

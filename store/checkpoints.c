@@ -18,11 +18,18 @@ const struct table checkpoints_table = TABLE("checkpoints", checkpoint_row, chec
 
 /* Stored receipts end in the last one's digest, of 71 bytes, and then "}]. In a blob, SQLite
  * finds that end without counting characters. */
-static const struct column tip_columns[] = {
+static const struct column sqlite_tip_columns[] = {
     COLUMN(tip_row, INTEGER, position),
     {"substr(CAST(receipts AS BLOB), -74, 71)", COLUMN_TEXT, offsetof(struct tip_row, digest)},
 };
-static const struct table tips_table = TABLE("events", tip_row, tip_columns);
+static const struct column postgres_tip_columns[] = {
+    COLUMN(tip_row, INTEGER, position),
+    {"left(right(receipts, 74), 71)", COLUMN_TEXT, offsetof(struct tip_row, digest)},
+};
+static const struct table tips_tables[] = {
+    [DIALECT_SQLITE] = TABLE("events", tip_row, sqlite_tip_columns),
+    [DIALECT_POSTGRES] = TABLE("events", tip_row, postgres_tip_columns),
+};
 
 static const struct column record_columns[] = {
     COLUMN(record_row, INTEGER, position),
@@ -62,7 +69,8 @@ bool read_checkpoints(struct reading in, int64_t first, int64_t limit, struct ch
 
 bool read_tips(struct reading in, int64_t after, int64_t last, struct tip_row **rows, size_t *count)
 {
-    return select_by_numbers(in, &tips_table, between, after, last, rows, count);
+    return select_by_numbers(in, &tips_tables[in.store->backend->dialect], between, after, last,
+                             rows, count);
 }
 
 bool read_records(struct reading in, int64_t after, int64_t last, struct record_row **rows,

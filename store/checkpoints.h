@@ -1,7 +1,7 @@
 /* The ledger's checkpoints, and events as the ledger reads them.
  *
- * Events are never deleted and there is one writer, so their positions are 1, 2, 3 and so on in
- * the order of commit. */
+ * Events are never deleted, and their positions are 1, 2, 3 and so on, with no gap at any moment.
+ * See store_order_events() for when an event gets its position. */
 #pragma once
 
 #include "store/reads.h"

@@ -11,7 +11,7 @@ bool store_is_url(const char *location)
 
 struct store *store_open(const char *location, struct error *err)
 {
-    return store_open_sqlite(location, err);
+    return (store_is_url(location) ? store_open_postgres : store_open_sqlite)(location, err);
 }
 
 bool store_may_block(const struct store *store)

@@ -17,6 +17,7 @@ bool store_is_url(const char *location);
  * No message holds the URL's password. */
 MUST_USE struct store *store_open(const char *location, struct error *err);
 MUST_USE struct store *store_open_sqlite(const char *path, struct error *err);
+MUST_USE struct store *store_open_postgres(const char *url, struct error *err);
 
 /* True if a read waits for the network, so that a connection's thread must make none. Other
  * replicas may then be using the same store. */
@@ -33,11 +34,12 @@ enum commit_result {
 
 struct commit {
     const struct change *change;
-    void (*done)(struct commit *commit); /* runs on the store's thread, and must not block */
+    void (*done)(struct commit *commit); /* runs on a thread of the store, and must not block */
     void *context;
     enum commit_result result;
     struct error err;
-    struct commit *next; /* the store's own */
+    struct commit *next; /* the store's own, as is the time */
+    int64_t queued_at;
 };
 
 /* Returns at once. `commit` and its change must live until `done` is called. */
@@ -47,8 +49,8 @@ void store_commit(struct store *store, struct commit *commit);
 MUST_USE enum commit_result store_commit_and_wait(struct store *store, const struct change *change,
                                                   struct error *err);
 
-/* False if the store cannot be read or written. What it says of writing may be a second old, and
- * it may block for half of one. */
+/* False if the store cannot be read or written. With SQLite, what it says of writing may be a
+ * second old, and it may block for half of one. With PostgreSQL it blocks like a read. */
 MUST_USE bool store_is_ready(struct store *store, struct error *err);
 
 /* Gives the next positions to the events that were committed before this call and have none yet.

@@ -1,0 +1,181 @@
+/* The store in a PostgreSQL database, which several replicas may share. */
+#include "store/postgres/committers.h"
+#include "store/postgres/migrations.h"
+#include "store/postgres/news.h"
+#include "store/postgres/result.h"
+#include "store/postgres/transaction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    QUERY_MEMORY = 256 << 20 /* for its text and arguments */
+};
+
+struct postgres_store {
+    struct store store;
+    struct sessions sessions;
+    struct committers *committers;
+    struct news_line *news;
+    pthread_key_t snapshot; /* the session that holds the thread's snapshot, if it has one */
+    char url[];
+};
+
+static struct postgres_store *postgres_of(struct store *store)
+{
+    return (struct postgres_store *)store;
+}
+
+struct question {
+    struct arena *arena;
+    const struct query *query;
+    struct postgres_statement statement;
+};
+
+static bool write_question(void *context, struct error *err)
+{
+    struct question *question = context;
+
+    (void)err;
+    question->statement = statement_for_query(question->arena, question->query);
+    return true;
+}
+
+static bool ask(struct postgres_store *postgres, struct postgres_statement *statement,
+                struct error *err)
+{
+    struct session *snapshot = pthread_getspecific(postgres->snapshot);
+    struct session *session = snapshot ? snapshot : sessions_take(&postgres->sessions, err);
+    const bool succeeded = session && session_run(session, statement, 1, err);
+
+    if (session && !snapshot)
+        sessions_return(&postgres->sessions, session);
+    return succeeded;
+}
+
+static bool postgres_select(struct store *store, struct arena *arena, const struct query *query,
+                            void **rows, size_t *count, struct error *err)
+{
+    struct question question = {.arena = arena_new(QUERY_MEMORY), .query = query};
+    if (!question.arena)
+        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+
+    const bool succeeded =
+        arena_run(question.arena, write_question, &question, err) &&
+        ask(postgres_of(store), &question.statement, err) &&
+        result_copy_rows(question.statement.result, arena, query->table, rows, count, err);
+    statements_clear(&question.statement, 1);
+    arena_free(question.arena);
+    return succeeded;
+}
+
+static bool postgres_begin_snapshot(struct store *store, struct error *err)
+{
+    /* It locks no row, and a backup may pause between its reads. */
+    static const char begin[] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                                "SET LOCAL idle_in_transaction_session_timeout = '10min'";
+    struct postgres_store *postgres = postgres_of(store);
+    struct session *session = sessions_take(&postgres->sessions, err);
+
+    if (!session)
+        return false;
+    if (session_run_script(session, begin, err)) {
+        if (pthread_setspecific(postgres->snapshot, session) == 0)
+            return true;
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+    }
+    sessions_return(&postgres->sessions, session);
+    return false;
+}
+
+static void postgres_end_snapshot(struct store *store)
+{
+    struct postgres_store *postgres = postgres_of(store);
+
+    sessions_return(&postgres->sessions, pthread_getspecific(postgres->snapshot));
+    pthread_setspecific(postgres->snapshot, NULL);
+}
+
+static void postgres_commit(struct store *store, struct commit *commit)
+{
+    committers_add(postgres_of(store)->committers, commit);
+}
+
+static bool postgres_is_ready(struct store *store, struct error *err)
+{
+    return committers_are_ready(postgres_of(store)->committers, err);
+}
+
+static bool postgres_order_events(struct store *store, struct error *err)
+{
+    return transaction_order_events(&postgres_of(store)->sessions, err);
+}
+
+static void postgres_tell(struct store *store, const char *news)
+{
+    news_line_tell(postgres_of(store)->news, news);
+}
+
+static void postgres_listen(struct store *store, void (*hear)(void *context, const char *news),
+                            void *context)
+{
+    news_line_listen(postgres_of(store)->news, hear, context);
+}
+
+static void postgres_close(struct store *store)
+{
+    struct postgres_store *postgres = postgres_of(store);
+
+    committers_stop(postgres->committers);
+    news_line_stop(postgres->news);
+    sessions_close(&postgres->sessions);
+    pthread_key_delete(postgres->snapshot);
+    free(postgres);
+}
+
+static const struct backend postgres_backend = {
+    .select = postgres_select,
+    .begin_snapshot = postgres_begin_snapshot,
+    .end_snapshot = postgres_end_snapshot,
+    .commit = postgres_commit,
+    .is_ready = postgres_is_ready,
+    .close = postgres_close,
+    .order_events = postgres_order_events,
+    .tell = postgres_tell,
+    .listen = postgres_listen,
+    .may_block = true,
+    .dialect = DIALECT_POSTGRES,
+};
+
+static bool start(struct postgres_store *postgres, struct error *err)
+{
+    struct session *first = session_open(postgres->url, err);
+
+    sessions_init(&postgres->sessions, postgres->url, first);
+    if (!first || !postgres_migrate(first, err))
+        return false;
+    postgres->committers = committers_start(&postgres->store, &postgres->sessions, err);
+    postgres->news = postgres->committers ? news_line_start(postgres->url, err) : NULL;
+    return postgres->news != NULL;
+}
+
+struct store *store_open_postgres(const char *url, struct error *err)
+{
+    if (!session_check_url(url, err))
+        return NULL;
+
+    const size_t size = strlen(url) + 1;
+    struct postgres_store *postgres = calloc(1, sizeof *postgres + size);
+    if (!postgres || pthread_key_create(&postgres->snapshot, NULL) != 0) {
+        free(postgres);
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        return NULL;
+    }
+    postgres->store.backend = &postgres_backend;
+    memcpy(postgres->url, url, size);
+    if (start(postgres, err))
+        return &postgres->store;
+    error_set(err, err->code, "cannot use the database: %s", err->message);
+    postgres_close(&postgres->store);
+    return NULL;
+}

@@ -1,0 +1,300 @@
+#include "store/postgres/session.h"
+
+#include "base/text.h"
+#include "store/postgres/result.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct prepared {
+    struct prepared *next;
+    int number;
+    char name[16];
+    char sql[];
+};
+
+static const char settings[] =
+    /* An answer must not come before the sync. Stronger settings stay as they are. */
+    "SELECT set_config('synchronous_commit',"
+    "  replace(current_setting('synchronous_commit'), 'off', 'on'), false);"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET statement_timeout = '8s'; SET lock_timeout = '5s';"
+    /* A replica that hangs or vanishes must not keep its locks. */
+    "SET idle_in_transaction_session_timeout = '10s';"
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;"
+    /* Every query is written for an index. A plan that was made while a table was small, or for
+     * one unusual value, must still be good when it is large. */
+    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
+    "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET jit = off; SET max_parallel_workers_per_gather = 0";
+
+bool session_check_url(const char *url, struct error *err)
+{
+    const char *rest = strstr(url, "//") + 2, *last_at = strrchr(rest, '@');
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    /* Otherwise libpq takes a piece of the password for the host, and quotes it. */
+    const bool is_valid = options && (!last_at || last_at == rest + strcspn(rest, "@/"));
+
+    PQconninfoFree(options);
+    return is_valid || FAIL(err, ERR_INVALID_CONFIGURATION,
+                            "the database's URL must be like postgres://USER:PASSWORD@HOST:PORT/"
+                            "NAME, with only libpq's parameters after a ?; within a part, write "
+                            "@ as %%40, / as %%2F and %% as %%25");
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static PGconn *connect_to(const char *url)
+{
+    // clang-format off
+    /* The URL overrides what stands before it, and not what follows. */
+    const char *const options[][2] = {
+        {"fallback_application_name", "handgate"},
+        {"connect_timeout", "5"},
+        {"keepalives_idle", "10"}, {"keepalives_interval", "5"}, {"keepalives_count", "3"},
+        {"dbname", url},
+        {"client_encoding", "UTF8"},
+        {"target_session_attrs", "read-write"}, /* a standby may not know of a redemption yet */
+    };
+    // clang-format on
+    const char *names[COUNT(options) + 1] = {0}, *values[COUNT(options) + 1] = {0};
+
+    for (size_t i = 0; i < COUNT(options); i++) {
+        names[i] = options[i][0];
+        values[i] = options[i][1];
+    }
+    return PQconnectdbParams(names, values, true);
+}
+
+struct session *session_open(const char *url, struct error *err)
+{
+    struct session *session = malloc(sizeof *session);
+    PGconn *connection = session ? connect_to(url) : NULL;
+
+    if (!connection) {
+        free(session);
+        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        return NULL;
+    }
+    *session = (struct session){.connection = connection, .patience_ms = SESSION_PATIENCE_MS};
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0) {
+        const char *cause = PQerrorMessage(connection);
+        error_set(err, ERR_STORE_UNAVAILABLE, "%.*s", (int)strcspn(cause, "\n"), cause);
+    } else if (session_run_script(session, settings, err)) {
+        return session;
+    }
+    session_close(session);
+    return NULL;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    for (struct prepared *prepared = session->prepared, *next; prepared; prepared = next) {
+        next = prepared->next;
+        free(prepared);
+    }
+    PQfinish(session->connection);
+    free(session);
+}
+
+static bool lose(struct session *session, struct error *err)
+{
+    if (session->state == SESSION_SOUND)
+        session->state = SESSION_BROKEN;
+    session->lost_a_race = false;
+    return FAIL(err, ERR_STORE_UNAVAILABLE, "%s",
+                session->state == SESSION_SILENT ? "the database did not answer in time"
+                                                 : "the connection to the database was lost");
+}
+
+/* Sends what is waiting, and reads until PQgetResult() would not block. */
+static bool await_result(struct session *session, struct error *err)
+{
+    PGconn *connection = session->connection;
+
+    while (PQisBusy(connection)) {
+        const int unsent = PQflush(connection);
+        if (unsent < 0)
+            return lose(session, err);
+        if (!PQisBusy(connection)) /* flushing also reads */
+            break;
+        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
+        const int ready = poll(&socket, 1, session->patience_ms);
+        if (ready == 0)
+            session->state = SESSION_SILENT;
+        if (ready == 0 || (ready < 0 && errno != EINTR) || !PQconsumeInput(connection))
+            return lose(session, err);
+    }
+    return true;
+}
+
+/* The codes are in appendix A of PostgreSQL's manual. An error's detail may quote a row, and is
+ * left out. */
+static void note_failure(struct session *session, const PGresult *result, struct error *err)
+{
+    const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (!code) {
+        lose(session, err);
+        return;
+    }
+    session->lost_a_race = text_equal(code, "23505") || text_equal(code, "40P01");
+    /* Read-only now: a new connection may find the new primary. */
+    if (text_equal(code, "25006"))
+        session->state = SESSION_BROKEN;
+    error_set(err, ERR_STORE_UNAVAILABLE, "the store failed: %s",
+              PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+/* Reads one command's results, and keeps the last in `kept`. Only the first failure is noted. False
+ * if the connection is lost. */
+static bool receive(struct session *session, PGresult **kept, bool *has_failed, struct error *err)
+{
+    while (await_result(session, err)) {
+        PGresult *result = PQgetResult(session->connection);
+        if (!result)
+            return (*kept && PQstatus(session->connection) == CONNECTION_OK) || lose(session, err);
+        PQclear(*kept);
+        *kept = result;
+
+        const ExecStatusType status = PQresultStatus(result);
+        if (status == PGRES_PIPELINE_SYNC)
+            return true;
+        if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && !*has_failed) {
+            *has_failed = true;
+            note_failure(session, result, err);
+        }
+    }
+    return false;
+}
+
+/* For a command outside a pipeline. `tag` is what it must report, or NULL. */
+static bool finish_command(struct session *session, bool is_sent, const char *tag,
+                           struct error *err)
+{
+    PGresult *result = NULL;
+    bool has_failed = false;
+    bool succeeded =
+        is_sent ? receive(session, &result, &has_failed, err) && !has_failed : lose(session, err);
+
+    if (succeeded && tag && !text_equal(PQcmdStatus(result), tag))
+        succeeded = FAIL(err, ERR_STORE_UNAVAILABLE, "the database undid the transaction");
+    PQclear(result);
+    return succeeded;
+}
+
+static bool is_usable(struct session *session)
+{
+    session->lost_a_race = false;
+    return session->state == SESSION_SOUND;
+}
+
+bool session_run_script(struct session *session, const char *sql, struct error *err)
+{
+    return finish_command(session, is_usable(session) && PQsendQuery(session->connection, sql),
+                          NULL, err);
+}
+
+/* After an error, COMMIT succeeds too, with the tag ROLLBACK. */
+bool session_commit(struct session *session, struct error *err)
+{
+    return finish_command(session, is_usable(session) && PQsendQuery(session->connection, "COMMIT"),
+                          "COMMIT", err);
+}
+
+void session_roll_back(struct session *session)
+{
+    struct error ignored;
+
+    if (PQtransactionStatus(session->connection) != PQTRANS_IDLE &&
+        !session_run_script(session, "ROLLBACK", &ignored))
+        lose(session, &ignored);
+}
+
+static const char *prepared_name(const struct session *session, const char *sql)
+{
+    for (const struct prepared *prepared = session->prepared; prepared; prepared = prepared->next)
+        if (strcmp(prepared->sql, sql) == 0)
+            return prepared->name;
+    return NULL;
+}
+
+static bool prepare(struct session *session, const struct postgres_statement *statement,
+                    struct error *err)
+{
+    if (statement->count == 0 || prepared_name(session, statement->sql))
+        return true;
+
+    const size_t size = strlen(statement->sql) + 1;
+    struct prepared *prepared = malloc(sizeof *prepared + size);
+    if (!prepared)
+        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+    prepared->next = session->prepared;
+    prepared->number = prepared->next ? prepared->next->number + 1 : 1;
+    snprintf(prepared->name, sizeof prepared->name, "s%d", prepared->number);
+    memcpy(prepared->sql, statement->sql, size);
+    const bool is_sent = PQsendPrepare(session->connection, prepared->name, statement->sql,
+                                       statement->count, statement->types);
+    if (!finish_command(session, is_sent, NULL, err)) {
+        free(prepared);
+        return false;
+    }
+    session->prepared = prepared;
+    return true;
+}
+
+static bool send_all(struct session *session, const struct postgres_statement *statements,
+                     size_t count)
+{
+    PGconn *connection = session->connection;
+    bool is_sent = PQenterPipelineMode(connection);
+
+    for (const struct postgres_statement *one = statements; is_sent && count > 0; one++, count--)
+        is_sent = one->count == 0
+                      ? PQsendQueryParams(connection, one->sql, 0, NULL, NULL, NULL, NULL, 1)
+                      : PQsendQueryPrepared(connection, prepared_name(session, one->sql),
+                                            one->count, one->values, one->sizes, one->formats, 1);
+    return is_sent && PQpipelineSync(connection);
+}
+
+bool session_run(struct session *session, struct postgres_statement *statements, size_t count,
+                 struct error *err)
+{
+    PGresult *sync = NULL;
+    bool has_failed = false;
+
+    if (!is_usable(session))
+        return lose(session, err);
+    for (size_t i = 0; i < count; i++)
+        if (!prepare(session, &statements[i], err))
+            return false;
+    if (!send_all(session, statements, count))
+        return lose(session, err);
+    for (size_t i = 0; i < count; i++)
+        if (!receive(session, &statements[i].result, &has_failed, err))
+            return false;
+
+    const bool is_received = receive(session, &sync, &has_failed, err);
+    PQclear(sync);
+    return (is_received && PQexitPipelineMode(session->connection)) ? !has_failed
+                                                                    : lose(session, err);
+}
+
+bool session_ask(struct session *session, const char *sql, int64_t *answer, struct error *err)
+{
+    struct postgres_statement statement = {.sql = sql};
+    const bool succeeded = session_run(session, &statement, 1, err);
+
+    *answer = succeeded && PQntuples(statement.result) ? result_integer(statement.result, 0, 0) : 0;
+    statements_clear(&statement, 1);
+    return succeeded;
+}

@@ -1,0 +1,53 @@
+/* One connection to PostgreSQL, with its prepared statements. One thread uses it at a time.
+ *
+ * No call waits for ever, and only session_open()'s messages name the host or the user. */
+#pragma once
+
+#include "store/postgres/statement.h"
+
+/* Longer than the time that the database itself gives a statement. */
+enum {
+    SESSION_PATIENCE_MS = 10000
+};
+
+enum session_state {
+    SESSION_SOUND,
+    SESSION_BROKEN, /* nothing more runs on it */
+    SESSION_SILENT, /* the same, because the database did not answer in time */
+};
+
+struct session {
+    PGconn *connection;
+    enum session_state state;
+    int patience_ms;  /* for the database's next sign of life */
+    bool lost_a_race; /* the last failure was a duplicate key or a deadlock */
+    struct prepared *prepared;
+    struct session *next; /* the pool's own */
+};
+
+/* ERR_INVALID_CONFIGURATION  with no word of the URL, since any part may be the password */
+MUST_USE bool session_check_url(const char *url, struct error *err);
+
+/* Connects only to a server that can be written to. */
+MUST_USE struct session *session_open(const char *url, struct error *err);
+
+/* An open transaction is undone. Takes NULL. */
+void session_close(struct session *session);
+
+/* Sends the statements together, and fails with the first that does. Either way the caller clears
+ * their results. */
+MUST_USE bool session_run(struct session *session, struct postgres_statement *statements,
+                          size_t count, struct error *err);
+
+/* Runs any number of statements that take and give nothing. */
+MUST_USE bool session_run_script(struct session *session, const char *sql, struct error *err);
+
+/* Runs a statement that gives one number, or no row for 0. */
+MUST_USE bool session_ask(struct session *session, const char *sql, int64_t *answer,
+                          struct error *err);
+
+/* After a failure with the session no longer sound, the transaction may or may not be stored. */
+MUST_USE bool session_commit(struct session *session, struct error *err);
+
+/* Undoes the transaction, if one is open. */
+void session_roll_back(struct session *session);

@@ -1,0 +1,114 @@
+#include "store/postgres/sessions.h"
+
+#include "system/clock.h"
+#include "system/log.h"
+
+#include <poll.h>
+#include <time.h>
+
+enum {
+    SLOW_REFUSAL_MS = 1000 /* a try to connect that fails later than this has met silence */
+};
+
+void sessions_init(struct sessions *sessions, const char *url, struct session *first)
+{
+    *sessions = (struct sessions){.url = url,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .returned = PTHREAD_COND_INITIALIZER,
+                                  .idle = first};
+}
+
+void sessions_close(struct sessions *sessions)
+{
+    while (sessions->idle) {
+        struct session *session = sessions->idle;
+        sessions->idle = session->next;
+        session_close(session);
+    }
+}
+
+/* The lock is held. */
+static bool await_turn(struct sessions *sessions, struct error *err)
+{
+    const int64_t due = clock_steady_ms() + SESSION_PATIENCE_MS;
+    const struct timespec until = {due / 1000, due % 1000 * 1000000};
+
+    while (sessions->taken == SESSIONS_MOST && !sessions->is_silent &&
+           pthread_cond_clockwait(&sessions->returned, &sessions->lock, CLOCK_MONOTONIC, &until) ==
+               0)
+        continue;
+    if (sessions->is_silent && (sessions->is_probing || sessions->taken == SESSIONS_MOST))
+        return FAIL(err, ERR_STORE_UNAVAILABLE, "the database does not answer");
+    return sessions->taken < SESSIONS_MOST ||
+           FAIL(err, ERR_STORE_UNAVAILABLE, "all %d connections to the database stayed busy",
+                SESSIONS_MOST);
+}
+
+/* The lock is held. A server says nothing to an idle connection, except that it ends it. */
+static struct session *take_idle(struct sessions *sessions)
+{
+    while (sessions->idle) {
+        struct session *session = sessions->idle;
+        struct pollfd socket = {PQsocket(session->connection), POLLIN, 0};
+        sessions->idle = session->next;
+        if (!sessions->is_silent && poll(&socket, 1, 0) == 0)
+            return session;
+        session_close(session);
+    }
+    return NULL;
+}
+
+/* The cause names the host and the user, so it goes to the log and not to the caller. */
+static struct session *connect_anew(struct sessions *sessions, bool is_probe, struct error *err)
+{
+    const int64_t start = clock_steady_ms();
+    struct session *session = session_open(sessions->url, err);
+
+    pthread_mutex_lock(&sessions->lock);
+    const bool is_news = sessions->is_unreachable == (session != NULL);
+    sessions->is_unreachable = !session;
+    sessions->is_silent = !session && clock_steady_ms() - start >= SLOW_REFUSAL_MS;
+    sessions->is_probing &= !is_probe;
+    sessions->taken -= !session;
+    pthread_mutex_unlock(&sessions->lock);
+    pthread_cond_broadcast(&sessions->returned);
+    if (is_news && session)
+        log_line("connected to the database again");
+    else if (is_news)
+        log_error("cannot connect to the database: %s", err->message);
+    if (!session)
+        error_set(err, ERR_STORE_UNAVAILABLE, "cannot connect to the database; the log says why");
+    return session;
+}
+
+struct session *sessions_take(struct sessions *sessions, struct error *err)
+{
+    pthread_mutex_lock(&sessions->lock);
+    const bool has_turn = await_turn(sessions, err), is_probe = has_turn && sessions->is_silent;
+    struct session *session = has_turn ? take_idle(sessions) : NULL;
+    sessions->taken += has_turn;
+    sessions->is_probing |= is_probe;
+    pthread_mutex_unlock(&sessions->lock);
+    return session || !has_turn ? session : connect_anew(sessions, is_probe, err);
+}
+
+void sessions_return(struct sessions *sessions, struct session *session)
+{
+    session_roll_back(session);
+
+    const enum session_state state = session->state;
+    if (state != SESSION_SOUND)
+        session_close(session);
+    pthread_mutex_lock(&sessions->lock);
+    if (state == SESSION_SOUND) {
+        session->next = sessions->idle;
+        sessions->idle = session;
+    }
+    sessions->is_silent |= state == SESSION_SILENT;
+    sessions->taken--;
+    pthread_mutex_unlock(&sessions->lock);
+    if (state == SESSION_SILENT)
+        pthread_cond_broadcast(&sessions->returned);
+    else
+        pthread_cond_signal(&sessions->returned);
+}

@@ -1,0 +1,184 @@
+#include "store/postgres/statement.h"
+
+#include "store/postgres/escape.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct postgres_statement with_room(struct arena *arena, size_t parameters)
+{
+    return (struct postgres_statement){.types = arena_array(arena, parameters, sizeof(Oid)),
+                                       .values = arena_array(arena, parameters, sizeof(char *)),
+                                       .sizes = arena_array(arena, parameters, sizeof(int)),
+                                       .formats = arena_array(arena, parameters, sizeof(int))};
+}
+
+/* With no data it is NULL. The database refuses what is over 1 GiB, and so also what is cut here.
+ */
+static void bind(struct postgres_statement *statement, Oid type, struct bytes value)
+{
+    const int index = statement->count++;
+
+    statement->types[index] = type;
+    statement->values[index] = value.data;
+    statement->sizes[index] = (int)MIN(value.size, (size_t)INT_MAX);
+    statement->formats[index] = 1;
+}
+
+static struct bytes encode_integer(struct arena *arena, int64_t value)
+{
+    uint64_t *wire = arena_alloc(arena, sizeof *wire);
+
+    *wire = htobe64((uint64_t)value);
+    return (struct bytes){(const char *)wire, sizeof *wire};
+}
+
+static void bind_column(struct arena *arena, struct postgres_statement *statement,
+                        const struct column *column, const char *row)
+{
+    const void *field = row + column->offset;
+    const struct bytes null = {0};
+
+    if (column->type == COLUMN_BYTES) {
+        bind(statement, POSTGRES_BYTEA, *(const struct bytes *)field);
+    } else if (column->type == COLUMN_TEXT) {
+        const char *text = *(const char *const *)field;
+        bind(statement, POSTGRES_TEXT, text ? escape_for_postgres(arena, text) : null);
+    } else {
+        const int64_t value = *(const int64_t *)field;
+        bind(statement, POSTGRES_INT8,
+             column->type == COLUMN_TIME && value == 0 ? null : encode_integer(arena, value));
+    }
+}
+
+static void add_names(struct text *sql, const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        text_add(sql, i > 0 ? ", " : "");
+        text_add(sql, table->columns[i].name);
+    }
+}
+
+static size_t count_parameters(const char *sql)
+{
+    size_t count = 0;
+
+    while ((sql = strchr(sql, '$'))) {
+        const size_t number = strtoul(++sql, NULL, 10);
+        count = MAX(count, number);
+    }
+    assert(count <= QUERY_MAX_ARGUMENTS);
+    return count;
+}
+
+struct postgres_statement statement_for_query(struct arena *arena, const struct query *query)
+{
+    struct postgres_statement statement = with_room(arena, QUERY_MAX_ARGUMENTS);
+    struct text sql = {.arena = arena};
+
+    text_add(&sql, "SELECT ");
+    add_names(&sql, query->table);
+    text_printf(&sql, " FROM %s %s", query->table->name, query->clause);
+    statement.sql = text_string(&sql);
+    for (size_t i = 0, count = count_parameters(statement.sql); i < count; i++) {
+        const struct argument *argument = &query->arguments[i];
+        if (argument->text)
+            bind(&statement, POSTGRES_TEXT, escape_for_postgres(arena, argument->text));
+        else
+            bind(&statement, POSTGRES_INT8, encode_integer(arena, argument->integer));
+    }
+    return statement;
+}
+
+struct draft {
+    const struct step *step;
+    struct text sql;
+    struct postgres_statement statement;
+};
+
+static void add_value(struct draft *draft, size_t column)
+{
+    bind_column(draft->sql.arena, &draft->statement, &draft->step->table->columns[column],
+                draft->step->row);
+    text_printf(&draft->sql, "$%d", draft->statement.count);
+}
+
+static void add_equation(struct draft *draft, const char *before, size_t column)
+{
+    text_printf(&draft->sql, "%s%s = ", before, draft->step->table->columns[column].name);
+    add_value(draft, column);
+}
+
+static void add_revision_guard(struct draft *draft)
+{
+    const struct table *table = draft->step->table;
+
+    for (size_t i = 0; i < table->key_count; i++)
+        add_equation(draft, i > 0 ? " AND " : " WHERE ", i);
+    add_equation(draft, " AND ", table->column_count - 1);
+}
+
+static void write_insert(struct draft *draft)
+{
+    const struct table *table = draft->step->table;
+
+    text_printf(&draft->sql, "INSERT INTO %s (", table->name);
+    add_names(&draft->sql, table);
+    for (size_t i = 0; i < table->column_count; i++) {
+        text_add(&draft->sql, i > 0 ? ", " : ") VALUES (");
+        add_value(draft, i);
+    }
+    text_add(&draft->sql, draft->step->kind == STEP_ENSURE ? ") ON CONFLICT DO NOTHING" : ")");
+}
+
+static void write_update(struct draft *draft)
+{
+    const struct table *table = draft->step->table;
+
+    text_printf(&draft->sql, "UPDATE %s SET revision = revision + 1", table->name);
+    for (size_t i = table->key_count; i < table->column_count - 1; i++)
+        add_equation(draft, ", ", i);
+    add_revision_guard(draft);
+}
+
+struct postgres_statement statement_for_step(struct arena *arena, const struct step *step)
+{
+    struct draft draft = {step, {.arena = arena}, with_room(arena, step->table->column_count)};
+
+    switch (step->kind) {
+    case STEP_INSERT:
+    case STEP_ENSURE:
+        write_insert(&draft);
+        break;
+    case STEP_UPDATE:
+        write_update(&draft);
+        break;
+    case STEP_DELETE:
+        text_printf(&draft.sql, "DELETE FROM %s", step->table->name);
+        add_revision_guard(&draft);
+        break;
+    case STEP_GUARD:
+        text_printf(&draft.sql, "SELECT 1 FROM %s", step->table->name);
+        add_revision_guard(&draft);
+        text_add(&draft.sql, " FOR SHARE");
+        break;
+    }
+    draft.statement.sql = text_string(&draft.sql);
+    return draft.statement;
+}
+
+int64_t statement_row_count(const struct postgres_statement *statement)
+{
+    return strtoll(PQcmdTuples(statement->result), NULL, 10);
+}
+
+void statements_clear(struct postgres_statement *statements, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        PQclear(statements[i].result);
+        statements[i].result = NULL;
+    }
+}

@@ -1,0 +1,37 @@
+/* Queries and the steps of changes, as PostgreSQL statements. They are written before a connection
+ * is taken, so that running out of memory leaves none half used. */
+#pragma once
+
+#include "store/backend.h"
+
+#include <libpq-fe.h>
+
+/* From pg_type. libpq has no names for them. */
+enum postgres_type {
+    POSTGRES_BYTEA = 17,
+    POSTGRES_INT8 = 20,
+    POSTGRES_INT4 = 23,
+    POSTGRES_TEXT = 25,
+    POSTGRES_FLOAT8 = 701,
+    POSTGRES_NUMERIC = 1700,
+};
+
+/* Parameters and results are in the binary format. Plain SQL needs only `sql`. */
+struct postgres_statement {
+    const char *sql;
+    int count; /* of parameters; each connection prepares the statements that have some */
+    Oid *types;
+    const char **values;
+    int *sizes, *formats;
+    PGresult *result; /* once it has run */
+};
+
+/* These borrow the arguments' and the row's texts. A guard locks its row against changes. */
+struct postgres_statement statement_for_query(struct arena *arena, const struct query *query);
+struct postgres_statement statement_for_step(struct arena *arena, const struct step *step);
+
+/* How many rows it selected or changed. */
+int64_t statement_row_count(const struct postgres_statement *statement);
+
+/* Frees their results. */
+void statements_clear(struct postgres_statement *statements, size_t count);
