@@ -35,8 +35,8 @@ bool postgres_format_is_current(const PGresult *result, struct error *err)
            FAIL(err, ERR_STORE_UNAVAILABLE, "the store was replaced by an older one; restart");
 }
 
-/* Only reads. An empty schema has format 0; tables that extensions bring do not count. */
-static bool read_format(struct session *session, int64_t *format, struct error *err)
+/* Tables that extensions bring do not count. */
+bool postgres_read_format(struct session *session, int64_t *format, struct error *err)
 {
     int64_t is_ours, tables;
 
@@ -68,17 +68,17 @@ static bool check_encoding(const struct session *session, struct error *err)
                 encoding ? encoding : "unknown");
 }
 
-/* On a failure the transaction stays open, and closing the connection undoes it. */
-static bool migrate_alone(struct session *session, struct error *err)
+bool postgres_migrate_within(struct session *session, struct error *err)
 {
     int64_t format;
     char stamp[64];
 
-    if (!session_run_script(session,
-                            "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;"
+    if (!check_encoding(session, err) ||
+        !session_run_script(session,
+                            "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;"
                             "SELECT pg_advisory_xact_lock(" POSTGRES_LOCK_CLASS ", 1)",
                             err) ||
-        !read_format(session, &format, err) ||
+        !postgres_read_format(session, &format, err) ||
         (format > 0 && format < (int64_t)postgres_format &&
          !session_run_script(session, "LOCK TABLE handgate_format", err)))
         return false;
@@ -86,20 +86,21 @@ static bool migrate_alone(struct session *session, struct error *err)
         if (!session_run_script(session, postgres_migrations[i], err))
             return false;
     snprintf(stamp, sizeof stamp, "UPDATE handgate_format SET format = %zu", postgres_format);
-    return session_run_script(session, stamp, err) && session_commit(session, err);
+    return session_run_script(session, stamp, err);
 }
 
 bool postgres_migrate(struct session *session, struct error *err)
 {
     int64_t format;
 
-    if (!check_encoding(session, err) || !read_format(session, &format, err))
+    if (!postgres_read_format(session, &format, err))
         return false;
     if (format == (int64_t)postgres_format)
         return true;
     session->patience_ms = MIGRATION_PATIENCE_MS;
 
-    const bool succeeded = migrate_alone(session, err);
+    const bool succeeded = session_run_script(session, "BEGIN", err) &&
+                           postgres_migrate_within(session, err) && session_commit(session, err);
     session->patience_ms = SESSION_PATIENCE_MS;
     return succeeded;
 }

@@ -147,7 +147,11 @@ static void note_failure(struct session *session, const PGresult *result, struct
         lose(session, err);
         return;
     }
-    session->lost_a_race = text_equal(code, "23505") || text_equal(code, "40P01");
+    /* A duplicate key, a deadlock, or a blob that is erased and used at once. */
+    session->lost_a_race =
+        text_equal(code, "23505") || text_equal(code, "40P01") ||
+        (text_equal(code, "23503") &&
+         text_equal(PQresultErrorField(result, PG_DIAG_TABLE_NAME), "blob_uses"));
     /* Read-only now: a new connection may find the new primary. */
     if (text_equal(code, "25006"))
         session->state = SESSION_BROKEN;

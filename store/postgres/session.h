@@ -20,7 +20,7 @@ struct session {
     PGconn *connection;
     enum session_state state;
     int patience_ms;  /* for the database's next sign of life */
-    bool lost_a_race; /* the last failure was a duplicate key or a deadlock */
+    bool lost_a_race; /* another transaction caused the last failure */
     struct prepared *prepared;
     struct session *next; /* the pool's own */
 };

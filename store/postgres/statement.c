@@ -118,7 +118,8 @@ static void add_revision_guard(struct draft *draft)
 
     for (size_t i = 0; i < table->key_count; i++)
         add_equation(draft, i > 0 ? " AND " : " WHERE ", i);
-    add_equation(draft, " AND ", table->column_count - 1);
+    if (table->revised)
+        add_equation(draft, " AND ", table->column_count - 1);
 }
 
 static void write_insert(struct draft *draft)
@@ -138,13 +139,16 @@ static void write_update(struct draft *draft)
 {
     const struct table *table = draft->step->table;
 
-    text_printf(&draft->sql, "UPDATE %s SET revision = revision + 1", table->name);
-    for (size_t i = table->key_count; i < table->column_count - 1; i++)
-        add_equation(draft, ", ", i);
+    text_printf(&draft->sql, "UPDATE %s SET ", table->name);
+    for (size_t i = table->key_count; i < table->column_count - table->revised; i++)
+        add_equation(draft, i > table->key_count ? ", " : "", i);
+    if (table->revised)
+        text_add(&draft->sql, ", revision = revision + 1");
     add_revision_guard(draft);
 }
 
-struct postgres_statement statement_for_step(struct arena *arena, const struct step *step)
+struct postgres_statement statement_for_step(struct arena *arena, const struct step *step,
+                                             bool is_changed_next)
 {
     struct draft draft = {step, {.arena = arena}, with_room(arena, step->table->column_count)};
 
@@ -163,7 +167,7 @@ struct postgres_statement statement_for_step(struct arena *arena, const struct s
     case STEP_GUARD:
         text_printf(&draft.sql, "SELECT 1 FROM %s", step->table->name);
         add_revision_guard(&draft);
-        text_add(&draft.sql, " FOR SHARE");
+        text_add(&draft.sql, is_changed_next ? " FOR NO KEY UPDATE" : " FOR SHARE");
         break;
     }
     draft.statement.sql = text_string(&draft.sql);

@@ -26,9 +26,12 @@ struct postgres_statement {
     PGresult *result; /* once it has run */
 };
 
-/* These borrow the arguments' and the row's texts. A guard locks its row against changes. */
+/* These borrow the arguments' and the row's texts. A guard locks its row against changes. It shares
+ * that lock, unless the row `is_changed_next`: two that shared it would then wait for each other.
+ */
 struct postgres_statement statement_for_query(struct arena *arena, const struct query *query);
-struct postgres_statement statement_for_step(struct arena *arena, const struct step *step);
+struct postgres_statement statement_for_step(struct arena *arena, const struct step *step,
+                                             bool is_changed_next);
 
 /* How many rows it selected or changed. */
 int64_t statement_row_count(const struct postgres_statement *statement);

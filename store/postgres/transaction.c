@@ -53,6 +53,16 @@ static int compare_steps(const void *left, const void *right)
     return order ? order : (a > b) - (a < b);
 }
 
+/* The list ends in NULL. */
+static bool is_changed_next(const struct step *const *steps)
+{
+    for (size_t i = 1;
+         steps[0]->kind == STEP_GUARD && steps[i] && compare_rows(steps[0], steps[i]) == 0; i++)
+        if (steps[i]->kind != STEP_GUARD)
+            return true;
+    return false;
+}
+
 struct plan {
     struct arena *arena;
     const struct change *change;
@@ -74,7 +84,8 @@ static bool write_plan(void *context, struct error *err)
     plan->statements[0].sql = "BEGIN";
     plan->statements[1].sql = postgres_format_query;
     for (size_t i = 0; i < count; i++)
-        plan->statements[OPENING + i] = statement_for_step(plan->arena, plan->steps[i]);
+        plan->statements[OPENING + i] =
+            statement_for_step(plan->arena, plan->steps[i], is_changed_next(&plan->steps[i]));
     return true;
 }
 
