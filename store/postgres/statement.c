@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static struct postgres_statement with_room(struct arena *arena, size_t parameters)
 {
@@ -18,7 +19,7 @@ static struct postgres_statement with_room(struct arena *arena, size_t parameter
 
 /* With no data it is NULL. The database refuses what is over 1 GiB, and so also what is cut here.
  */
-static void bind(struct postgres_statement *statement, Oid type, struct bytes value)
+static void add_parameter(struct postgres_statement *statement, Oid type, struct bytes value)
 {
     const int index = statement->count++;
 
@@ -43,14 +44,15 @@ static void bind_column(struct arena *arena, struct postgres_statement *statemen
     const struct bytes null = {0};
 
     if (column->type == COLUMN_BYTES) {
-        bind(statement, POSTGRES_BYTEA, *(const struct bytes *)field);
+        add_parameter(statement, POSTGRES_BYTEA, *(const struct bytes *)field);
     } else if (column->type == COLUMN_TEXT) {
         const char *text = *(const char *const *)field;
-        bind(statement, POSTGRES_TEXT, text ? escape_for_postgres(arena, text) : null);
+        add_parameter(statement, POSTGRES_TEXT, text ? escape_for_postgres(arena, text) : null);
     } else {
         const int64_t value = *(const int64_t *)field;
-        bind(statement, POSTGRES_INT8,
-             column->type == COLUMN_TIME && value == 0 ? null : encode_integer(arena, value));
+        add_parameter(statement, POSTGRES_INT8,
+                      column->type == COLUMN_TIME && value == 0 ? null
+                                                                : encode_integer(arena, value));
     }
 }
 
@@ -86,9 +88,9 @@ struct postgres_statement statement_for_query(struct arena *arena, const struct 
     for (size_t i = 0, count = count_parameters(statement.sql); i < count; i++) {
         const struct argument *argument = &query->arguments[i];
         if (argument->text)
-            bind(&statement, POSTGRES_TEXT, escape_for_postgres(arena, argument->text));
+            add_parameter(&statement, POSTGRES_TEXT, escape_for_postgres(arena, argument->text));
         else
-            bind(&statement, POSTGRES_INT8, encode_integer(arena, argument->integer));
+            add_parameter(&statement, POSTGRES_INT8, encode_integer(arena, argument->integer));
     }
     return statement;
 }
