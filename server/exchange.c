@@ -204,13 +204,20 @@ static void come_back(struct exchange *exchange)
     exchange->reply.waiting.ms = 0;
 }
 
+/* What anyone may get, such as /healthz, is in memory, and so is served while a database hangs. */
+static bool may_read_store(const struct route *route)
+{
+    return route && !(route->traits & ROUTE_PUBLIC && text_equal(route->method, "GET"));
+}
+
 static void choose_lane(struct exchange *exchange)
 {
     const struct request *req = &exchange->request;
     const struct route *route = exchange->trace.route;
 
     exchange->traits = route ? route->traits : 0;
-    if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW)
+    if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW ||
+        (store_may_block(exchange->service->workplace->gate->store) && may_read_store(route)))
         exchange->lane = LANE_WORK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/instant.h"
 #include "base/utf8.h"
 #include "server/listener.h"
+#include "store/store.h"
 #include "system/http_url.h"
 #include "system/log.h"
 
@@ -55,6 +56,11 @@ static bool read_log_format(const char *text, void *field)
 static bool read_base_url(const char *text, void *field)
 {
     return read_text(text, field) && !http_url_prefix_fault(text);
+}
+
+static bool read_database(const char *text, void *field)
+{
+    return read_path(text, field) && store_is_url(text);
 }
 
 static bool read_switch(const char *text, void *field)
@@ -133,6 +139,8 @@ const struct setting_type setting_log_format = {"FORMAT", "text or json", read_l
                                                 false};
 const struct setting_type setting_base_url = {
     "URL", "a URL of http or https with no user, query or fragment", read_base_url, false, false};
+const struct setting_type setting_database = {
+    "URL", "a URL that starts with postgres:// or postgresql://", read_database, false, false};
 const struct setting_type setting_switch = {"", "true or false", read_switch, false, false};
 const struct setting_type setting_count = {"N", "a whole number from 1 to 1000000", read_count,
                                            false, false};

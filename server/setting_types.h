@@ -13,6 +13,7 @@ struct setting_type {
 
 /* Their fields are `const char *`, which borrows the text. */
 extern const struct setting_type setting_text, setting_base_url, setting_path, setting_folder;
+extern const struct setting_type setting_database;
 
 /* `gid_t` */
 extern const struct setting_type setting_group;

@@ -33,7 +33,7 @@ static const struct setting table[] = {
     {SETTING(socket_group, group), NULL, "a group that may use Unix sockets too"},
     {SETTING(drain_timeout, duration), "5s", "how long a stop waits for requests under way"},
     {SETTING(data, path), "handgate-data", "the folder for the store and the keys"},
-    {SETTING(db, text), NULL, "a postgres:// URL, in place of SQLite in the data folder"},
+    {SETTING(db, database), NULL, "a postgres:// URL, in place of SQLite in the data folder"},
     {SETTING(signing_keys, path), NULL, "the signing keys' file, which replicas share"},
     {SETTING(contracts, folder), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
@@ -194,6 +194,8 @@ static bool gather_value(struct arena *arena, const char *path, const struct set
 static const char *show_value(struct arena *arena, const struct setting_type *type,
                               const char *text)
 {
+    if (type == &setting_database)
+        return "something else, which may hold a password and is not shown";
     /* What stands before an @ or after a ? may be a secret. */
     if (type == &setting_base_url && strpbrk(text, "@?"))
         return "one with @ or ?";
