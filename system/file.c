@@ -91,9 +91,11 @@ bool file_write_secret(struct arena *arena, const char *path, struct bytes bytes
     const char *draft = arena_printf(arena, "%s.new", path);
 
     unlink(draft); /* one that was left behind may have another mode */
-    if (!write_and_sync(draft, bytes) || rename(draft, path) != 0)
-        return fail(err, "write", path);
-    return file_sync_parent(arena, path, err);
+    if (write_and_sync(draft, bytes) && rename(draft, path) == 0)
+        return file_sync_parent(arena, path, err);
+    fail(err, "write", path);
+    unlink(draft);
+    return false;
 }
 
 bool file_exists(const char *path)

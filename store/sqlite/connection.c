@@ -1,5 +1,7 @@
 #include "store/sqlite/connection.h"
 
+#include "store/sqlite/disk.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,12 +19,23 @@ struct statement {
     char sql[]; /* a query's clause, or plain SQL */
 };
 
+bool connection_fail_as_damaged(const char *cause, struct error *err)
+{
+    return FAIL(err, ERR_STORE_UNAVAILABLE,
+                "the store is damaged: %s; put the file back, or restore a backup",
+                cause ? cause : "a page does not match its checksum");
+}
+
 bool connection_fail(const struct connection *connection, struct error *err)
 {
     int code = sqlite3_errcode(connection->db) & 0xFF;
     int cause =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection->db) : 0;
 
+    if (sqlite3_extended_errcode(connection->db) == SQLITE_IOERR_DATA)
+        return connection_fail_as_damaged(NULL, err);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return connection_fail_as_damaged(sqlite3_errmsg(connection->db), err);
     return FAIL(err, ERR_STORE_UNAVAILABLE, "the store failed: %s%s%s",
                 sqlite3_errmsg(connection->db), cause ? ": " : "", cause ? strerror(cause) : "");
 }
@@ -32,7 +45,7 @@ struct connection *connection_open(const char *path, enum connection_use use, st
     int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE |
                 (use == CONNECTION_READS ? SQLITE_OPEN_READONLY
                                          : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    struct connection *connection = calloc(1, sizeof *connection);
+    struct connection *connection = disk_install() ? calloc(1, sizeof *connection) : NULL;
 
     if (!connection) {
         error_no_memory(err);
@@ -44,6 +57,8 @@ struct connection *connection_open(const char *path, enum connection_use use, st
         return NULL;
     }
     sqlite3_busy_timeout(connection->db, CONNECTION_BUSY_TIMEOUT_MS);
+    if (use == CONNECTION_WRITES)
+        disk_make_room_for_checksums(connection->db);
     return connection;
 }
 

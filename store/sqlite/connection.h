@@ -29,6 +29,9 @@ void connection_close(struct connection *connection);
 /* Fills `err` with SQLite's last error, and returns false. */
 bool connection_fail(const struct connection *connection, struct error *err);
 
+/* The same for damage. With no `cause`, it is a checksum that does not match. */
+bool connection_fail_as_damaged(const char *cause, struct error *err);
+
 /* Runs one statement that takes and gives nothing, and keeps it prepared. */
 MUST_USE bool connection_run(struct connection *connection, const char *sql, struct error *err);
 

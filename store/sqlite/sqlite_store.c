@@ -1,9 +1,12 @@
 /* The SQLite backend: one writer, and a connection for each thread that reads. */
+#include "store/sqlite/disk.h"
+#include "store/sqlite/log_check.h"
 #include "store/sqlite/migrations.h"
 #include "store/sqlite/scrub.h"
 #include "store/sqlite/select.h"
 #include "store/sqlite/writer.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +17,7 @@ struct sqlite_store {
     struct connection *writing;
     struct writer *writer;
     struct database_files files;
+    struct disk_damage damage;
     char path[];
 };
 
@@ -40,6 +44,8 @@ static struct connection *thread_reader(struct sqlite_store *sqlite, struct erro
         error_no_memory(err);
         return NULL;
     }
+    if (reader)
+        disk_report_to(reader->db, &sqlite->damage);
     return reader;
 }
 
@@ -86,7 +92,10 @@ static bool sqlite_is_ready(struct store *store, struct error *err)
     int64_t contracts;
 
     return reader && connection_ask(reader, "SELECT count(*) FROM contracts", &contracts, err) &&
-           database_files_check(&sqlite->files, err) && writer_is_ready(sqlite->writer, err);
+           database_files_check(&sqlite->files, err) &&
+           (!disk_is_still_damaged(reader->db, &sqlite->damage) ||
+            connection_fail_as_damaged(NULL, err)) &&
+           writer_is_ready(sqlite->writer, err);
 }
 
 static bool sqlite_scrub(struct store *store, struct error *err)
@@ -117,14 +126,25 @@ static const struct backend sqlite_backend = {
     .close = sqlite_close,
 };
 
+/* A process that was killed between a commit's write and its sync has left that commit in the
+ * system's memory alone. Readers will see it, so it must be on disk first. */
+static bool sync_what_was_left(struct connection *connection, struct error *err)
+{
+    return disk_sync_log(connection->db) == SQLITE_OK ||
+           FAIL(err, ERR_STORE_UNAVAILABLE, "cannot sync its -wal file: %s", strerror(errno));
+}
+
 static bool start(struct sqlite_store *sqlite, struct error *err)
 {
+    if (!log_check(sqlite->path, err))
+        return false;
     sqlite->writing = connection_open(sqlite->path, CONNECTION_WRITES, err);
     if (!sqlite->writing || !migrations_check(sqlite->writing, err) ||
         !connection_run_script(sqlite->writing, writer_settings, err) ||
-        !migrations_apply(sqlite->writing, err) ||
+        !migrations_apply(sqlite->writing, err) || !sync_what_was_left(sqlite->writing, err) ||
         !database_files_note(&sqlite->files, sqlite->path, sqlite->writing, err))
         return false;
+    disk_report_to(sqlite->writing->db, &sqlite->damage);
     sqlite->writer = writer_start(&sqlite->store, sqlite->writing, &sqlite->files, err);
     return sqlite->writer != NULL;
 }
