@@ -1380,7 +1380,7 @@ components:
     Wait:
       name: wait
       in: query
-      description: How long to wait while there is nothing. Seconds, or a time such as `30s`, up to `10m`.
+      description: How long to wait while there is nothing. Seconds, or a time such as `30s`, up to the server's `--max-wait`.
       schema: {type: string}
     BriefFormat:
       name: format
@@ -1754,7 +1754,7 @@ components:
         artifacts:
           description: Files, by name. A name is one file name of at most 200 bytes.
           type: object
-          maxProperties: 900
+          maxProperties: 5000
           additionalProperties:
             type: object
             minProperties: 1

@@ -44,7 +44,9 @@ struct arena {
     struct block *newest;
     struct deferred *deferred;
     jmp_buf *escape;
-    bool hit_cap; /* why the last allocation failed */
+    struct quota *quota; /* may be NULL */
+    bool is_starved;     /* the quota has refused once */
+    bool hit_cap;        /* why the last allocation failed */
 };
 
 struct arena *arena_new(size_t cap)
@@ -53,6 +55,11 @@ struct arena *arena_new(size_t cap)
     if (arena)
         arena->cap = cap < SIZE_MAX / 2 ? cap : SIZE_MAX / 2;
     return arena;
+}
+
+void arena_draw_on(struct arena *arena, struct quota *quota)
+{
+    arena->quota = quota;
 }
 
 void arena_free(struct arena *arena)
@@ -65,7 +72,14 @@ void arena_free(struct arena *arena)
         older = block->older;
         free(block);
     }
+    quota_give_back(arena->quota, arena->size);
     free(arena);
+}
+
+static bool fail_starved(struct error *err)
+{
+    return FAIL(err, ERR_OVERLOADED,
+                "other requests are using the memory that --max-work-memory allows; try again");
 }
 
 bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *err), void *context,
@@ -76,6 +90,8 @@ bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *er
 
     if (setjmp(escape)) {
         arena->escape = outer;
+        if (arena->is_starved)
+            return fail_starved(err);
         if (!arena->hit_cap)
             return FAIL_NO_MEMORY(err);
         return FAIL(err, ERR_TOO_LARGE, "this input needs more than the limit of %zu MiB of memory",
@@ -84,7 +100,7 @@ bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *er
     arena->escape = &escape;
     bool succeeded = work(context, err);
     arena->escape = outer;
-    return succeeded;
+    return arena->is_starved ? fail_starved(err) : succeeded;
 }
 
 static _Noreturn void abandon(struct arena *arena)
@@ -95,15 +111,27 @@ static _Noreturn void abandon(struct arena *arena)
     abort();
 }
 
-static bool has_room(struct arena *arena, size_t more)
+/* Makes a block of `size` bytes, which may be NULL, larger by `more`. NULL leaves it as it was. */
+static struct block *enlarge(struct arena *arena, struct block *block, size_t size, size_t more)
 {
     arena->hit_cap = more > arena->cap - arena->size;
-    return !arena->hit_cap;
+    if (arena->hit_cap)
+        return NULL;
+    if (!quota_take(arena->quota, arena->size, more)) {
+        arena->is_starved = true;
+        return NULL;
+    }
+    block = realloc(block, sizeof *block + size + more);
+    if (block)
+        arena->size += more;
+    else
+        quota_give_back(arena->quota, more);
+    return block;
 }
 
 static char *add_block(struct arena *arena, size_t size)
 {
-    struct block *block = has_room(arena, size) ? malloc(sizeof *block + size) : NULL;
+    struct block *block = enlarge(arena, NULL, 0, size);
     if (!block)
         return NULL;
     block->older = arena->newest;
@@ -111,7 +139,6 @@ static char *add_block(struct arena *arena, size_t size)
     if (arena->newest)
         arena->newest->newer = block;
     arena->newest = block;
-    arena->size += size;
     return block->bytes;
 }
 
@@ -164,13 +191,12 @@ static void *grow_block(struct arena *arena, void *old, size_t old_size, size_t 
 {
     struct block *block = (struct block *)((char *)old - offsetof(struct block, bytes));
 
-    block = has_room(arena, size - old_size) ? realloc(block, sizeof *block + size) : NULL;
+    block = enlarge(arena, block, old_size, size - old_size);
     if (!block)
         abandon(arena);
     if (block->older)
         block->older->newer = block;
     *(block->newer ? &block->newer->older : &arena->newest) = block;
-    arena->size += size - old_size;
     return block->bytes;
 }
 

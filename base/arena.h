@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/quota.h"
 
 #include <stddef.h>
 
@@ -19,13 +20,17 @@ struct arena;
 /* Returns an empty arena that may grow to `cap` bytes, or NULL if the system has no memory. */
 MUST_USE struct arena *arena_new(size_t cap);
 
+/* Makes an empty arena draw on `quota` too, which must outlive it. Once that has refused, even
+ * an arena_try_alloc(), every arena_run() fails: no result may depend on what others were doing. */
+void arena_draw_on(struct arena *arena, struct quota *quota);
+
 /* Runs what was deferred, last first, and frees everything. Takes NULL. */
 void arena_free(struct arena *arena);
 
 /* Returns what `work` returns, or false if the arena ran out meanwhile:
  *
  * ERR_TOO_LARGE   the cap was reached
- * ERR_OVERLOADED  the system has no memory
+ * ERR_OVERLOADED  the system has no memory, or the quota has none
  *
  * Calls may nest. Running out with no arena_run() under way aborts the process. */
 MUST_USE bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *err),

@@ -4,7 +4,7 @@
 #include "base/json.h"
 
 enum {
-    ARTIFACTS_MAX_COUNT = 900,
+    ARTIFACTS_MAX_COUNT = 5000, /* the most that a server can be set to take */
     ARTIFACT_MAX_NAME = 200
 };
 

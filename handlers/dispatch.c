@@ -5,7 +5,9 @@
 #include "handlers/fields.h"
 #include "handlers/forward_auth.h"
 #include "handlers/idempotency.h"
+#include "handlers/resources.h"
 #include "handlers/routes.h"
+#include "handoffs/hook.h"
 
 #include <string.h>
 #include <strings.h>
@@ -65,14 +67,37 @@ struct reply dispatch_refusal(const struct request *req, struct arena *arena,
                                                        : reply_error(arena, err, NULL);
 }
 
-struct reply dispatch(struct request *req, struct call call)
+static const struct route *begin(struct request *req, struct call call)
 {
-    const struct route *route = routes_find(req->method, req->target);
-    struct error err;
-
     req->arena = call.arena;
     req->call = call;
     req->handoff = req->path[0] = NULL;
+    return routes_find(req->method, req->target);
+}
+
+bool dispatch_vet(struct request *req, struct call call, enum body_source *source,
+                  struct error *err)
+{
+    const struct route *route = begin(req, call);
+
+    *source = BODY_UNREAD;
+    if (!route || route->traits & ROUTE_FORWARD_AUTH)
+        return true;
+    if (!admit_caller(route, req, err))
+        return false;
+    if (!(route->traits & ROUTE_PUBLIC))
+        *source = BODY_OF_CALLER;
+    else if (route->handle == handle_hook_receive && routes_read_path(route, req) &&
+             hook_find(call.gate->hooks, req->path[0]))
+        *source = BODY_OF_STRANGER;
+    return true;
+}
+
+struct reply dispatch(struct request *req, struct call call)
+{
+    const struct route *route = begin(req, call);
+    struct error err;
+
     if (!route)
         return refuse_target(req);
     if (route->traits & ROUTE_FORWARD_AUTH)

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/text.h"
+#include "contracts/artifacts.h"
 
 enum {
-    FORM_MAX_PARTS = 1000
+    FORM_MAX_PARTS = ARTIFACTS_MAX_COUNT + 100
 };
 
 struct form_part {

@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    LONGEST_WAIT_MS = 10 * 60 * 1000
-};
-
 /* Seconds, or a duration such as 30s. */
 static bool read_wait(const struct request *req, const char *text, int64_t *ms, struct error *err)
 {
@@ -16,10 +12,11 @@ static bool read_wait(const struct request *req, const char *text, int64_t *ms, 
                                ? text
                                : arena_printf(req->arena, "%ss", text);
 
-    return (duration_read(duration, ms) && *ms <= LONGEST_WAIT_MS) ||
+    return (duration_read(duration, ms) && *ms <= req->call.gate->max_wait) ||
            FAIL(err, ERR_INVALID_REQUEST,
                 "in the query, \"wait\" must be a number of seconds, or a time such as 30s, up to "
-                "10m");
+                "%.15gs, which --max-wait sets",
+                (double)req->call.gate->max_wait / 1000);
 }
 
 /* Requests with the same topic would all get the same answer, so one may ask for all. */

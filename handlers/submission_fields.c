@@ -47,6 +47,13 @@ static bool read_artifacts(struct arena *arena, const cJSON *given, struct artif
     return true;
 }
 
+static bool check_count(const struct artifacts *artifacts, size_t most, struct error *err)
+{
+    return artifacts->count <= most ||
+           FAIL(err, ERR_INVALID_REQUEST,
+                "a submission has at most %zu artifacts, which --max-artifacts sets", most);
+}
+
 bool submission_fields_read(const struct request *req, struct submission *submission,
                             struct error *err)
 {
@@ -68,5 +75,6 @@ bool submission_fields_read(const struct request *req, struct submission *submis
         (struct submission){.may_defer = preference && strcasestr(preference, "respond-async")};
     const cJSON *body = body_read_object(req, &submission->given.artifacts, err);
     return body && fields_read(req->arena, body, fields, COUNT(fields), err) &&
-           read_artifacts(req->arena, artifacts, &submission->given.artifacts, err);
+           read_artifacts(req->arena, artifacts, &submission->given.artifacts, err) &&
+           check_count(&submission->given.artifacts, req->call.gate->max_artifacts, err);
 }

@@ -20,6 +20,8 @@ struct gate {
     struct metrics *metrics;
     const char *issuer;
     bool require_keys;
+    size_t max_artifacts; /* in one submission */
+    int64_t max_wait;     /* of a long poll, in milliseconds */
 };
 
 /* Where work runs. A thread of one lane may do the work of those before it. */

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 enum {
     BUCKETS = 1024,
@@ -13,9 +14,11 @@ enum {
     NAMES_CONSIDERED = 200
 };
 
-/* It lives in its own arena. */
+/* It lives in its own arena, for as long as the catalog or a call holds it. */
 struct entry {
     struct entry *next;
+    TAILQ_ENTRY(entry) use;
+    atomic_size_t holders;
     struct arena *arena;
     const char *digest;
     const struct contract *contract;
@@ -24,41 +27,82 @@ struct entry {
 struct catalog {
     pthread_mutex_t lock;
     struct entry *buckets[BUCKETS];
+    TAILQ_HEAD(, entry) by_use; /* the latest is last */
+    size_t size, most;          /* bytes */
 };
 
-struct catalog *catalog_new(void)
+struct catalog *catalog_new(size_t size)
 {
     struct catalog *catalog = calloc(1, sizeof *catalog);
-    if (catalog)
-        pthread_mutex_init(&catalog->lock, NULL);
+
+    if (!catalog)
+        return NULL;
+    pthread_mutex_init(&catalog->lock, NULL);
+    TAILQ_INIT(&catalog->by_use);
+    catalog->most = size;
     return catalog;
+}
+
+static void let_go(void *held)
+{
+    struct entry *entry = held;
+
+    if (--entry->holders == 0)
+        arena_free(entry->arena);
+}
+
+static struct entry **link_to(struct catalog *catalog, const char *digest)
+{
+    struct entry **link = &catalog->buckets[text_hash(digest, strlen(digest)) % BUCKETS];
+
+    while (*link && strcmp((*link)->digest, digest) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+static void forget_oldest(struct catalog *catalog)
+{
+    struct entry *entry = TAILQ_FIRST(&catalog->by_use);
+
+    *link_to(catalog, entry->digest) = entry->next;
+    TAILQ_REMOVE(&catalog->by_use, entry, use);
+    catalog->size -= arena_size(entry->arena);
+    let_go(entry);
 }
 
 void catalog_free(struct catalog *catalog)
 {
-    for (size_t i = 0; catalog && i < BUCKETS; i++) {
-        for (struct entry *entry = catalog->buckets[i], *next; entry; entry = next) {
-            next = entry->next;
-            arena_free(entry->arena);
-        }
-    }
+    while (catalog && !TAILQ_EMPTY(&catalog->by_use))
+        forget_oldest(catalog);
     free(catalog);
 }
 
-/* The entry for `digest`. If there is none, `fresh` becomes it, unless that is NULL. */
-static const struct entry *find_or_put(struct catalog *catalog, const char *digest,
-                                       struct entry *fresh)
+/* The entry for `digest`, for the caller to let go of. If there is none, `fresh` becomes it, unless
+ * that is NULL. */
+static struct entry *find_or_put(struct catalog *catalog, const char *digest, struct entry *fresh)
 {
-    struct entry **link = &catalog->buckets[text_hash(digest, strlen(digest)) % BUCKETS];
-
     pthread_mutex_lock(&catalog->lock);
-    while (*link && strcmp((*link)->digest, digest) != 0)
-        link = &(*link)->next;
-    if (!*link)
-        *link = fresh;
-    const struct entry *entry = *link;
+    struct entry **link = link_to(catalog, digest), *entry = *link;
+    if (entry) {
+        TAILQ_REMOVE(&catalog->by_use, entry, use);
+    } else if (fresh) {
+        entry = *link = fresh;
+        catalog->size += arena_size(fresh->arena);
+    }
+    if (entry) {
+        entry->holders++;
+        TAILQ_INSERT_TAIL(&catalog->by_use, entry, use);
+        while (catalog->size > catalog->most && TAILQ_FIRST(&catalog->by_use) != entry)
+            forget_oldest(catalog);
+    }
     pthread_mutex_unlock(&catalog->lock);
     return entry;
+}
+
+static const struct contract *lend(const struct call *call, struct entry *entry)
+{
+    arena_defer(call->arena, let_go, entry);
+    return entry->contract;
 }
 
 struct compilation {
@@ -86,12 +130,12 @@ static bool compile(void *context, struct error *err)
                     "the store is damaged: the contract \"%s\" does not match its digest",
                     contract->name);
     job->entry = arena_alloc(job->arena, sizeof *job->entry);
-    *job->entry =
-        (struct entry){.arena = job->arena, .digest = contract->digest, .contract = contract};
+    *job->entry = (struct entry){
+        .holders = 1, .arena = job->arena, .digest = contract->digest, .contract = contract};
     return true;
 }
 
-const struct contract *catalog_add(struct catalog *catalog, const char *digest,
+const struct contract *catalog_add(const struct call *call, const char *digest,
                                    const char *document, struct error *err)
 {
     struct compilation job = {arena_new(CONTRACT_MEMORY), digest, document, NULL};
@@ -100,24 +144,25 @@ const struct contract *catalog_add(struct catalog *catalog, const char *digest,
         error_no_memory(err);
         return NULL;
     }
-    const struct entry *entry =
-        arena_run(job.arena, compile, &job, err) ? find_or_put(catalog, digest, job.entry) : NULL;
+    struct entry *entry = arena_run(job.arena, compile, &job, err)
+                              ? find_or_put(call->gate->catalog, digest, job.entry)
+                              : NULL;
     if (!entry || entry != job.entry)
         arena_free(job.arena);
-    return entry ? entry->contract : NULL;
+    return entry ? lend(call, entry) : NULL;
 }
 
 const struct contract *catalog_get(const struct call *call, const char *name, int64_t version,
                                    const char *digest, struct error *err)
 {
-    const struct entry *entry = find_or_put(call->gate->catalog, digest, NULL);
+    struct entry *entry = find_or_put(call->gate->catalog, digest, NULL);
     struct version_row *row;
 
     if (entry)
-        return entry->contract;
+        return lend(call, entry);
     if (!read_version(call_reading(call, err), name, version, &row))
         return NULL;
-    return catalog_add(call->gate->catalog, digest, row ? row->document : NULL, err);
+    return catalog_add(call, digest, row ? row->document : NULL, err);
 }
 
 static void fail_unknown(const struct call *call, const char *name, struct error *err)

@@ -1,15 +1,17 @@
-/* Compiled contracts, kept by digest so that each is compiled once. Threads may share a catalog. */
+/* Compiled contracts, kept by digest so that each is compiled once. Threads may share a catalog.
+ * A contract that it gives out lives at least as long as the call's arena. */
 #pragma once
 
 #include "contracts/contract.h"
 #include "handoffs/call.h"
 
-/* NULL if the system has no memory. */
-MUST_USE struct catalog *catalog_new(void);
+/* Past `size` bytes it forgets those that were used longest ago. NULL if the system has no memory.
+ */
+MUST_USE struct catalog *catalog_new(size_t size);
 void catalog_free(struct catalog *catalog);
 
-/* The contract that this JSON text, with this digest, holds. It lives as long as the catalog. */
-MUST_USE const struct contract *catalog_add(struct catalog *catalog, const char *digest,
+/* The contract that this JSON text, with this digest, holds. */
+MUST_USE const struct contract *catalog_add(const struct call *call, const char *digest,
                                             const char *document, struct error *err);
 
 /* A published version, read from the store unless the catalog has it. */

@@ -82,7 +82,7 @@ static bool add_version(struct call *call, const struct publication *publication
     };
     change_insert(&call->change, &versions_table, row);
     /* Compiling the text that will be stored proves that a later start can read it. */
-    return catalog_add(call->gate->catalog, row->digest, row->document, err) != NULL;
+    return catalog_add(call, row->digest, row->document, err) != NULL;
 }
 
 bool publication_publish(struct call *call, const struct publication *publication,

@@ -5,16 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
-/* What the library keeps for each header, cookie and query parameter. */
 enum {
-    HEADER_OVERHEAD = 64
+    HEADER_OVERHEAD = 64, /* what the library keeps for each header, cookie and query parameter */
+    PROGRESS = 64 * 1024, /* bytes of a body that count as getting somewhere */
+    SLOW_PART = 20,       /* of --request-timeout: to get nowhere for so long is to be slow */
 };
 
 enum phase {
     PHASE_IDLE,
     PHASE_HEADERS,
+    PHASE_VETTING,
     PHASE_BODY,
     PHASE_AT_WORK
 };
@@ -46,11 +47,24 @@ void clients_init(struct clients *clients, const struct workplace *workplace)
     const struct settings *settings = workplace->settings;
 
     *clients = (struct clients){
-        .service = {workplace, suspend, resume},
+        .service = {.workplace = workplace, .suspend = suspend, .resume = resume},
         .deadlines.lock = PTHREAD_MUTEX_INITIALIZER,
-        .uploads = {(size_t)settings->max_body,
-                    (size_t)MAX(settings->max_bodies, settings->max_body), 0},
     };
+    upload_limits_init(&clients->uploads, (size_t)settings->max_body, (size_t)settings->max_bodies);
+    quota_init(&clients->service.memory, (size_t)settings->max_work_memory,
+               (size_t)settings->max_request_memory);
+}
+
+void clients_enforce_deadlines(struct clients *clients)
+{
+    struct quota *const quotas[] = {&clients->uploads.all, &clients->uploads.strangers,
+                                    &clients->service.memory};
+
+    deadlines_enforce(&clients->deadlines);
+    for (size_t i = 0; i < COUNT(quotas); i++)
+        if (quota_was_short(quotas[i]))
+            deadlines_drop_slow(&clients->deadlines,
+                                clients->service.workplace->settings->request_timeout / SLOW_PART);
 }
 
 static const char *find_header(const struct request *req, const char *name)
@@ -90,7 +104,12 @@ static struct client *client_of(struct MHD_Connection *connection)
 static void enter(struct clients *clients, struct client *client, enum phase phase)
 {
     const struct settings *settings = clients->service.workplace->settings;
-    atomic_size_t *const counts[] = {NULL, &clients->reading, &clients->reading, &clients->at_work};
+    atomic_size_t *const counts[] = {
+        [PHASE_HEADERS] = &clients->reading,
+        [PHASE_VETTING] = &clients->at_work,
+        [PHASE_BODY] = &clients->reading,
+        [PHASE_AT_WORK] = &clients->at_work,
+    };
 
     if (counts[phase])
         ++*counts[phase];
@@ -98,11 +117,26 @@ static void enter(struct clients *clients, struct client *client, enum phase pha
         --*counts[client->phase];
     client->phase = phase;
     if (phase == PHASE_IDLE)
-        deadline_set(&client->deadline, settings->idle_timeout);
+        deadline_set(&client->deadline, settings->idle_timeout, TENURE_IDLE);
     else if (phase == PHASE_HEADERS)
-        deadline_set(&client->deadline, settings->request_timeout);
-    else if (phase == PHASE_AT_WORK)
-        deadline_clear(&client->deadline);
+        deadline_set(&client->deadline, settings->request_timeout, TENURE_IDLE);
+}
+
+/* Takes the request out of the client's hands, or refuses it. */
+static bool take_over(struct clients *clients, struct client *client, enum phase phase)
+{
+    struct error err;
+
+    /* Counted as at work first, so that a stop either waits for it or is seen by it. */
+    enter(clients, client, phase);
+    if (!deadline_clear(&client->deadline))
+        error_set(&err, ERR_OVERLOADED, "the connection was dropped, and nothing was done");
+    else if (clients->is_closed)
+        error_set(&err, ERR_SHUTTING_DOWN, "nothing was done; send the request again");
+    else if (upload_check(&client->upload, &err))
+        return true;
+    exchange_refuse(&client->exchange, &err);
+    return false;
 }
 
 static void end_request(struct clients *clients, struct client *client)
@@ -195,7 +229,8 @@ static enum MHD_Result send_reply(struct clients *clients, struct client *client
               clients->service.workplace->gate->metrics);
     if (!response)
         return MHD_NO;
-    deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout);
+    deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout,
+                 client->exchange.request.call.change.count > 0 ? TENURE_OWED : TENURE_HOLDING);
     bool queued =
         add_headers(response, &client->exchange, client->must_close || clients->is_closing) &&
         MHD_queue_response(connection, (unsigned)reply->status, response);
@@ -214,7 +249,7 @@ static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-static bool check_headers(struct MHD_Connection *connection, struct error *err)
+static bool check_headers(struct MHD_Connection *connection, size_t most, struct error *err)
 {
     int framings = 0;
     size_t size =
@@ -225,10 +260,11 @@ static bool check_headers(struct MHD_Connection *connection, struct error *err)
     int count = MHD_get_connection_values(
         connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
     const char *cookies = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Cookie");
-    if (size + (cookies ? strlen(cookies) : 0) + (size_t)count * HEADER_OVERHEAD >
-        CLIENT_MAX_HEADERS)
-        return FAIL(err, ERR_HEADERS_TOO_LARGE,
-                    "the URL and the headers are over the limit of %d bytes", CLIENT_MAX_HEADERS);
+    if (size + (cookies ? strlen(cookies) : 0) + (size_t)count * HEADER_OVERHEAD > most)
+        return FAIL(
+            err, ERR_HEADERS_TOO_LARGE,
+            "the URL and the headers are over the limit of %zu bytes, which --max-headers sets",
+            most);
 
     /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
     MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing, &framings);
@@ -237,11 +273,39 @@ static bool check_headers(struct MHD_Connection *connection, struct error *err)
                 "send one Content-Length, or Transfer-Encoding: chunked, and not both");
 }
 
-/* True if the request must be answered now, with its body unread. */
-static bool begin_request(struct clients *clients, struct client *client,
-                          struct MHD_Connection *connection, const char *method)
+/* What follows the headers. */
+enum opening {
+    READ_BODY,
+    WAIT_FOR_VETTING,
+    ANSWER_NOW
+};
+
+/* A client that is already sending would see a broken pipe, not the reason for a refusal, so its
+ * body is read and dropped first. */
+static enum opening open_body(struct clients *clients, struct client *client)
 {
     struct exchange *exchange = &client->exchange;
+    struct error err;
+
+    if (client->phase == PHASE_VETTING) {
+        upload_allow(&client->upload,
+                     exchange->stage == EXCHANGE_ANSWERED ? BODY_UNREAD : exchange->body_source);
+        deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout,
+                     TENURE_HOLDING);
+    }
+    enter(clients, client, PHASE_BODY);
+    if (exchange->stage != EXCHANGE_ANSWERED && !upload_check(&client->upload, &err))
+        exchange_refuse(exchange, &err);
+    return exchange->stage == EXCHANGE_ANSWERED && request_header(&exchange->request, "Expect")
+               ? ANSWER_NOW
+               : READ_BODY;
+}
+
+static enum opening begin_request(struct clients *clients, struct client *client,
+                                  struct MHD_Connection *connection, const char *method)
+{
+    struct exchange *exchange = &client->exchange;
+    const struct request *req = &exchange->request;
     struct error err;
 
     *exchange = (struct exchange){
@@ -256,36 +320,40 @@ static bool begin_request(struct clients *clients, struct client *client,
     };
     trace_begin(&exchange->trace, &exchange->request,
                 (uint64_t)client->deadline.socket << 32 | client->requests++);
-    enter(clients, client, PHASE_BODY);
-    client->must_close = !check_headers(connection, &err);
+    client->must_close =
+        !check_headers(connection, (size_t)clients->service.workplace->settings->max_headers, &err);
     if (client->must_close) {
+        enter(clients, client, PHASE_BODY);
         exchange_refuse(exchange, &err);
-        return true;
+        return ANSWER_NOW;
     }
-    upload_begin(&client->upload, request_header(&exchange->request, "Content-Length"),
-                 &clients->uploads);
-    /* A client that is already sending would see a broken pipe, not the reason, so its body is
-     * read and dropped first. */
-    if (!request_header(&exchange->request, "Expect") || upload_check(&client->upload, &err))
-        return false;
-    exchange_refuse(exchange, &err);
-    return true;
+    bool needs_vetting = upload_begin(&client->upload, request_header(req, "Content-Length"),
+                                      request_header(req, "Transfer-Encoding"), &clients->uploads);
+    if (needs_vetting && take_over(clients, client, PHASE_VETTING) && exchange_vet(exchange))
+        return WAIT_FOR_VETTING;
+    return open_body(clients, client);
+}
+
+static void read_part(struct client *client, const char *bytes, size_t size)
+{
+    size_t before = client->upload.size;
+
+    upload_add(&client->upload, bytes, size);
+    if (client->upload.data && client->upload.size / PROGRESS > before / PROGRESS)
+        deadline_note_progress(&client->deadline);
 }
 
 static void finish_reading(struct clients *clients, struct client *client)
 {
-    struct error err;
+    struct exchange *exchange = &client->exchange;
 
-    /* Counted as at work first, so that a stop either waits for it or is seen by it. */
-    enter(clients, client, PHASE_AT_WORK);
-    trace_resume(&client->exchange.trace);
-    client->exchange.request.is_during_drain = clients->is_closing;
-    client->exchange.request.body = upload_bytes(&client->upload);
-    if (clients->is_closed)
-        error_set(&err, ERR_SHUTTING_DOWN, "nothing was done; send the request again");
-    else if (upload_check(&client->upload, &err))
-        return;
-    exchange_refuse(&client->exchange, &err);
+    trace_resume(&exchange->trace);
+    if (exchange->stage == EXCHANGE_ANSWERED) {
+        enter(clients, client, PHASE_AT_WORK);
+    } else if (take_over(clients, client, PHASE_AT_WORK)) {
+        exchange->request.is_during_drain = clients->is_closing;
+        exchange->request.body = upload_bytes(&client->upload);
+    }
 }
 
 enum MHD_Result client_on_request(void *shared, struct MHD_Connection *connection, const char *path,
@@ -298,12 +366,14 @@ enum MHD_Result client_on_request(void *shared, struct MHD_Connection *connectio
     (void)path, (void)version;
     if (!client)
         return MHD_NO;
-    if (client->phase == PHASE_HEADERS)
-        return begin_request(clients, client, connection, method)
-                   ? send_reply(clients, client, connection)
-                   : MHD_YES;
+    if (client->phase == PHASE_HEADERS || client->phase == PHASE_VETTING) {
+        enum opening opening = client->phase == PHASE_HEADERS
+                                   ? begin_request(clients, client, connection, method)
+                                   : open_body(clients, client);
+        return opening == ANSWER_NOW ? send_reply(clients, client, connection) : MHD_YES;
+    }
     if (*upload_size > 0) {
-        upload_add(&client->upload, upload, *upload_size);
+        read_part(client, upload, *upload_size);
         *upload_size = 0;
         return MHD_YES;
     }

@@ -8,8 +8,8 @@
 #include <microhttpd.h>
 
 enum {
-    CLIENT_MAX_HEADERS = 24 * 1024,
-    CLIENT_BUFFER = 32 * 1024, /* the library's, for each connection */
+    CLIENT_REPLY_ROOM =
+        8 * 1024 /* in the library's buffer for a connection, beyond --max-headers */
 };
 
 /* What all connections share. Each callback takes it as its first argument. */
@@ -24,6 +24,9 @@ struct clients {
 };
 
 void clients_init(struct clients *clients, const struct workplace *workplace);
+
+/* Drops those that are overdue; and if memory was short, those that hold some and are slow. */
+void clients_enforce_deadlines(struct clients *clients);
 
 void client_on_connection(void *shared, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode event);

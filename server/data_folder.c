@@ -182,6 +182,8 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
     *gate = (struct gate){.surroundings = surroundings,
                           .metrics = metrics_new(arena),
                           .issuer = settings->issuer,
+                          .max_artifacts = (size_t)settings->max_artifacts,
+                          .max_wait = settings->max_wait,
                           .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);
     const char *database = in_folder(arena, settings, "handgate.db");
@@ -196,7 +198,7 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
     gate->keyring = keyring_open(arena, signing_keys, err);
     if (!gate->keyring)
         return NULL;
-    gate->catalog = catalog_new();
+    gate->catalog = catalog_new((size_t)settings->contract_cache);
     if (!gate->catalog)
         error_no_memory(err);
     return gate->catalog && prepare_keys(arena, gate, settings, err) ? gate : NULL;

@@ -1,17 +1,35 @@
 /* Deadlines for clients. The HTTP library's own timeout counts only idle time, so a client that
- * sends a byte now and then could keep a connection for ever. Threads may share the list. */
+ * sends a byte now and then could keep a connection for ever. Threads may share the list.
+ *
+ * To drop a client is to shut its socket; its own thread then closes it. */
 #pragma once
+
+#include "base/macros.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* One connection's. */
+enum {
+    DEADLINES_MOST_AT_ONCE = 64
+};
+
+/* What may end a client's time early. */
+enum tenure {
+    TENURE_IDLE,    /* a shortage of connections */
+    TENURE_HOLDING, /* that, or a shortage of memory */
+    TENURE_OWED,    /* nothing: it is taking the answer to a change */
+};
+
+/* One connection's. Times are on the steady clock. */
 struct deadline {
     struct deadline *previous, *next;
     int socket;
-    _Atomic int64_t due; /* on the steady clock; 0 while the wait is not the client's */
+    _Atomic int64_t due; /* 0 while the wait is not the client's, and below 0 once it is dropped */
+    _Atomic int64_t since; /* when the client last got anywhere */
+    _Atomic enum tenure tenure;
 };
 
 struct deadlines {
@@ -26,8 +44,20 @@ void deadlines_add(struct deadlines *list, struct deadline *deadline);
 void deadlines_remove(struct deadlines *list, struct deadline *deadline);
 
 /* Gives the client `ms` from now. */
-void deadline_set(struct deadline *deadline, int64_t ms);
-void deadline_clear(struct deadline *deadline);
+void deadline_set(struct deadline *deadline, int64_t ms, enum tenure tenure);
 
-/* Shuts the sockets that are overdue; their own threads then close them. */
+/* The client has got somewhere, and holds memory for it. Its time does not grow. */
+void deadline_note_progress(struct deadline *deadline);
+
+/* Stops the client's clock. False if it was dropped, so that no answer would reach it. */
+MUST_USE bool deadline_clear(struct deadline *deadline);
+
+/* Drops those that are overdue. */
 void deadlines_enforce(struct deadlines *list);
+
+/* Drops those that hold memory and have got nowhere for `ms`. */
+void deadlines_drop_slow(struct deadlines *list, int64_t ms);
+
+/* Drops those that have got nowhere for longest, and for `ms` at least, until `count` are on their
+ * way out. */
+void deadlines_drop_idlest(struct deadlines *list, size_t count, int64_t ms);

@@ -1,6 +1,5 @@
 #include "server/exchange.h"
 
-#include "handlers/dispatch.h"
 #include "handlers/routes.h"
 #include "handoffs/recovery.h"
 #include "system/clock.h"
@@ -56,6 +55,83 @@ void exchange_refuse(struct exchange *exchange, const struct error *err)
     }
 }
 
+static bool run_in_new_arena(struct exchange *exchange,
+                             bool (*work)(void *context, struct error *err))
+{
+    struct exchange_service *service = exchange->service;
+    struct error err;
+
+    if (renew_arena(exchange, (size_t)service->workplace->settings->max_request_memory, &err)) {
+        arena_draw_on(exchange->arena, &service->memory);
+        if (arena_run(exchange->arena, work, exchange, &err))
+            return true;
+    }
+    exchange_refuse(exchange, &err);
+    return false;
+}
+
+/* Adds one to `count`, or refuses the exchange. */
+static bool take_place(struct exchange *exchange, atomic_size_t *count, size_t most,
+                       const char *refusal)
+{
+    struct error err;
+
+    for (size_t taken = *count; taken < most;)
+        if (atomic_compare_exchange_weak(count, &taken, taken + 1))
+            return true;
+    error_set(&err, ERR_OVERLOADED, "%s; try again", refusal);
+    exchange_refuse(exchange, &err);
+    return false;
+}
+
+static bool join_queue(struct exchange *exchange, enum lane lane)
+{
+    struct exchange_service *service = exchange->service;
+
+    exchange->is_queued = take_place(exchange, &service->queued[lane],
+                                     (size_t)service->workplace->settings->max_queue,
+                                     "as many requests are waiting as --max-queue allows");
+    return exchange->is_queued;
+}
+
+static void leave_queue(struct exchange *exchange, enum lane lane)
+{
+    if (exchange->is_queued)
+        exchange->service->queued[lane]--;
+    exchange->is_queued = false;
+}
+
+static bool run_vetting(void *context, struct error *err)
+{
+    struct exchange *exchange = context;
+    struct call call =
+        call_begin(exchange->service->workplace->gate, exchange->arena, LANE_WORK, clock_now());
+    bool is_welcome = dispatch_vet(&exchange->request, call, &exchange->body_source, err);
+
+    trace_note(&exchange->trace, &exchange->request);
+    return is_welcome;
+}
+
+static void vet_in_lane(void *context)
+{
+    struct exchange *exchange = context;
+
+    leave_queue(exchange, LANE_WORK);
+    if (run_in_new_arena(exchange, run_vetting))
+        exchange_release(exchange);
+    exchange->service->resume(exchange->request.transport);
+}
+
+bool exchange_vet(struct exchange *exchange)
+{
+    if (!join_queue(exchange, LANE_WORK))
+        return false;
+    exchange->job = (struct job){.run = vet_in_lane, .context = exchange};
+    exchange->service->suspend(exchange->request.transport);
+    pool_add(exchange->service->workplace->lanes[LANE_WORK], &exchange->job);
+    return true;
+}
+
 static bool run_dispatch(void *context, struct error *err)
 {
     struct exchange *exchange = context;
@@ -81,14 +157,9 @@ enum next_step {
 static enum next_step handle(struct exchange *exchange)
 {
     struct call *call = &exchange->request.call;
-    struct error err;
 
-    if (!renew_arena(exchange, (size_t)exchange->service->workplace->settings->max_request_memory,
-                     &err) ||
-        !arena_run(exchange->arena, run_dispatch, exchange, &err)) {
-        exchange_refuse(exchange, &err);
+    if (!run_in_new_arena(exchange, run_dispatch))
         return SEND_REPLY;
-    }
     if (call->wanted_lane > exchange->lane) {
         exchange->lane = call->wanted_lane;
         return CHANGE_LANE;
@@ -128,12 +199,21 @@ static void begin_commit(struct exchange *exchange)
 
 static void handle_in_lane(void *context);
 
+/* One that runs again, after a conflict or for news, has had its wait and is not refused. */
+static bool may_enter_lane(struct exchange *exchange)
+{
+    if (exchange->queued_for == exchange->lane)
+        return true;
+    exchange->queued_for = exchange->lane;
+    return join_queue(exchange, exchange->lane);
+}
+
 /* The exchange is suspended. */
 static void take_step(struct exchange *exchange, enum next_step step)
 {
     if (step == COMMIT_CHANGE) {
         begin_commit(exchange);
-    } else if (step == CHANGE_LANE) {
+    } else if (step == CHANGE_LANE && may_enter_lane(exchange)) {
         exchange->job = (struct job){.run = handle_in_lane, .context = exchange};
         pool_add(exchange->service->workplace->lanes[exchange->lane], &exchange->job);
     } else {
@@ -143,7 +223,10 @@ static void take_step(struct exchange *exchange, enum next_step step)
 
 static void handle_in_lane(void *context)
 {
-    take_step(context, handle(context));
+    struct exchange *exchange = context;
+
+    leave_queue(exchange, exchange->lane);
+    take_step(exchange, handle(exchange));
 }
 
 static void settle(struct exchange *exchange)
@@ -183,6 +266,11 @@ static bool wait_for_news(struct exchange *exchange)
         waiter->until = clock_steady_ms() + exchange->reply.waiting.ms;
     if (clock_steady_ms() >= waiter->until)
         return false;
+    if (!exchange->is_polling &&
+        !take_place(exchange, &exchange->service->polls, exchange->service->most_polls,
+                    "as many long polls are waiting as --max-polls and --max-connections allow"))
+        return false;
+    exchange->is_polling = true;
     waiter->waiting = exchange->reply.waiting;
     waiter->wake = wake;
     waiter->context = exchange;
@@ -246,6 +334,9 @@ void exchange_release(struct exchange *exchange)
 
     arena_free(exchange->arena);
     exchange->arena = NULL;
+    if (exchange->is_polling)
+        exchange->service->polls--;
+    exchange->is_polling = false;
     if (was_large) /* the C library would keep those many small blocks */
         malloc_trim(0);
 }

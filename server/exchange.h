@@ -10,7 +10,7 @@
  * It knows nothing of the HTTP library. One thread works on an exchange at a time. */
 #pragma once
 
-#include "handlers/reply.h"
+#include "handlers/dispatch.h"
 #include "server/trace.h"
 #include "server/workplace.h"
 
@@ -21,6 +21,9 @@ struct exchange_service {
     void (*suspend)(void *transport);
     /* Called by that thread when it is done; the connection's thread then advances again. */
     void (*resume)(void *transport);
+    struct quota memory;              /* for their arenas */
+    atomic_size_t queued[LANE_COUNT]; /* those that wait for their first turn in a lane */
+    atomic_size_t polls, most_polls;
 };
 
 enum exchange_stage {
@@ -31,7 +34,7 @@ enum exchange_stage {
 };
 
 struct exchange {
-    const struct exchange_service *service;
+    struct exchange_service *service;
     struct request request;
     struct reply reply;
     struct trace trace; /* whoever makes the exchange begins and ends it */
@@ -39,12 +42,19 @@ struct exchange {
     enum lane lane;
     unsigned traits; /* of its route */
     int conflicts;
-    struct arena *arena; /* of the latest run */
+    enum lane queued_for;         /* the latest lane in which it was given a place */
+    bool is_queued, is_polling;   /* it is in the service's counts */
+    enum body_source body_source; /* what vetting found */
+    struct arena *arena;          /* of the latest run */
     struct commit commit;
     struct job job;
     struct waiter waiter;   /* whoever makes the exchange sets its socket */
     struct news_seen *seen; /* in the arena; NULL unless the route waits */
 };
+
+/* Finds out who sends the body, before it is read. The exchange is suspended meanwhile, and then
+ * has `body_source`, or else it is answered. False if it was refused at once. */
+MUST_USE bool exchange_vet(struct exchange *exchange);
 
 /* True when `reply` is ready. Otherwise the exchange was suspended. */
 MUST_USE bool exchange_advance(struct exchange *exchange);

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -15,6 +16,8 @@ enum {
     ACCEPTS_AT_ONCE = 64,
     QUIET_MS = 250, /* time for a client that has connected to begin its request */
     STOP_POLL_US = 5000,
+    OWN_DESCRIPTORS = 1000, /* kept for the store, probes and sandboxes; at most half of all */
+    CROWD_MS = 100,         /* shortages that follow within this time are one crowd's */
 };
 
 /* Each thread is a daemon of its own with no listening socket. Handing them connections in turn
@@ -28,6 +31,9 @@ struct http {
     struct clients clients;
     struct tls *tls;
     struct daemons plain, secure;
+    size_t room; /* for connections */
+    size_t dropped_at_once;
+    int64_t last_full; /* on the steady clock */
     size_t accepted;
     atomic_size_t closed;
     int64_t last_busy; /* in a drain, on the steady clock */
@@ -81,7 +87,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, bool is_tls)
         MHD_OPTION_URI_LOG_CALLBACK, client_on_target, clients,
         MHD_OPTION_NOTIFY_COMPLETED, client_on_end, clients,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + ACCEPTS_AT_ONCE,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BUFFER,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)settings->max_headers + CLIENT_REPLY_ROOM,
         MHD_OPTION_CONNECTION_TIMEOUT, timeout,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         is_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,
@@ -106,6 +112,20 @@ static void stop_daemons(const struct daemons *daemons)
         MHD_stop_daemon(daemons->items[i]);
 }
 
+/* The limit on descriptors can be changed from outside, so this is done again and again. */
+static void measure_room(struct http *http)
+{
+    struct exchange_service *service = &http->clients.service;
+    const struct settings *settings = service->workplace->settings;
+    struct rlimit files;
+
+    http->room = (size_t)settings->max_connections;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        http->room = MIN(http->room, files.rlim_cur - MIN(files.rlim_cur / 2, OWN_DESCRIPTORS));
+    /* Long polls are never dropped, so they must leave room for those who bring the news. */
+    service->most_polls = MIN((size_t)settings->max_polls, http->room / 2);
+}
+
 struct http *http_start(const struct workplace *workplace, struct tls *tls, struct error *err)
 {
     struct http *http = calloc(1, sizeof *http);
@@ -113,6 +133,7 @@ struct http *http_start(const struct workplace *workplace, struct tls *tls, stru
     if (http) {
         clients_init(&http->clients, workplace);
         http->tls = tls;
+        measure_room(http);
         if (start_daemons(http, &http->plain, false) &&
             (!tls || start_daemons(http, &http->secure, true)))
             return http;
@@ -122,18 +143,42 @@ struct http *http_start(const struct workplace *workplace, struct tls *tls, stru
     return NULL;
 }
 
+static bool has_queue(const struct listener *listener)
+{
+    struct pollfd queue = {.fd = listener->socket, .events = POLLIN};
+
+    return poll(&queue, 1, 0) > 0;
+}
+
+/* False if clients are waiting. One that comes alone costs one idle connection; for a crowd, more
+ * and more are dropped at a time. */
+static bool make_room(struct http *http, const struct listener *listener)
+{
+    int64_t now = clock_steady_ms();
+
+    if (!has_queue(listener))
+        return true;
+    http->dropped_at_once = now - http->last_full > CROWD_MS
+                                ? 1
+                                : MIN(2 * http->dropped_at_once, DEADLINES_MOST_AT_ONCE);
+    http->last_full = now;
+    deadlines_drop_idlest(&http->clients.deadlines, http->dropped_at_once, QUIET_MS);
+    return false;
+}
+
 bool http_accept(struct http *http, const struct listener *listener)
 {
     struct daemons *daemons = listener->is_tls ? &http->secure : &http->plain;
-    size_t open = http->clients.deadlines.count;
 
     for (size_t taken = 0; taken < ACCEPTS_AT_ONCE; taken++) {
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
-        if (open + taken >= (size_t)http->clients.service.workplace->settings->max_connections)
-            return false;
+        if (http->accepted - http->closed >= http->room)
+            return make_room(http, listener);
         int socket = accept4(listener->socket, (struct sockaddr *)&peer, &size,
                              SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket < 0 && (errno == EMFILE || errno == ENFILE))
+            return make_room(http, listener);
         if (socket < 0)
             return errno == EAGAIN || errno == ECONNABORTED;
         /* The library closes the socket if it cannot take it. */
@@ -147,7 +192,8 @@ bool http_accept(struct http *http, const struct listener *listener)
 
 void http_enforce_deadlines(struct http *http)
 {
-    deadlines_enforce(&http->clients.deadlines);
+    measure_room(http);
+    clients_enforce_deadlines(&http->clients);
     waiting_room_tick(http->clients.service.workplace->room);
 }
 
@@ -160,9 +206,7 @@ static void pause_briefly(struct http *http)
 /* Bounded by the queue's length, since clients may go on connecting. */
 static void empty_queue(struct http *http, const struct listener *listener)
 {
-    struct pollfd queue = {.fd = listener->socket, .events = POLLIN};
-
-    for (int taken = 0; taken <= SOMAXCONN && poll(&queue, 1, 0) > 0; taken += ACCEPTS_AT_ONCE)
+    for (int taken = 0; taken <= SOMAXCONN && has_queue(listener); taken += ACCEPTS_AT_ONCE)
         if (!http_accept(http, listener))
             return;
 }

@@ -12,7 +12,8 @@ struct http;
 MUST_USE struct http *http_start(const struct workplace *workplace, struct tls *tls,
                                  struct error *err);
 
-/* Takes the connections that wait on a listening socket. False if it cannot take more just now. */
+/* Takes the connections that wait on a listening socket. False if it cannot take more just now;
+ * it has then dropped idle clients, if there are any, so it is worth asking again soon. */
 MUST_USE bool http_accept(struct http *http, const struct listener *listener);
 
 /* Drops clients that are overdue, and ends long polls whose time is up. To be called a few times a

@@ -3,6 +3,7 @@
 #include "base/document.h"
 #include "base/json_print.h"
 #include "base/suggest.h"
+#include "contracts/artifacts.h"
 #include "contracts/diagnostics.h"
 #include "server/setting_types.h"
 #include "server/unix_socket.h"
@@ -13,7 +14,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_FILE = 1 << 20
+    LARGEST_FILE = 1 << 20,
+    LARGEST_HEADERS = 1 << 20, /* each connection has a buffer of that size */
 };
 
 struct setting {
@@ -46,7 +48,14 @@ static const struct setting table[] = {
     {SETTING(max_body, size), "32MiB", "the largest request body"},
     {SETTING(max_bodies, size), "512MiB", "the memory for all bodies in flight"},
     {SETTING(max_request_memory, size), "512MiB", "the memory that one request may take"},
+    {SETTING(max_work_memory, size), "1GiB", "the memory for all requests at work"},
+    {SETTING(contract_cache, size), "256MiB", "the memory for compiled contracts"},
+    {SETTING(max_headers, size), "24KiB", "the largest URL and headers of a request"},
+    {SETTING(max_artifacts, count), "900", "how many artifacts a submission may have"},
     {SETTING(max_connections, count), "10000", "how many connections may be open"},
+    {SETTING(max_queue, count), "1000", "how many requests may wait for each kind of thread"},
+    {SETTING(max_polls, count), "5000", "how many long polls may wait"},
+    {SETTING(max_wait, duration), "10m", "the longest that a long poll may wait"},
     {SETTING(request_timeout, duration), "60s",
      "the time to send a whole request, or to take a reply"},
     {SETTING(idle_timeout, duration), "60s", "how long an unused connection stays open"},
@@ -299,6 +308,13 @@ static bool check_tls_pair(const struct settings *settings, struct error *err)
                 settings->tls_cert ? "--tls-key" : "--tls-cert");
 }
 
+static bool check_ceiling(const struct given *given, const char *key, int64_t value, int ceiling,
+                          struct error *err)
+{
+    return value <= ceiling || FAIL(err, ERR_INVALID_CONFIGURATION, "%s must be at most %d",
+                                    source_of(given, key), ceiling);
+}
+
 bool settings_read(struct arena *arena, const struct settings_input *input,
                    struct settings *settings, struct error *err)
 {
@@ -318,7 +334,10 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
     settings->tls_cert_source = source_of(given, "tls_cert");
     settings->tls_key_source = source_of(given, "tls_key");
     settings->data_source = source_of(given, "data");
-    return check_tls_pair(settings, err);
+    return check_ceiling(given, "max_headers", settings->max_headers, LARGEST_HEADERS, err) &&
+           check_ceiling(given, "max_artifacts", settings->max_artifacts, ARTIFACTS_MAX_COUNT,
+                         err) &&
+           check_tls_pair(settings, err);
 }
 
 void settings_print_help(FILE *out)

@@ -1,21 +1,29 @@
 /* A request's body while it arrives. Past its limit, what comes is dropped. */
 #pragma once
 
+#include "base/quota.h"
 #include "base/text.h"
+#include "handlers/dispatch.h"
 
-#include <stdatomic.h>
+enum {
+    /* A body up to this size counts as part of its connection, so no other can crowd it out. */
+    UPLOAD_SMALL = 16 * 1024
+};
 
 /* Threads share them. */
 struct upload_limits {
-    size_t each, all; /* bytes */
-    atomic_size_t held;
+    size_t each; /* bytes */
+    struct quota all;
+    struct quota strangers; /* their part of it */
 };
 
 struct upload {
     struct upload_limits *limits;
+    struct quota *all, *part; /* what it draws on; each may be NULL */
     char *data;
     size_t size, capacity;
     size_t announced;
+    bool is_unread; /* its bytes are only counted */
     enum {
         UPLOAD_GOOD,
         UPLOAD_TOO_LARGE,
@@ -23,8 +31,13 @@ struct upload {
     } state;
 };
 
-/* `content_length` is that header, or NULL. */
-void upload_begin(struct upload *upload, const char *content_length, struct upload_limits *limits);
+void upload_limits_init(struct upload_limits *limits, size_t each, size_t all);
+
+/* `content_length` is that header, or NULL. True if the body may need shared memory: then
+ * upload_allow() must come before its bytes. */
+MUST_USE bool upload_begin(struct upload *upload, const char *content_length, bool is_chunked,
+                           struct upload_limits *limits);
+void upload_allow(struct upload *upload, enum body_source source);
 void upload_add(struct upload *upload, const char *bytes, size_t size);
 
 /* Whether the body is good so far.

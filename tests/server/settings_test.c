@@ -60,7 +60,9 @@ Test(settings, the_manual_lists_every_flag)
 {
     static char help[8192];
     FILE *out = fmemopen(help, sizeof help, "w");
-    const char *manual = test_file(test_project_path("docs/operating.md")).data;
+    const char *manual =
+        arena_printf(test_arena(), "%s%s", test_file(test_project_path("docs/operating.md")).data,
+                     test_file(test_project_path("docs/limits.md")).data);
     size_t flags = 0;
 
     settings_print_help(out);
