@@ -140,10 +140,14 @@ static bool read_part(struct arena *arena, struct bytes *rest, const char *delim
 
     if (!take_until(rest, delimiter, &part.content))
         return FAIL(err, ERR_INVALID_REQUEST, "the form is cut off in part %zu", form->count + 1);
-    if (!take_until(&part.content, "\r\n\r\n", &headers) || headers.size > LONGEST_PART_HEADERS)
+    if (!take_until(&part.content, "\r\n\r\n", &headers))
         return FAIL(err, ERR_INVALID_REQUEST,
                     "in part %zu of the form, no empty line (CRLF) ends the headers",
                     form->count + 1);
+    if (headers.size > strlen("\r\n") + LONGEST_PART_HEADERS)
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "in part %zu of the form, the headers are over the limit of %d bytes",
+                    form->count + 1, LONGEST_PART_HEADERS);
 
     const char *text = arena_strndup(arena, headers.data, headers.size);
     const char *disposition = strcasestr(text, "\r\nContent-Disposition:");
