@@ -2,6 +2,8 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "handoffs/keyring.h"
+#include "server/admin_key.h"
 #include "system/file.h"
 
 #include <string.h>
@@ -32,6 +34,17 @@ static const cJSON *send_one(const struct call *call, const struct client_reques
     return client_open(call, &client, err) ? client_send(&client, request, err) : NULL;
 }
 
+static void show_new_key(const struct call *call, const cJSON *key)
+{
+    struct arena *arena = call->arena;
+
+    if (output_json(call, key))
+        return;
+    output_line(arena, stderr, "created: %s, id %s; the key is shown only this once",
+                output_field(arena, key, "name"), output_field(arena, key, "id"));
+    output_line(arena, stdout, "%s", output_field(arena, key, "key"));
+}
+
 static bool create_key(struct call *call, struct error *err)
 {
     struct arena *arena = call->arena;
@@ -46,11 +59,8 @@ static bool create_key(struct call *call, struct error *err)
     json_set(arena, body, "roles", list_of(call, "role"));
     json_set(arena, body, "rights", list_of(call, "right"));
     const cJSON *key = send_one(call, &request, err);
-    if (key && !output_json(call, key)) {
-        output_line(arena, stderr, "created: %s, id %s; the key is shown only this once", name,
-                    output_field(arena, key, "id"));
-        output_line(arena, stdout, "%s", output_field(arena, key, "key"));
-    }
+    if (key)
+        show_new_key(call, key);
     return key;
 }
 
@@ -104,6 +114,31 @@ static bool show_admin_key(struct call *call, struct error *err)
     if (!output_json(call, view))
         output_line(arena, stdout, "%s", key);
     return true;
+}
+
+static bool recover_admin_key(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct settings settings;
+    const cJSON *key = client_read_server_settings(call, &settings, err)
+                           ? admin_key_recover(arena, &settings, err)
+                           : NULL;
+
+    if (key)
+        show_new_key(call, key);
+    return key;
+}
+
+static bool add_signing_key(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const char *path = call->arguments.operands[0];
+    const struct keyring *keyring =
+        keyring_add_to_file(arena, path, err) ? keyring_open(arena, path, err) : NULL;
+
+    if (keyring && !output_json(call, keyring_public_view(arena, keyring)))
+        output_line(arena, stdout, "added: %s", keyring_newest(keyring)->id);
+    return keyring;
 }
 
 /* A NULL key stands for the row of headings. */
@@ -201,11 +236,14 @@ const struct command command_keys_revoke = {
     .run = revoke_key,
 };
 
+// clang-format off
+#define OPTION_DATA_FOLDER                                                                         \
+    {.name = "data", .value = "DIR", .is_path = true,                                              \
+     .help = "the data folder (default: $HANDGATE_DATA, or as for `serve`)"}
+// clang-format on
+
 static const struct option show_admin_options[] = {
-    {.name = "data",
-     .value = "DIR",
-     .is_path = true,
-     .help = "the data folder (default: $HANDGATE_DATA, or as for `serve`)"},
+    OPTION_DATA_FOLDER,
     CLIENT_OPTION_CONFIG,
     OPTION_JSON,
     {0},
@@ -228,4 +266,35 @@ const struct command command_keys_rotate_signing = {
     .example = "keys rotate-signing --key-file handgate-data/admin.key",
     .syntax = {NULL, client_options},
     .run = rotate_signing_key,
+};
+
+static const struct option recover_admin_options[] = {
+    OPTION_DATA_FOLDER,
+    {.name = "db", .value = "URL", .help = "the PostgreSQL database (default: $HANDGATE_DB)"},
+    CLIENT_OPTION_CONFIG,
+    OPTION_JSON,
+    {0},
+};
+
+const struct command command_keys_recover_admin = {
+    .name = "keys recover-admin",
+    .summary = "Make an admin key when all are lost",
+    .details =
+        "It writes to the store itself, so it takes the data folder or the database, and no\n"
+        "key. Servers may keep running. Then revoke the keys that were lost.",
+    .example = "keys recover-admin --data /var/lib/handgate",
+    .syntax = {NULL, recover_admin_options},
+    .run = recover_admin_key,
+};
+
+static const struct option add_signing_options[] = {OPTION_JSON, {0}};
+
+const struct command command_keys_add_signing = {
+    .name = "keys add-signing",
+    .summary = "Add a new key to a file of signing keys",
+    .details = "For replicas that get --signing-keys read-only. The file is made if need be. Once\n"
+               "every replica has it, `handgate keys rotate-signing` puts the new key in force.",
+    .example = "keys add-signing signing-keys.json",
+    .syntax = {"FILE", add_signing_options},
+    .run = add_signing_key,
 };

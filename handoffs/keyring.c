@@ -2,13 +2,20 @@
 
 #include "base/base64.h"
 #include "base/digest.h"
+#include "base/encoding.h"
 #include "base/json_print.h"
 #include "base/json_read.h"
 #include "system/file.h"
 #include "system/random.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     LARGEST_FILE = 1 << 20
@@ -50,8 +57,8 @@ static bool generate_and_save(struct arena *arena, const char *path, struct sign
     }
     if (json_count(keys) > KEYRING_MAX_KEYS)
         return FAIL(err, ERR_WRONG_STATE,
-                    "there are %d signing keys, which is the most: stop Handgate and take the "
-                    "oldest out of signing-keys.json",
+                    "there are %d signing keys, which is the most: take the oldest out of "
+                    "their file",
                     KEYRING_MAX_KEYS);
     const char *text = arena_printf(arena, "%s\n", json_print(arena, set, JSON_PRETTY));
     return file_write_secret(arena, path, bytes_of(text), err);
@@ -114,7 +121,65 @@ static void close_keyring(void *handle)
         older = key->older;
         free(key);
     }
-    pthread_mutex_destroy(&keyring->rotation);
+    pthread_mutex_destroy(&keyring->refreshing);
+}
+
+static bool read_private_set(struct arena *arena, const char *path, struct bytes text,
+                             struct keyring *keyring, struct error *err)
+{
+    const cJSON *keys = encoding_decode(arena, text, &text, err)
+                            ? json_get(json_read(arena, text, err), "keys")
+                            : NULL;
+    size_t count = read_set(arena, keys, read_private_jwk, keyring);
+
+    /* The reader's own message could quote a secret. */
+    return (count > 0 && count == json_count(keys)) ||
+           FAIL(err, ERR_SYSTEM, "%s is damaged: it must be a JWK Set of private Ed25519 keys",
+                path);
+}
+
+struct addition {
+    struct arena *arena;
+    const char *path;
+    bool is_only_for_missing_file;
+};
+
+static bool add_to_file(void *context, struct error *err)
+{
+    const struct addition *addition = context;
+    struct arena *arena = addition->arena;
+    struct keyring before = {0};
+    struct bytes text;
+
+    if (file_exists(addition->path)) {
+        if (addition->is_only_for_missing_file)
+            return true;
+        if (!file_read(arena, addition->path, LARGEST_FILE, &text, err) ||
+            !read_private_set(arena, addition->path, text, &before, err))
+            return false;
+    }
+    return generate_and_save(arena, addition->path, &(struct signing_key){.older = before.keys},
+                             err);
+}
+
+/* The file is replaced when it is written, so those who write it take turns on one beside it. */
+static bool add_in_turn(struct addition addition, struct error *err)
+{
+    const char *path = arena_printf(addition.arena, "%s.lock", addition.path);
+    CLEANUP(file_close) int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (lock < 0 || flock(lock, LOCK_EX) != 0)
+        return FAIL(err, ERR_SYSTEM, "cannot write %s: %s", addition.path, strerror(errno));
+    /* A run of its own, so that running out of memory cannot jump past the unlocking. */
+    return arena_run(addition.arena, add_to_file, &addition, err);
+}
+
+bool keyring_add_to_file(struct arena *arena, const char *path, struct error *err)
+{
+    /* Replacing a link would leave the other replicas with the old file. */
+    const char *real = realpath(path, arena_alloc(arena, PATH_MAX));
+
+    return add_in_turn((struct addition){arena, real ? real : path, false}, err);
 }
 
 struct keyring *keyring_open(struct arena *arena, const char *path, struct error *err)
@@ -122,19 +187,13 @@ struct keyring *keyring_open(struct arena *arena, const char *path, struct error
     struct keyring *keyring = arena_alloc(arena, sizeof *keyring);
     struct bytes text;
 
-    if ((!file_exists(path) && !generate_and_save(arena, path, &(struct signing_key){0}, err)) ||
-        !file_read(arena, path, LARGEST_FILE, &text, err))
+    if ((!file_exists(path) && !add_in_turn((struct addition){arena, path, true}, err)) ||
+        !file_read(arena, path, LARGEST_FILE, &text, err) ||
+        !read_private_set(arena, path, text, keyring, err))
         return NULL;
-    const cJSON *keys = json_get(json_read(arena, text, err), "keys");
-    size_t count = read_set(arena, keys, read_private_jwk, keyring);
-    if (count == 0 || count < json_count(keys)) {
-        /* The reader's own message could quote a secret. */
-        error_set(err, ERR_SYSTEM, "%s is damaged: it must be a JWK Set of private Ed25519 keys",
-                  path);
-        return NULL;
-    }
     keyring->path = arena_strdup(arena, path);
-    pthread_mutex_init(&keyring->rotation, NULL);
+    digest_sha256(text, keyring->file_digest);
+    pthread_mutex_init(&keyring->refreshing, NULL);
     arena_defer(arena, close_keyring, keyring);
     return keyring;
 }
@@ -151,40 +210,81 @@ const struct keyring *keyring_of_public_keys(struct arena *arena, const cJSON *s
     return NULL;
 }
 
-struct rotation {
-    struct arena *arena;
-    const char *path;
-    struct signing_key *key;
-};
-
-static bool prepare_rotation(void *context, struct error *err)
+/* Puts the keys that are new first, in their order, and all in one step. */
+static bool adopt(struct keyring *keyring, const struct signing_key *found)
 {
-    const struct rotation *rotation = context;
+    struct signing_key *added = NULL, **end = &added;
 
-    if (generate_and_save(rotation->arena, rotation->path, rotation->key, err))
-        return true;
+    for (; found; found = found->older) {
+        if (keyring_find(keyring, found->id))
+            continue;
+        *end = malloc(sizeof **end);
+        if (!*end)
+            break;
+        **end = *found;
+        end = &(*end)->older;
+        *end = NULL;
+    }
+    *end = keyring->keys;
+    keyring->keys = added;
+    return !found;
+}
+
+static bool has_read(struct keyring *keyring, const unsigned char *digest)
+{
+    pthread_mutex_lock(&keyring->refreshing);
+    bool is_same = memcmp(keyring->file_digest, digest, SHA256_SIZE) == 0;
+    pthread_mutex_unlock(&keyring->refreshing);
+    return is_same;
+}
+
+/* To the service's callers, the file is part of the store. */
+static bool fail_as_store(struct error *err)
+{
     if (err->code == ERR_SYSTEM)
         err->code = ERR_STORE_UNAVAILABLE;
     return false;
 }
 
+bool keyring_refresh(struct arena *arena, struct keyring *keyring, struct error *err)
+{
+    unsigned char digest[SHA256_SIZE];
+    struct keyring found = {0};
+    struct bytes text;
+
+    if (!file_read(arena, keyring->path, LARGEST_FILE, &text, err))
+        return fail_as_store(err);
+    digest_sha256(text, digest);
+    if (has_read(keyring, digest))
+        return true;
+    if (!read_private_set(arena, keyring->path, text, &found, err))
+        return fail_as_store(err);
+    pthread_mutex_lock(&keyring->refreshing);
+    bool is_whole = adopt(keyring, found.keys);
+    if (is_whole)
+        memcpy(keyring->file_digest, digest, sizeof digest);
+    pthread_mutex_unlock(&keyring->refreshing);
+    return is_whole || FAIL_NO_MEMORY(err);
+}
+
+/* Replacing the file asks only the folder's leave, and the mode is the operator's word. */
+static bool is_read_only(const char *path)
+{
+    struct stat status;
+
+    return (stat(path, &status) == 0 && !(status.st_mode & S_IWUSR)) ||
+           (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 && errno != ENOENT);
+}
+
 bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *err)
 {
-    struct signing_key *key = calloc(1, sizeof *key);
-
-    if (!key)
-        return FAIL_NO_MEMORY(err);
-    pthread_mutex_lock(&keyring->rotation);
-    key->older = keyring->keys;
-    /* A run of its own, so that running out of memory cannot jump past the unlocking. */
-    bool is_saved =
-        arena_run(arena, prepare_rotation, &(struct rotation){arena, keyring->path, key}, err);
-    if (is_saved)
-        keyring->keys = key;
-    else
-        free(key);
-    pthread_mutex_unlock(&keyring->rotation);
-    return is_saved;
+    if (is_read_only(keyring->path))
+        return FAIL(
+            err, ERR_WRONG_STATE,
+            "the file of the signing keys is read-only: add a key to its source with "
+            "`handgate keys add-signing`, wait until every replica has it, and rotate again");
+    return keyring_add_to_file(arena, keyring->path, err) ? keyring_refresh(arena, keyring, err)
+                                                          : fail_as_store(err);
 }
 
 const struct signing_key *keyring_newest(const struct keyring *keyring)

@@ -4,6 +4,7 @@
  * as long as its keyring. */
 #pragma once
 
+#include "base/digest.h"
 #include "base/json.h"
 
 #include <pthread.h>
@@ -21,12 +22,13 @@ struct signing_key {
     struct signing_key *older;
 };
 
-/* The first key signs what is new; all of them verify. */
+/* All keys verify, newest first. Which of them signs is for signer.h to say. */
 struct keyring {
     struct signing_key *_Atomic keys;
     struct signing_key *opened; /* the first that is in the arena; those before it are not */
     const char *path;
-    pthread_mutex_t rotation;
+    pthread_mutex_t refreshing;
+    unsigned char file_digest[SHA256_SIZE]; /* as it was last read */
 };
 
 /* Reads the JWK Set at `path`, after making it with one new key if there is no such file. The
@@ -41,10 +43,22 @@ MUST_USE struct keyring *keyring_open(struct arena *arena, const char *path, str
 MUST_USE const struct keyring *keyring_of_public_keys(struct arena *arena, const cJSON *set,
                                                       struct error *err);
 
-/* Puts a new key first. It is on disk before anything is signed with it. `arena` is for scratch.
+/* Puts a new key first in the file at `path`, which is made if need be. Processes take turns.
  *
- * ERR_WRONG_STATE        there are KEYRING_MAX_KEYS already
- * ERR_STORE_UNAVAILABLE  the file cannot be written */
+ * ERR_WRONG_STATE  there are KEYRING_MAX_KEYS already
+ * ERR_SYSTEM       the file cannot be read or written, or is damaged */
+MUST_USE bool keyring_add_to_file(struct arena *arena, const char *path, struct error *err);
+
+/* Takes in the keys that have been added to the file. Those that were taken out of it stay until
+ * the next start. `arena` is for scratch.
+ *
+ * ERR_STORE_UNAVAILABLE  the file cannot be read, or is damaged */
+bool keyring_refresh(struct arena *arena, struct keyring *keyring, struct error *err);
+
+/* Both of these, so that the new key is on disk before anything is signed with it.
+ *
+ * ERR_WRONG_STATE        the file is full or read-only
+ * ERR_STORE_UNAVAILABLE  it cannot be written */
 MUST_USE bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *err);
 
 NEVER_NULL const struct signing_key *keyring_newest(const struct keyring *keyring);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
+#include "handoffs/signer.h"
 #include "handoffs/statement.h"
 #include "store/checkpoints.h"
 
@@ -14,11 +15,15 @@ enum {
 };
 
 static const char *sign_after(const struct call *call, const struct checkpoint_row *last,
-                              cJSON *statement)
+                              cJSON *statement, struct error *err)
 {
+    const struct signing_key *key = signer_current(call, err);
+
+    if (!key)
+        return NULL;
     json_set_string(call->arena, statement, "previous", last->digest);
     json_set_string(call->arena, statement, "at", instant_format(call->arena, call->now));
-    return statement_sign(call->arena, keyring_newest(call->gate->keyring), statement);
+    return statement_sign(call->arena, key, statement);
 }
 
 static const char *digest_of_tips(struct arena *arena, const struct tip_row *tips, size_t count)
@@ -34,7 +39,8 @@ static const char *digest_of_tips(struct arena *arena, const struct tip_row *tip
 
 static const struct checkpoint_row *add_checkpoint(struct call *call,
                                                    const struct checkpoint_row *last,
-                                                   const struct tip_row *tips, size_t count)
+                                                   const struct tip_row *tips, size_t count,
+                                                   struct error *err)
 {
     struct arena *arena = call->arena;
     struct checkpoint_row *row = arena_alloc(arena, sizeof *row);
@@ -48,7 +54,9 @@ static const struct checkpoint_row *add_checkpoint(struct call *call,
     /* Not `count`: an event that was taken out of the database must leave a hole. */
     json_set_int(arena, statement, "records", row->last_position - row->after_position);
     json_set_string(arena, statement, "records_digest", digest_of_tips(arena, tips, count));
-    row->digest = sign_after(call, last, statement);
+    row->digest = sign_after(call, last, statement, err);
+    if (!row->digest)
+        return NULL;
     row->statement = json_print(arena, statement, JSON_COMPACT);
     change_insert(&call->change, &checkpoints_table, row);
     return row;
@@ -62,7 +70,7 @@ static const struct checkpoint_row *seal(struct call *call, bool *has_more, stru
     struct tip_row *tips;
     size_t count;
 
-    if (!read_last_checkpoint(in, &last))
+    if (!store_order_events(in.store, err) || !read_last_checkpoint(in, &last))
         return NULL;
     if (!last)
         last = arena_alloc(call->arena, sizeof *last);
@@ -70,7 +78,7 @@ static const struct checkpoint_row *seal(struct call *call, bool *has_more, stru
                    &count))
         return NULL;
     *has_more = count > LEDGER_CHECKPOINT_SIZE;
-    return count ? add_checkpoint(call, last, tips, count - *has_more) : last;
+    return count ? add_checkpoint(call, last, tips, count - *has_more, err) : last;
 }
 
 bool ledger_seal_waiting(struct call *call, const char *id, struct error *err)
@@ -93,7 +101,8 @@ cJSON *ledger_seal(struct call *call, struct error *err)
     json_set_string(arena, head, "type", "head");
     json_set_int(arena, head, "checkpoints", last->number);
     json_set_int(arena, head, "records", last->last_position);
-    sign_after(call, last, head);
+    if (!sign_after(call, last, head, err))
+        return NULL;
     json_set_bool(arena, view, "more", has_more);
     return view;
 }

@@ -56,15 +56,22 @@ struct recovery {
     struct arena *arena;
 };
 
+/* A COMMIT whose connection was lost may still reach a database server. A row that takes the
+ * journal's id first makes it conflict, so that "not committed" stays true. */
 static bool ask(void *context, const char *id, bool *was_committed, struct error *err)
 {
     const struct recovery *recovery = context;
-    struct journal_row *row = NULL;
-    bool knows =
-        read_journal((struct reading){recovery->gate->store, recovery->arena, err}, id, &row);
+    struct store *store = recovery->gate->store;
+    const struct journal_row undone = {id, NULL};
+    struct change change = {.arena = recovery->arena};
+    struct journal_row *row;
 
-    *was_committed = row != NULL;
-    return knows;
+    change_ensure(&change, &journals_table, &undone);
+    if ((store_may_block(store) && store_commit_and_wait(store, &change, err) != COMMIT_DURABLE) ||
+        !read_journal((struct reading){store, recovery->arena, err}, id, &row))
+        return false;
+    *was_committed = row && row->handoff;
+    return true;
 }
 
 static bool escalate(struct call *call, const char *label, const char *conflict, struct error *err)

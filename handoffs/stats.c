@@ -81,7 +81,8 @@ static bool gather(const struct call *call, const struct tally_filter *stored,
     size_t count;
     int64_t position;
 
-    if (!read_tally_sums(call_reading(call, err), stored, MOST_SUMS + 1, &sums, &count, &position))
+    if (!store_order_events(call->gate->store, err) ||
+        !read_tally_sums(call_reading(call, err), stored, MOST_SUMS + 1, &sums, &count, &position))
         return false;
     if (count > MOST_SUMS)
         return refuse_as_too_large(err);

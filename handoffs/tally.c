@@ -141,7 +141,8 @@ bool tally_catch_up(struct call *call, const char *unused, struct error *err)
     struct tally_cursor_row *cursor;
 
     (void)unused;
-    if (!read_tally_cursor(call_reading(call, err), &cursor))
+    if (!store_order_events(call->gate->store, err) ||
+        !read_tally_cursor(call_reading(call, err), &cursor))
         return false;
     const int64_t before = cursor->position;
     if (!tally_events(call, &tally, &cursor->position, EVENTS_PER_ROUND, err))

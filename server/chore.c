@@ -3,7 +3,6 @@
 #include "handoffs/recovery.h"
 #include "server/housekeeper.h"
 #include "system/clock.h"
-#include "system/log.h"
 
 #include <stdio.h>
 
@@ -46,7 +45,7 @@ static void run(void *context)
 
     turn.call.caller = caller_handgate;
     if (arena && !*workplace->gate->surroundings->is_stopping && !take_turn(&turn, &err))
-        log_error("%s %s: %s", chore->duty->name, chore->id, err.message);
+        housekeeper_report(workplace->housekeeper, chore->duty->name, chore->id, &err);
     arena_free(arena);
     if (turn.call.wanted_lane > chore->lane) {
         chore->lane = turn.call.wanted_lane;

@@ -10,7 +10,8 @@
 #include <inttypes.h>
 
 enum {
-    FOLDER_MEMORY = 1 << 30
+    FOLDER_MEMORY = 1 << 30,
+    VERSIONS_AT_ONCE = 500
 };
 
 struct folder {
@@ -44,6 +45,46 @@ static const struct contract *load(struct folder *folder, const char *path)
     return is_permitted && !twin ? contract : NULL;
 }
 
+/* The first version that had this content, or 0. */
+static bool find_earlier(const struct call *call, const struct contract *contract, int64_t *version,
+                         struct error *err)
+{
+    struct version_row *rows;
+    size_t count = VERSIONS_AT_ONCE;
+
+    *version = 0;
+    for (int64_t after = 0; !*version && count == VERSIONS_AT_ONCE; after += VERSIONS_AT_ONCE) {
+        if (!read_versions(call_reading(call, err), contract->name, after, VERSIONS_AT_ONCE, &rows,
+                           &count))
+            return false;
+        for (size_t i = 0; i < count && !*version; i++)
+            if (text_equal(rows[i].digest, contract->digest))
+                *version = rows[i].version;
+    }
+    return true;
+}
+
+/* Among replicas, a folder that goes back to an earlier version cannot be told from one that has
+ * not been updated yet. To publish it would let the two undo each other at every start. */
+static bool hold_back_if_outdated(struct call *call, const struct contract *contract,
+                                  struct published *published, struct error *err)
+{
+    int64_t earlier;
+
+    if (!published->is_new || !store_may_block(call->gate->store))
+        return true;
+    if (!find_earlier(call, contract, &earlier, err))
+        return false;
+    if (!earlier)
+        return true;
+    log_warning("the contracts folder has version %" PRId64 " of %s, and version %" PRId64
+                " stays in force; to go back, use `handgate publish`",
+                earlier, contract->name, published->version - 1);
+    call->change.count = 0;
+    *published = (struct published){0};
+    return true;
+}
+
 /* Whoever may write the folder has an admin's say, so the file is its own reason. */
 static bool publish(const struct folder *folder, const struct contract *contract, const char *name,
                     struct error *err)
@@ -58,7 +99,8 @@ static bool publish(const struct folder *folder, const struct contract *contract
     do {
         struct call call = call_begin(folder->gate, arena, LANE_WORK, clock_now());
         call.caller.name = "contracts-folder";
-        if (!publication_publish(&call, &publication, &published, err))
+        if (!publication_publish(&call, &publication, &published, err) ||
+            !hold_back_if_outdated(&call, contract, &published, err))
             return false;
         result = call.change.count ? store_commit_and_wait(folder->gate->store, &call.change, err)
                                    : COMMIT_DURABLE;

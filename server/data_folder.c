@@ -1,15 +1,17 @@
 #include "server/data_folder.h"
 
-#include "handoffs/api_keys.h"
 #include "handoffs/catalog.h"
-#include "handoffs/keyring.h"
 #include "handoffs/metrics.h"
-#include "system/clock.h"
+#include "handoffs/signer.h"
+#include "probes/workspace_lock.h"
+#include "server/admin_key.h"
 #include "system/file.h"
 #include "system/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -17,9 +19,7 @@
 
 enum {
     PRIVATE = 0700,
-    OTHERS = 0077,
-    SHORTEST_KEY = 32,
-    LONGEST_KEY = 256
+    OTHERS = 0077
 };
 
 static bool fail(struct error *err, const char *what, const char *path)
@@ -50,10 +50,15 @@ static bool make_folders(struct arena *arena, const char *path, struct error *er
 static bool require_own_folder(struct arena *arena, const char *path, mode_t mode,
                                struct error *err)
 {
+    static const char *const marks[] = {"handgate.db", "signing-keys.json", "admin.key",
+                                        "server-id"};
     struct file_names files;
 
-    if (!(mode & OTHERS) || file_exists(arena_printf(arena, "%s/handgate.db", path)))
+    if (!(mode & OTHERS))
         return true;
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (file_exists(arena_printf(arena, "%s/%s", path, marks[i])))
+            return true;
     if (!file_list(arena, path, &files, err))
         return false;
     return files.count == 0 || FAIL(err, ERR_SYSTEM,
@@ -103,61 +108,71 @@ static bool claim(struct arena *arena, const char *path, struct error *err)
     return true;
 }
 
+bool data_folder_claim(struct arena *arena, const char *path, struct error *err)
+{
+    umask(OTHERS);
+    return make_folders(arena, path, err) && claim(arena, path, err);
+}
+
 static const char *in_folder(struct arena *arena, const struct settings *settings, const char *name)
 {
     return arena_printf(arena, "%s/%s", settings->data, name);
 }
 
-/* The file is written before the key is stored, so that a crash between the two loses nothing. */
-static const char *first_secret(struct arena *arena, const char *path, struct error *err)
+const char *data_folder_store(struct arena *arena, const struct settings *settings,
+                              struct error *err)
 {
-    struct bytes text;
-
-    if (!file_exists(path) &&
-        !file_write_secret(arena, path,
-                           bytes_of(arena_printf(arena, "%s\n", api_keys_new_secret(arena))), err))
-        return NULL;
-    if (!file_read(arena, path, LONGEST_KEY, &text, err))
-        return NULL;
-    size_t size = strcspn(text.data, " \t\r\n");
-    if (size >= SHORTEST_KEY)
-        return arena_strndup(arena, text.data, size);
-    error_set(err, ERR_SYSTEM,
-              "%s holds no key of at least %d characters; remove it to get a new one", path,
-              SHORTEST_KEY);
+    if (!settings->db)
+        return in_folder(arena, settings, "handgate.db");
+    if (store_is_url(settings->db))
+        return settings->db;
+    /* Not quoted: it may hold a password. */
+    error_set(err, ERR_INVALID_CONFIGURATION,
+              "--db must be a URL that starts with postgres://; for SQLite, leave it out");
     return NULL;
 }
 
-static bool add_first_key(struct call *call, const char *path, struct error *err)
+static bool holds(const char *folder, const char *real_path)
 {
-    cJSON *rights = json_array(call->arena);
-    const char *secret = first_secret(call->arena, path, err);
-
-    json_append(call->arena, rights, json_string(call->arena, "admin"));
-    if (!secret ||
-        !api_keys_add(call, &(struct key_order){.name = "admin", .rights = rights}, secret, err) ||
-        store_commit_and_wait(call->gate->store, &call->change, err) != COMMIT_DURABLE)
-        return false;
-    log_line("the admin key is in %s; `handgate keys show-admin --data %.*s` prints it, also "
-             "through `docker exec` or `kubectl exec`",
-             path, (int)(strrchr(path, '/') - path), path);
-    return true;
+    char real[PATH_MAX];
+    return realpath(folder, real) && workspace_way_down(real, real_path);
 }
 
-static bool prepare_keys(struct arena *arena, const struct gate *gate,
-                         const struct settings *settings, struct error *err)
+/* Only the data folder is hidden from probes and sandboxes. */
+static bool require_hidden(const char *path, const struct settings *settings,
+                           const struct surroundings *surroundings, struct error *err)
 {
-    struct call call = call_begin(gate, arena, LANE_WORK, clock_now());
-    size_t count;
+    char real[PATH_MAX];
+    bool is_seen = false;
 
-    if (!api_keys_count_first_two(&call, &count, err) ||
-        (count == 0 && !add_first_key(&call, in_folder(arena, settings, "admin.key"), err)))
-        return false;
-    if (count < 2 && !settings->require_keys)
+    if (!realpath(path, real) || holds(settings->data, real))
+        return true;
+    for (size_t i = 0; i < surroundings->workspace_count; i++)
+        is_seen |= holds(surroundings->workspaces[i].path, real);
+    for (size_t i = 0; i < surroundings->run_folder_count; i++)
+        is_seen |= holds(surroundings->run_folders[i], real);
+    is_seen |= surroundings->allows_run && holds("/usr", real);
+    return !is_seen ||
+           FAIL(err, ERR_INVALID_CONFIGURATION,
+                "--signing-keys: %s lies where contracts can read it, in a workspace or "
+                "a folder that sandboxes see; move it",
+                path);
+}
+
+static bool open_store_and_keys(struct arena *arena, const struct settings *settings,
+                                const char *location, struct gate *gate, struct error *err)
+{
+    const char *keys = settings->signing_keys ? settings->signing_keys
+                                              : in_folder(arena, settings, "signing-keys.json");
+
+    if (!settings->db && file_exists(location) && !file_exists(keys))
         log_warning(
-            "keyless mode: every process on this machine is trusted to submit, redeem and read. "
-            "Making a second key, or --require-keys, ends it");
-    return true;
+            "%s is missing, so a new signing key is made: tokens that are out will not verify",
+            keys);
+    gate->store = store_open(location, err);
+    if (gate->store)
+        gate->keyring = signer_open(arena, gate->store, keys, err);
+    return gate->keyring && require_hidden(keys, settings, gate->surroundings, err);
 }
 
 static void close_gate(void *context)
@@ -172,9 +187,11 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
                               const struct surroundings *surroundings, struct error *err)
 {
     struct gate *gate = arena_alloc(arena, sizeof *gate);
+    const char *location = data_folder_store(arena, settings, err);
 
-    umask(OTHERS);
-    if (!make_folders(arena, settings->data, err) || !claim(arena, settings->data, err)) {
+    if (!location)
+        return NULL;
+    if (!data_folder_claim(arena, settings->data, err)) {
         if (settings->data_source)
             error_set(err, err->code, "%s: %s", settings->data_source, err->message);
         return NULL;
@@ -186,20 +203,10 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
                           .max_wait = settings->max_wait,
                           .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);
-    const char *database = in_folder(arena, settings, "handgate.db");
-    const char *signing_keys = in_folder(arena, settings, "signing-keys.json");
-    if (file_exists(database) && !file_exists(signing_keys))
-        log_warning(
-            "%s is missing, so a new signing key is made: tokens that are out will not verify",
-            signing_keys);
-    gate->store = store_open_sqlite(database, err);
-    if (!gate->store)
-        return NULL;
-    gate->keyring = keyring_open(arena, signing_keys, err);
-    if (!gate->keyring)
+    if (!open_store_and_keys(arena, settings, location, gate, err))
         return NULL;
     gate->catalog = catalog_new((size_t)settings->contract_cache);
     if (!gate->catalog)
         error_no_memory(err);
-    return gate->catalog && prepare_keys(arena, gate, settings, err) ? gate : NULL;
+    return gate->catalog && admin_key_prepare(arena, gate, settings, err) ? gate : NULL;
 }

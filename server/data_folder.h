@@ -5,7 +5,16 @@
 #include "server/settings.h"
 
 /* Makes the folder if need be, makes it private to its owner, and locks it against a second
- * server. Then opens what is in it. The gate is closed, and the lock released, with `arena`; by
- * then no other thread may be using it. */
+ * server until `arena` is freed. */
+MUST_USE bool data_folder_claim(struct arena *arena, const char *path, struct error *err);
+
+/* What store_open() takes: the URL of --db, or the file in the data folder.
+ *
+ * ERR_INVALID_CONFIGURATION  --db is no PostgreSQL URL */
+MUST_USE const char *data_folder_store(struct arena *arena, const struct settings *settings,
+                                       struct error *err);
+
+/* Claims the folder, and opens the store and the keys. The gate is closed, and the lock released,
+ * with `arena`; by then no other thread may be using it. */
 MUST_USE struct gate *data_folder_open(struct arena *arena, const struct settings *settings,
                                        const struct surroundings *surroundings, struct error *err);

@@ -17,6 +17,7 @@ enum {
     CHORES_PER_DUTY = 32,
     TICK_MS = 200,
     RECOVERY_INTERVAL_MS = 5000,
+    OUTAGE_REPORT_INTERVAL_MS = 10000,
     LISTING_MEMORY = 64 << 20
 };
 
@@ -35,7 +36,8 @@ struct housekeeper {
     pthread_t thread;
     sem_t bell;
     atomic_bool has_news, is_stopping;
-    struct round rounds[]; /* one for each duty */
+    _Atomic int64_t next_outage_report; /* on the steady clock */
+    struct round rounds[];              /* one for each duty */
 };
 
 struct leg {
@@ -97,7 +99,7 @@ static void go_on(const struct workplace *workplace, const struct duty *duty, st
     struct leg leg = {workplace, duty, round, arena_new(LISTING_MEMORY)};
     struct error err;
     if (leg.arena && !arena_run(leg.arena, walk, &leg, &err)) {
-        log_error("%s: %s", duty->name, err.message);
+        housekeeper_report(workplace->housekeeper, duty->name, "", &err);
         round->is_under_way = false;
     }
     arena_free(leg.arena);
@@ -121,7 +123,7 @@ static void *keep_house(void *context)
 
     for (; !housekeeper->is_stopping; wait_for_bell(housekeeper)) {
         bool has_news = atomic_exchange(&housekeeper->has_news, false);
-        for (size_t i = 0; i < duty_count; i++) {
+        for (size_t i = 0; i < duty_count && !housekeeper->is_stopping; i++) {
             if (has_news && duties[i].heeds_news)
                 housekeeper->rounds[i].due = 0;
             go_on(workplace, &duties[i], &housekeeper->rounds[i]);
@@ -160,6 +162,17 @@ void housekeeper_wake(struct housekeeper *housekeeper)
 void housekeeper_note_free_slot(struct housekeeper *housekeeper)
 {
     sem_post(&housekeeper->bell);
+}
+
+void housekeeper_report(struct housekeeper *housekeeper, const char *duty, const char *id,
+                        const struct error *err)
+{
+    int64_t now = clock_steady_ms(), due = housekeeper->next_outage_report;
+
+    if (err->code != ERR_STORE_UNAVAILABLE ||
+        (now >= due && atomic_compare_exchange_strong(&housekeeper->next_outage_report, &due,
+                                                      now + OUTAGE_REPORT_INTERVAL_MS)))
+        log_error("%s%s%s: %s", duty, *id ? " " : "", id, err->message);
 }
 
 void housekeeper_stop(struct housekeeper *housekeeper)

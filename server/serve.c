@@ -11,6 +11,7 @@
 #include "server/notify_section.h"
 #include "server/permissions.h"
 #include "server/supervisor.h"
+#include "server/workspace_claims.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -124,6 +125,7 @@ static bool start(void *context, struct error *err)
         return false;
     struct gate *gate = data_folder_open(service->arena, settings, &service->surroundings, err);
     if (!gate || !permissions_finish(service->arena, settings, &service->surroundings, err) ||
+        !workspace_claims_stake(service->arena, gate, err) ||
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
     gate->subscriptions = subscriptions;

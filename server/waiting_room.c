@@ -7,6 +7,7 @@
 
 enum {
     LOOK_INTERVAL_MS = 2000,
+    LOOKS_PER_READERS_LOOK = 3,
     TOPICS_REMEMBERED = 16
 };
 
@@ -15,9 +16,10 @@ static size_t bench_number(const char *role)
     return text_hash(role, strlen(role)) % WAITING_BENCHES;
 }
 
-void waiting_room_init(struct waiting_room *room)
+void waiting_room_init(struct waiting_room *room, bool may_miss_news)
 {
-    *room = (struct waiting_room){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *room =
+        (struct waiting_room){.lock = PTHREAD_MUTEX_INITIALIZER, .may_miss_news = may_miss_news};
 }
 
 void waiting_room_note(const struct waiting_room *room, struct news_seen *seen)
@@ -125,10 +127,12 @@ void waiting_room_tick(struct waiting_room *room)
 {
     int64_t now = clock_steady_ms();
     bool looks = now >= room->next_look;
+    bool readers_look = looks && room->may_miss_news && ++room->looks % LOOKS_PER_READERS_LOOK == 0;
 
     if (looks)
         room->next_look = now + LOOK_INTERVAL_MS;
-    summon_all(room, (struct summons){.takers = looks, .the_gone = looks, .now = now});
+    summon_all(room, (struct summons){
+                         .readers = readers_look, .takers = looks, .the_gone = looks, .now = now});
 }
 
 void waiting_room_close(struct waiting_room *room)

@@ -31,10 +31,13 @@ struct waiting_room {
     struct bench benches[WAITING_BENCHES];
 
     atomic_bool is_closed;
-    int64_t next_look;
+    bool may_miss_news;
+    int64_t next_look, looks;
 };
 
-void waiting_room_init(struct waiting_room *room);
+/* With replicas news may be missed, as when one dies between a commit and telling of it. Those who
+ * only read then look again now and then too. */
+void waiting_room_init(struct waiting_room *room, bool may_miss_news);
 
 /* What a request notes before it looks, so that no news is lost between its look and its wait. */
 struct news_seen {
