@@ -115,7 +115,9 @@ static bool merge_query(struct merge *merge, struct query_draft *draft)
 
     query_add(draft, " AND id > ?", query_text(low));
     query_add(draft, " AND id < ?", query_text(high ? high : ABOVE_EVERY_ID));
-    text_add(&draft->clause, filter->oldest_first ? " ORDER BY id" : " ORDER BY id DESC");
+    /* The inbox is the same for all, but PostgreSQL does not conclude that from IS NULL. */
+    text_add(&draft->clause, filter->oldest_first ? " ORDER BY inbox NULLS FIRST, id"
+                                                  : " ORDER BY inbox DESC NULLS LAST, id DESC");
     query_add(draft, " LIMIT ?", query_integer((int64_t)merge->limit));
     if (!query_all(merge->in, query_finish(draft), &found, &count))
         return false;

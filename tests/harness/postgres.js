@@ -19,8 +19,8 @@ const SETTINGS = { fsync: "off", shared_buffers: "32MB", max_connections: 200, d
 /** The path of one of PostgreSQL's programs, such as "psql". */
 export function postgresProgram(name) {
   const folders = [projectPath(".cache/servers", DEBIAN_FOLDER), `/${DEBIAN_FOLDER}`, ...process.env.PATH.split(":")];
-  const folder = folders.find((candidate) => fs.existsSync(path.join(candidate, "initdb")));
-  assert.ok(folder, "PostgreSQL is missing: run scripts/install servers");
+  const folder = folders.find((candidate) => fs.existsSync(path.join(candidate, name)));
+  assert.ok(folder, `PostgreSQL's ${name} is missing: run scripts/install servers`);
   return path.join(folder, name);
 }
 
@@ -126,10 +126,17 @@ class Postgres {
     return this.urlOf(name);
   }
 
-  /** The same database for the same `key`, until test `t` ends. */
+  /** The URL of a new schema, which serves as well as a database and takes a tenth of the files. */
+  async createSchema() {
+    const name = `test${++this.#count}`;
+    await this.sql(`CREATE SCHEMA ${name}`);
+    return `${this.url}?options=-csearch_path%3D${name}`;
+  }
+
+  /** The same schema for the same `key`, until test `t` ends. */
   databaseFor(t, key) {
     if (!this.#databases.has(key)) {
-      this.#databases.set(key, this.createDatabase());
+      this.#databases.set(key, this.createSchema());
       atEnd(t, () => this.#databases.delete(key));
     }
     return this.#databases.get(key);
@@ -146,7 +153,7 @@ export async function startPostgres(t, settings) {
 
 let shared;
 
-/** One server for all tests of this process, which each take a database with createDatabase(). */
+/** One server for all tests of this process, which each take a schema or a database. */
 export function sharedPostgres() {
   if (!shared) {
     const postgres = new Postgres();

@@ -79,10 +79,10 @@ const ACTIONS = {
 
 const REACHES_SERVER = new Set(["send", "contract", "key"]);
 
-/** With `crashing`, the server gets kill -9 and a new start after every step that reached it. */
-export async function runScenario(t, source, name, { crashing = false } = {}) {
+/** With `crashing`, the server gets kill -9 and a new start after every step that reached it. `store` is startServer()'s. */
+export async function runScenario(t, source, name, { crashing = false, store } = {}) {
   const steps = parseScenario(source, name);
-  const server = await startServer(t);
+  const server = await startServer(t, { store });
   const keys = new Map([
     ["admin", server.adminKey],
     ["nobody", undefined],

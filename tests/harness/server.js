@@ -144,7 +144,7 @@ class Server {
  *   args, env  further arguments and variables
  *   data       the data folder; by default handgate-data in its temporary working folder
  *   db         a URL for --db
- *   store      "sqlite", or "postgres" for a database of the data folder's own; by default $HANDGATE_TEST_STORE
+ *   store      "sqlite", or "postgres" for a schema of the data folder's own; by default $HANDGATE_TEST_STORE
  *   listen     the addresses; `url` is the first one's
  *   ca         the PEM certificates that requests trust
  *   bare       leave out --listen and --data, for tests that set them in another way

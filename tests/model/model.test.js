@@ -37,10 +37,10 @@ function setting(name, usual) {
   return value;
 }
 
-async function play(t, seed, steps, reached) {
+async function play(t, { store, seed, steps }, reached) {
   const run = new Run(seed, reached);
   try {
-    await run.start(t);
+    await run.start(t, store);
     for (let step = 0; step < steps; step++) await run.step();
     await checkLedger(run);
   } catch (error) {
@@ -49,7 +49,7 @@ async function play(t, seed, steps, reached) {
   }
 }
 
-test("the promises hold under random operations", async (t) => {
+async function playAll(t, store) {
   const [first, runs, steps] = [setting("MODEL_SEED", 1), setting("MODEL_RUNS", 4), setting("MODEL_STEPS", 120)];
   const reached = new Set();
   const missing = () => WANTED.filter((name) => !reached.has(name));
@@ -58,9 +58,12 @@ test("the promises hold under random operations", async (t) => {
   for (let done = 0; !hasFailed && done < runs + (missing().length > 0 ? SPARE_RUNS : 0); done++) {
     hasFailed = true;
     await t.test(`seed ${first + done}`, async (inner) => {
-      await play(inner, first + done, steps, reached);
+      await play(inner, { store, seed: first + done, steps }, reached);
       hasFailed = false;
     });
   }
   if (!hasFailed) assert.deepEqual(missing(), [], "the runs never got to these");
-});
+}
+
+test("the promises hold under random operations, on SQLite", (t) => playAll(t, "sqlite"));
+test("the promises hold under random operations, on PostgreSQL", (t) => playAll(t, "postgres"));

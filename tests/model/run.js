@@ -22,10 +22,10 @@ export class Run {
     this.book = new Book(reached);
   }
 
-  async start(t) {
+  async start(t, store) {
     const folder = temporaryFolder(t, { "site/guide.txt": "Be brief.\n" });
     this.clock = new Clock(folder);
-    this.server = await startServer(t, { env: this.clock.environment, args: ["--workspace", `site=${folder}/site`] });
+    this.server = await startServer(t, { store, env: this.clock.environment, args: ["--workspace", `site=${folder}/site`] });
     this.#keys.admin = this.server.adminKey;
     for (const caller of CALLERS) this.#keys[caller.name] = await this.server.makeKey(caller);
     for (const name of Object.keys(CONTRACTS)) await this.server.publish(contractText(name, 1));

@@ -16,5 +16,10 @@ describe("scenarios", { concurrency: 3 }, () => {
     const source = fs.readFileSync(projectPath(file), "utf8");
     test(file, (t) => runScenario(t, source, file));
     test(`${file}, with kill -9 between the steps`, (t) => runScenario(t, source, file, { crashing: true }));
+    test(`${file}, on PostgreSQL`, (t) => runScenario(t, source, file, { store: "postgres" }));
+    // For the time's sake, only these. HANDGATE_TEST_STORE=postgres runs all of them so.
+    if (file.includes("/promises/")) {
+      test(`${file}, on PostgreSQL with kill -9`, (t) => runScenario(t, source, file, { store: "postgres", crashing: true }));
+    }
   }
 });

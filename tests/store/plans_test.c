@@ -1,31 +1,37 @@
-/* No list and no duty may walk the store. A walk along the primary key is planned as a SEARCH too,
- * so this also counts the steps of SQLite's machine, which do not depend on the computer. */
+/* No list and no duty may walk the store. A walk along the primary key is planned as an index
+ * search too, so this counts what does not depend on the computer: the steps of SQLite's machine,
+ * and the pages that PostgreSQL touches. */
 #include "store/listing.h"
+#include "store/postgres/migrations.h"
+#include "store/postgres/result.h"
 #include "store/sqlite/migrations.h"
 #include "store/sqlite/select.h"
-#include "tests/support/support.h"
+#include "tests/store/databases.h"
 
 #include <string.h>
 
 enum {
-    MOST_STEPS = 10000, /* a walk takes several for each of the 20,000 rows */
+    MOST_SQLITE_STEPS = 10000, /* a walk takes several for each of the 50,000 rows */
+    MOST_POSTGRES_PAGES = 300, /* the handoffs fill over 1,000 */
     PAGE = 20,
     NOW = 1000,
 };
 
-/* Four contracts with 5,000 handoffs each. The three oldest are the only ones of their kind. */
+/* Four contracts with 12,500 handoffs each. The three oldest are the only ones of their kind. */
 static const char filling[] =
     "CREATE TEMP TABLE n AS WITH RECURSIVE up(i) AS"
-    "  (SELECT 1 UNION ALL SELECT i + 1 FROM up WHERE i < 20000) SELECT i FROM up;"
+    "  (SELECT 1 UNION ALL SELECT i + 1 FROM up WHERE i < 50000) SELECT i FROM up;"
     "INSERT INTO contracts SELECT 'c' || (i % 4), 1, '', NULL, NULL, 1, 0 FROM n WHERE i <= 4;"
     "INSERT INTO handoffs (id, contract, subject, round, is_latest, opened_round, version,"
     "  contract_digest, from_role, to_role, params, state, attempt, repinned_from, inbox,"
     "  is_watched, attempts_from, is_past_limit, token_expires_at, events, check_event,"
-    "  pending_event, notice_event, last_receipt, created_at, updated_at, revision)"
-    " SELECT printf('%05d', i), 'c' || (i % 4), 's' || i, 1, 1, 0, 1, '', 'from' || (i % 4),"
-    "  'to' || (i % 4), '{}', iif(i % 3, 'finished', 'cleared'), 1, 0,"
-    "  iif(i % 3, NULL, 'to' || (i % 4)), 0, 0, 0, iif(i % 3, NULL, 2000), 1, 1, 0, 0, '', i, i, 0"
-    " FROM n;"
+    "  pending_event, notice_event, quiet_events, last_receipt, erasure, created_at, updated_at,"
+    "  revision)"
+    " SELECT substr('' || (100000 + i), 2), 'c' || (i % 4), 's' || i, 1, 1, 0, 1, '',"
+    "  'from' || (i % 4), 'to' || (i % 4), '{}',"
+    "  CASE i % 3 WHEN 0 THEN 'cleared' ELSE 'finished' END, 1, 0,"
+    "  CASE i % 3 WHEN 0 THEN 'to' || (i % 4) END, 0, 0, 0, CASE i % 3 WHEN 0 THEN 2000 END,"
+    "  1, 1, 0, 0, 0, '', 0, i, i, 0 FROM n;"
     "UPDATE handoffs SET state = 'escalated', inbox = 'owner' WHERE id = '00001';"
     "UPDATE handoffs SET state = 'checking', from_role = 'former' WHERE id = '00002';"
     "UPDATE handoffs SET token_expires_at = 500, is_watched = 1 WHERE id = '00003';"
@@ -39,7 +45,8 @@ static const char filling[] =
 
 static struct connection *connection;
 static struct error err;
-static int steps;
+static struct session *session;
+static int steps, most_steps;
 
 static void expect_no_scan(const char *sql)
 {
@@ -57,8 +64,8 @@ static void expect_no_scan(const char *sql)
     sqlite3_finalize(plan);
 }
 
-static bool select_counting(struct store *store, struct arena *arena, const struct query *query,
-                            void **rows, size_t *count, struct error *error)
+static bool select_from_sqlite(struct store *store, struct arena *arena, const struct query *query,
+                               void **rows, size_t *count, struct error *error)
 {
     (void)store;
     cr_assert(select_rows(connection, arena, query, rows, count, error), "%s", error->message);
@@ -68,45 +75,63 @@ static bool select_counting(struct store *store, struct arena *arena, const stru
     return true;
 }
 
+static int pages_touched(void)
+{
+    int64_t pages;
+
+    cr_assert(session_ask(session,
+                          "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class"
+                          " WHERE relnamespace = current_schema()::regnamespace",
+                          &pages, &err),
+              "%s", err.message);
+    return (int)pages;
+}
+
+static bool select_from_postgres(struct store *store, struct arena *arena,
+                                 const struct query *query, void **rows, size_t *count,
+                                 struct error *error)
+{
+    struct postgres_statement statement = statement_for_query(arena, query);
+
+    (void)store;
+    cr_assert(session_run(session, &statement, 1, error) &&
+                  result_copy_rows(statement.result, arena, query->table, rows, count, error),
+              "%s", error->message);
+    statements_clear(&statement, 1);
+    return true;
+}
+
+/* Nothing else writes. */
 static bool begin(struct store *store, struct error *error)
 {
-    (void)store;
-    return connection_run(connection, "BEGIN", error);
+    (void)store, (void)error;
+    return true;
 }
 
 static void end(struct store *store)
 {
     (void)store;
-    cr_assert(connection_run(connection, "COMMIT", &err));
 }
 
 static struct reading counted(void)
 {
-    static const struct backend backend = {select_counting, begin, end, .commit = NULL};
+    static struct backend backend = {.begin_snapshot = begin, .end_snapshot = end};
     static struct store store = {.backend = &backend};
 
-    steps = 0;
+    backend.select = session ? select_from_postgres : select_from_sqlite;
+    steps = session ? -pages_touched() : 0;
     return (struct reading){&store, test_arena(), &err};
 }
 
-static void set_up(void)
+/* Since counted(). */
+static int cost(void)
 {
-    connection = connection_open(":memory:", CONNECTION_WRITES, &err);
-    cr_assert(connection && migrations_apply(connection, &err) &&
-                  connection_run_script(connection, filling, &err),
-              "%s", err.message);
+    return session ? steps + pages_touched() : steps;
 }
-
-static void tear_down(void)
-{
-    connection_close(connection);
-}
-
-TestSuite(plans, .init = set_up, .fini = tear_down);
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-Test(plans, a_page_costs_little_whatever_the_filter)
+static void a_page_costs_little_whatever_the_filter(void)
 {
     const struct {
         struct handoff_filter filter;
@@ -114,8 +139,8 @@ Test(plans, a_page_costs_little_whatever_the_filter)
         size_t count;
         const char *first;
     } cases[] = {
-        {{0}, NULL, PAGE, "20000"},
-        {{.contract = "c1"}, NULL, PAGE, "19997"},
+        {{0}, NULL, PAGE, "50000"},
+        {{.contract = "c1"}, NULL, PAGE, "49997"},
         {{.contract = "c1"}, "00010", 3, "00009"},
         {{.contract = "none"}, NULL, 0, NULL},
         {{.states = LIST("escalated", "checking")}, NULL, 2, "00002"},
@@ -127,11 +152,11 @@ Test(plans, a_page_costs_little_whatever_the_filter)
         {{.contract = "c1", .role = "to2"}, NULL, 0, NULL},
         {{.role = "former"}, NULL, 1, "00002"},
         {{.any_role = LIST("nobody", "owner")}, NULL, 1, "00001"},
-        {{.any_role = LIST("to1", "to2"), .states = LIST("finished")}, NULL, PAGE, "19997"},
+        {{.any_role = LIST("to1", "to2"), .states = LIST("finished")}, NULL, PAGE, "49997"},
         {{.subjects = {"s7", "s7"}}, NULL, 1, "00007"},
         {{.subjects = {"s7", "s7"}, .states = LIST("cleared")}, NULL, 0, NULL},
         {{.inbox = "to2", .oldest_first = true}, NULL, PAGE, "00006"},
-        {{.inbox = "to2", .oldest_first = true}, "19980", 2, "19986"},
+        {{.inbox = "to2", .oldest_first = true}, "49980", 2, "49986"},
         {{.inbox = "to2", .contract = "c1", .oldest_first = true}, NULL, 0, NULL},
     };
 
@@ -141,13 +166,13 @@ Test(plans, a_page_costs_little_whatever_the_filter)
         size_t count;
         filter.now.ms = NOW;
         cr_assert(read_handoffs(counted(), &filter, cases[i].after, PAGE, &rows, &count));
-        cr_expect_lt(steps, MOST_STEPS, "case %zu took %d steps", i, steps);
+        cr_expect_lt(cost(), most_steps, "case %zu took %d steps", i, cost());
         cr_expect_eq(count, cases[i].count, "case %zu gave %zu", i, count);
         cr_expect(text_equal(count ? rows[0].id : NULL, cases[i].first), "case %zu", i);
     }
 }
 
-Test(plans, many_lapsed_tokens_are_listed_as_expired)
+static void many_lapsed_tokens_are_listed_as_expired(void)
 {
     struct handoff_filter filter = {.states = LIST("expired"), .now.ms = 3000};
     struct handoff_row *rows;
@@ -155,11 +180,11 @@ Test(plans, many_lapsed_tokens_are_listed_as_expired)
 
     cr_assert(read_handoffs(counted(), &filter, NULL, PAGE, &rows, &count));
     cr_assert_eq(count, PAGE);
-    cr_expect_str_eq(rows[0].id, "19998");
-    cr_expect_str_eq(rows[PAGE - 1].id, "19941");
+    cr_expect_str_eq(rows[0].id, "49998");
+    cr_expect_str_eq(rows[PAGE - 1].id, "49941");
 }
 
-Test(plans, the_duties_read_only_what_is_due)
+static void the_duties_read_only_what_is_due(void)
 {
     const size_t due[] = {[BACKLOG_CHECKS] = 1,
                           [BACKLOG_EXPIRED_TOKENS] = 1,
@@ -173,18 +198,18 @@ Test(plans, the_duties_read_only_what_is_due)
         cr_assert(
             read_backlog(counted(), backlog, (struct instant){NOW}, NULL, PAGE, &ids, &count));
         cr_expect_eq(count, due[backlog], "backlog %d", backlog);
-        cr_expect_lt(steps, MOST_STEPS, "backlog %d took %d steps", backlog, steps);
+        cr_expect_lt(cost(), most_steps, "backlog %d took %d steps", backlog, cost());
     }
     cr_assert(read_ranked(counted(), "number", PAGE, &rows, &count));
-    cr_expect_lt(steps, MOST_STEPS);
+    cr_expect_lt(cost(), most_steps);
 }
 
-Test(plans, an_upstream_is_found_by_its_rarest_part)
+static void an_upstream_is_found_by_its_rarest_part(void)
 {
     const struct {
         const char *const *parts, *id;
     } cases[] = {
-        {LIST("a=all"), "20000"},     {LIST("b=7"), "7"},         {LIST("a=all", "b=7"), "7"},
+        {LIST("a=all"), "50000"},     {LIST("b=7"), "7"},         {LIST("a=all", "b=7"), "7"},
         {LIST("a=all", "b=0"), NULL}, {LIST("b=7", "b=8"), NULL},
     };
 
@@ -192,6 +217,44 @@ Test(plans, an_upstream_is_found_by_its_rarest_part)
         struct admission_row *row;
         cr_assert(read_latest_admission_with(counted(), "c", cases[i].parts, &row));
         cr_expect(text_equal(row ? row->id : NULL, cases[i].id), "case %zu", i);
-        cr_expect_lt(steps, 2 * MOST_STEPS, "case %zu took %d steps", i, steps);
+        cr_expect_lt(cost(), 2 * most_steps, "case %zu took %d steps", i, cost());
     }
+}
+
+static void check_plans(void)
+{
+    a_page_costs_little_whatever_the_filter();
+    many_lapsed_tokens_are_listed_as_expired();
+    the_duties_read_only_what_is_due();
+    an_upstream_is_found_by_its_rarest_part();
+}
+
+Test(plans, in_sqlite)
+{
+    most_steps = MOST_SQLITE_STEPS;
+    connection = connection_open(":memory:", CONNECTION_WRITES, &err);
+    cr_assert(connection && migrations_apply(connection, &err) &&
+                  connection_run_script(connection, filling, &err),
+              "%s", err.message);
+    check_plans();
+    connection_close(connection);
+}
+
+/* The pages are counted within one transaction, whose foreign keys are not checked. */
+Test(plans, in_postgres_with_and_without_statistics)
+{
+    most_steps = MOST_POSTGRES_PAGES;
+    session = session_open(new_postgres(), &err);
+    cr_assert(session && postgres_migrate(session, &err), "%s", err.message);
+    session->patience_ms = 100 * 1000;
+    cr_assert(session_run_script(
+                  session,
+                  "BEGIN; SET session_replication_role = replica; SET statement_timeout = 0",
+                  &err) &&
+                  session_run_script(session, filling, &err),
+              "%s", err.message);
+    check_plans();
+    cr_assert(session_run_script(session, "ANALYZE handoffs, admissions, admission_parts", &err));
+    check_plans();
+    session_close(session);
 }

@@ -1,77 +1,31 @@
-#include "store/reads.h"
-#include "tests/support/support.h"
+/* What holds for every backend. */
+#include "store/checkpoints.h"
+#include "store/query.h"
+#include "tests/store/fixture.h"
 
 #include <pthread.h>
-#include <sqlite3.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static char folder[] = "/tmp/handgate-store-XXXXXX";
-static const char *path;
-static struct store *store;
-static struct error err;
+#define ON_BOTH(name)                                                                              \
+    static void name(void);                                                                        \
+    Test(sqlite, name, .init = open_sqlite, .fini = close_store)                                   \
+    {                                                                                              \
+        name();                                                                                    \
+    }                                                                                              \
+    Test(postgres, name, .init = open_postgres, .fini = close_store)                               \
+    {                                                                                              \
+        name();                                                                                    \
+    }                                                                                              \
+    static void name(void)
 
-static void set_up(void)
-{
-    cr_assert(mkdtemp(folder));
-    path = arena_printf(test_arena(), "%s/test.db", folder);
-    store = store_open_sqlite(path, &err);
-    cr_assert(store, "%s", err.message);
-}
-
-static void tear_down(void)
-{
-    store_close(store);
-    unlink(path);
-    rmdir(folder);
-}
-
-TestSuite(store, .init = set_up, .fini = tear_down);
-
-static struct reading in(void)
-{
-    return (struct reading){store, test_arena(), &err};
-}
-
-static struct contract_row *find(const char *name)
-{
-    struct contract_row *row;
-    cr_assert(read_contract(in(), name, &row), "%s", err.message);
-    return row;
-}
-
-static enum commit_result commit_one(enum step_kind kind, const struct contract_row *row)
-{
-    struct step step = {kind, &contracts_table, row};
-    struct error own;
-    return store_commit_and_wait(store, &(struct change){.steps = &step, .count = 1}, &own);
-}
-
-static void add(const char *name)
-{
-    cr_assert_eq(commit_one(STEP_INSERT, &(struct contract_row){.name = name, .digest = "d"}),
-                 COMMIT_DURABLE);
-}
-
-static int run_sql(const char *sql)
-{
-    sqlite3 *db;
-    sqlite3_open(path, &db);
-    int status = sqlite3_exec(db, sql, NULL, NULL, NULL);
-    sqlite3_close(db);
-    return status;
-}
-
-Test(store, a_row_comes_back_whole_after_reopening)
+ON_BOTH(a_row_comes_back_whole_after_reopening)
 {
     const struct contract_row row = {
         .name = "a'; --", .version = INT64_MAX, .digest = "", .retired_at = {-5}};
 
     cr_assert_eq(commit_one(STEP_INSERT, &row), COMMIT_DURABLE);
     store_close(store);
-    store = store_open_sqlite(path, &err);
+    store = store_open(location, &err);
     const struct contract_row *found = find(row.name);
     cr_expect_eq(found->version, INT64_MAX);
     cr_expect_str_eq(found->digest, "");
@@ -80,7 +34,7 @@ Test(store, a_row_comes_back_whole_after_reopening)
     cr_expect_null(find("other"));
 }
 
-Test(store, a_row_that_has_moved_on_conflicts)
+ON_BOTH(a_row_that_has_moved_on_conflicts)
 {
     add("a");
     const struct contract_row *read_first = find("a");
@@ -92,7 +46,7 @@ Test(store, a_row_that_has_moved_on_conflicts)
     cr_expect_eq(commit_one(STEP_GUARD, find("a")), COMMIT_DURABLE);
 }
 
-Test(store, a_change_is_all_or_nothing)
+ON_BOTH(a_change_is_all_or_nothing)
 {
     const struct contract_row fresh = {.name = "b", .digest = "d"},
                               twin = {.name = "a", .digest = "d"};
@@ -105,7 +59,8 @@ Test(store, a_change_is_all_or_nothing)
     cr_expect_eq(store_commit_and_wait(store, &change, &err), COMMIT_CONFLICT);
     change.steps[1].row = &broken;
     cr_expect_eq(store_commit_and_wait(store, &change, &err), COMMIT_FAILED);
-    test_expect_contains(err.message, "NOT NULL");
+    test_expect_contains(err.message, store_may_block(store) ? "not-null" : "NOT NULL");
+    cr_expect_eq(store_failed_commits(store), 1);
     cr_expect_null(find("b"));
     cr_expect(store_is_ready(store, &err));
 }
@@ -130,7 +85,7 @@ static void *increment(void *unused)
     return unused;
 }
 
-Test(store, racing_updates_lose_none)
+ON_BOTH(racing_updates_lose_none)
 {
     pthread_t racers[RACERS];
 
@@ -142,35 +97,141 @@ Test(store, racing_updates_lose_none)
     cr_expect_eq(find("a")->version, RACERS * INCREMENTS);
 }
 
-Test(store, receipts_cannot_be_changed_but_evidence_can_go)
+ON_BOTH(any_text_comes_back_and_sorts_by_its_bytes)
 {
+    const char *const names[] = {"A",          "Z",  "_",     "a",       "a b",
+                                 "a-c",        "ab", "a\x7F", "a\177c0", "a\xC0\x80",
+                                 "a\xC0\x80z", "aé", "a😀",    "b\\x00"};
+    struct contract_row *rows;
+    size_t count;
+
+    for (size_t i = COUNT(names); i > 0; i--)
+        add(names[i - 1]);
+    cr_assert(read_contracts(in(), NULL, 100, &rows, &count), "%s", err.message);
+    cr_assert_eq(count, COUNT(names));
+    for (size_t i = 0; i < count; i++) {
+        cr_expect_str_eq(rows[i].name, names[i]);
+        cr_expect(find(names[i]));
+    }
+    cr_expect_null(find("a\xFF\xC3"));
+}
+
+ON_BOTH(bytes_come_back_and_ensuring_twice_is_no_conflict)
+{
+    const struct blob_row blobs[] = {{"full",
+                                      {"\0\x7F"
+                                       "c0\xFF",
+                                       5}},
+                                     {"empty", {"", 0}}};
+    struct blob_row *found;
+
+    for (size_t i = 0; i < 2 * COUNT(blobs); i++) {
+        const struct blob_row *blob = &blobs[i / 2];
+        cr_assert_eq(commit_step((struct step){STEP_ENSURE, &blobs_table, blob}), COMMIT_DURABLE);
+        cr_assert(read_blob(in(), blob->digest, &found));
+        cr_assert_eq(found->content.size, blob->content.size);
+        cr_expect_arr_eq(found->content.data, blob->content.data, blob->content.size + 1);
+    }
+}
+
+ON_BOTH(a_blob_in_use_is_not_deleted)
+{
+    const struct step deletion = {STEP_DELETE, &blobs_table, &(struct blob_row){.digest = "d"}};
+
     cr_assert_eq(
-        run_sql("INSERT INTO events (handoff, sequence, kind, attempt, at, receipts, evidence)"
-                " VALUES ('h', 1, 'attempt', 1, 1, '[]', '1')"),
-        SQLITE_OK);
-    cr_expect_eq(run_sql("UPDATE events SET receipts = '[1]'"), SQLITE_CONSTRAINT);
-    cr_expect_eq(run_sql("DELETE FROM events"), SQLITE_CONSTRAINT);
-    cr_expect_eq(run_sql("UPDATE events SET evidence = NULL"), SQLITE_OK);
+        commit_step((struct step){STEP_INSERT, &blobs_table, &(struct blob_row){"d", {"x", 1}}}),
+        COMMIT_DURABLE);
+    ask_sql(location, "INSERT INTO blob_uses VALUES ('d', 'h')");
+    cr_expect_eq(commit_step(deletion), COMMIT_CONFLICT);
+    ask_sql(location, "DELETE FROM blob_uses");
+    cr_expect_eq(commit_step(deletion), COMMIT_DURABLE);
+    cr_expect_eq(commit_step(deletion), COMMIT_CONFLICT);
+}
+
+static bool read_around_a_commit(void *context, struct error *error)
+{
+    (void)context, (void)error;
+    cr_assert(find("a"));
+    add("b");
+    return !find("b");
+}
+
+ON_BOTH(a_snapshot_does_not_see_later_commits)
+{
+    add("a");
+    cr_expect(read_at_one_moment(in(), read_around_a_commit, NULL));
+    cr_expect(find("b"));
+}
+
+static void *add_events(void *handoff)
+{
+    for (int64_t sequence = 1; sequence <= INCREMENTS; sequence++) {
+        struct error own;
+        cr_expect_eq(add_event(handoff, sequence), COMMIT_DURABLE);
+        cr_expect_eq(add_event(handoff, sequence), COMMIT_CONFLICT);
+        cr_expect(store_order_events(store, &own), "%s", own.message);
+    }
+    return NULL;
+}
+
+ON_BOTH(racing_events_get_positions_with_no_gap_and_in_each_handoffs_order)
+{
+    char ids[RACERS][2] = {0};
+    pthread_t racers[RACERS];
+    int64_t last[RACERS] = {0};
+    struct record_row *rows;
+    size_t count;
+
+    for (size_t i = 0; i < RACERS; i++) {
+        ids[i][0] = (char)('a' + i);
+        add_handoff(ids[i]);
+    }
+    for (size_t i = 0; i < RACERS; i++)
+        pthread_create(&racers[i], NULL, add_events, ids[i]);
+    for (size_t i = 0; i < RACERS; i++)
+        pthread_join(racers[i], NULL);
+    cr_assert(read_records(in(), 0, INT64_MAX, &rows, &count));
+    cr_assert_eq(count, (size_t)RACERS * INCREMENTS);
+    for (size_t i = 0; i < count; i++) {
+        cr_assert_eq(rows[i].position, (int64_t)i + 1);
+        cr_assert_eq(rows[i].sequence, ++last[rows[i].handoff[0] - 'a']);
+    }
+}
+
+ON_BOTH(receipts_cannot_be_changed_but_evidence_can_go)
+{
+    const char *const refused[] = {
+        "UPDATE events SET receipts = '[1]'", "UPDATE events SET position = 2",
+        "DELETE FROM events", "UPDATE checkpoints SET digest = 'x'", "DELETE FROM checkpoints"};
+
+    add_handoff("h");
+    cr_assert_eq(add_event("h", 1), COMMIT_DURABLE);
+    cr_assert(store_order_events(store, &err));
+    cr_assert(run_sql(location, "INSERT INTO checkpoints VALUES (1, 0, 1, '', '')"));
+    for (size_t i = 0; i < COUNT(refused); i++)
+        cr_expect_not(run_sql(location, refused[i]), "%s", refused[i]);
+    cr_expect(run_sql(location, "UPDATE events SET evidence = NULL"));
 }
 
 static void expect_refused_untouched(const char *sql, const char *cause)
 {
     store_close(store);
-    cr_assert_eq(run_sql(sql), SQLITE_OK);
-    struct bytes before = test_file(path);
-    store = store_open_sqlite(path, &err);
+    cr_assert(run_sql(location, sql));
+    struct bytes before = test_file(location);
+    store = store_open_sqlite(location, &err);
     cr_assert_null(store);
     test_expect_contains(err.message, cause);
-    struct bytes after = test_file(path);
+    struct bytes after = test_file(location);
     cr_expect(before.size == after.size && memcmp(before.data, after.data, before.size) == 0);
 }
 
-Test(store, a_newer_format_is_refused_untouched)
+Test(sqlite, a_newer_format_is_refused_untouched, .init = open_sqlite, .fini = close_store)
 {
     expect_refused_untouched("PRAGMA user_version = 999", "use a newer Handgate");
 }
 
-Test(store, another_programs_database_is_refused_untouched)
+Test(sqlite, another_programs_database_is_refused_untouched, .init = open_sqlite,
+     .fini = close_store)
 {
     expect_refused_untouched("PRAGMA application_id = 0; PRAGMA journal_mode = DELETE",
                              "another program's");

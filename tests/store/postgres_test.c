@@ -1,0 +1,326 @@
+/* What only PostgreSQL has: other sessions at the same time. */
+#include "store/checkpoints.h"
+#include "store/postgres/session.h"
+#include "tests/store/fixture.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+TestSuite(shared, .init = open_postgres, .fini = close_store);
+
+static void close_session(void *session)
+{
+    session_close(session);
+}
+
+static void run(struct session *session, const char *sql)
+{
+    cr_assert(session_run_script(session, sql, &err), "%s", err.message);
+}
+
+/* Another session, within a transaction that has run `sql`. */
+static struct session *rival(const char *sql)
+{
+    struct session *session = session_open(location, &err);
+
+    cr_assert(session, "%s", err.message);
+    arena_defer(test_arena(), close_session, session);
+    run(session, "BEGIN");
+    run(session, sql);
+    return session;
+}
+
+static const char *waiting_for(const struct session *session, const char *what)
+{
+    return ask_sql(
+        location,
+        arena_printf(test_arena(),
+                     "SELECT %s FROM pg_stat_activity WHERE %d = ANY (pg_blocking_pids(pid))", what,
+                     PQbackendPID(session->connection)));
+}
+
+struct pending {
+    struct change change;
+    struct commit commit;
+    sem_t done;
+};
+
+static void note_done(struct commit *commit)
+{
+    sem_post(commit->context);
+}
+
+/* Commits the steps, and returns once they wait for the rival's lock. */
+static struct pending *block_on(const struct session *session, struct step *steps, size_t count)
+{
+    struct pending *pending = arena_alloc(test_arena(), sizeof *pending);
+
+    pending->change = (struct change){.steps = steps, .count = count};
+    pending->commit =
+        (struct commit){.change = &pending->change, .done = note_done, .context = &pending->done};
+    sem_init(&pending->done, 0, 0);
+    store_commit(store, &pending->commit);
+    while (!*waiting_for(session, "pid"))
+        cr_assert_neq(sem_trywait(&pending->done), 0, "it did not wait");
+    return pending;
+}
+
+static enum commit_result outcome(struct pending *pending)
+{
+    sem_wait(&pending->done);
+    return pending->commit.result;
+}
+
+Test(shared, a_guard_waits_for_a_change_under_way_and_then_conflicts)
+{
+    add("a");
+    struct session *other = rival("UPDATE contracts SET revision = 1");
+    struct pending *pending =
+        block_on(other, &(struct step){STEP_GUARD, &contracts_table, find("a")}, 1);
+    run(other, "COMMIT");
+    cr_expect_eq(outcome(pending), COMMIT_CONFLICT);
+}
+
+Test(shared, rows_are_locked_in_key_order_and_a_guard_holds_until_the_commit)
+{
+    add("a");
+    add("b");
+    struct step steps[] = {{STEP_UPDATE, &contracts_table, find("b")},
+                           {STEP_GUARD, &contracts_table, find("a")}};
+    struct session *other = rival("SELECT 1 FROM contracts WHERE name = 'b' FOR UPDATE");
+    struct pending *pending = block_on(other, steps, COUNT(steps));
+    cr_expect_not(
+        run_sql(location, "SELECT 1 FROM contracts WHERE name = 'a' FOR NO KEY UPDATE NOWAIT"));
+    cr_expect_eq(commit_one(STEP_GUARD, find("a")), COMMIT_DURABLE);
+    run(other, "COMMIT");
+    cr_expect_eq(outcome(pending), COMMIT_DURABLE);
+}
+
+Test(shared, a_deadlock_is_a_conflict)
+{
+    add("a");
+    add("b");
+    add("c");
+    struct step steps[] = {{STEP_UPDATE, &contracts_table, find("a")},
+                           {STEP_UPDATE, &contracts_table, find("b")},
+                           {STEP_UPDATE, &contracts_table, find("c")}};
+    struct session *gate = rival("SELECT 1 FROM contracts WHERE name = 'b' FOR UPDATE");
+    struct session *other =
+        rival("SET deadlock_timeout = '1min'; SELECT 1 FROM contracts WHERE name = 'c' FOR UPDATE");
+    struct pending *pending = block_on(gate, steps, COUNT(steps));
+
+    /* The store closes the circle, so that it is the one to find it. */
+    cr_assert(
+        PQsendQuery(other->connection, "SELECT 1 FROM contracts WHERE name = 'a' FOR UPDATE"));
+    while (!*ask_sql(location, arena_printf(test_arena(), "SELECT unnest(pg_blocking_pids(%d))",
+                                            PQbackendPID(other->connection))))
+        continue;
+    run(gate, "COMMIT");
+    cr_expect_eq(outcome(pending), COMMIT_CONFLICT);
+    cr_expect_eq(find("a")->revision, 0);
+}
+
+Test(shared, a_connection_lost_during_commit_is_a_failure_and_is_replaced)
+{
+    ask_sql(location,
+            "CREATE TABLE barrier (); CREATE FUNCTION halt() RETURNS trigger LANGUAGE plpgsql"
+            " AS $$ BEGIN LOCK barrier; RETURN NULL; END $$;"
+            "CREATE CONSTRAINT TRIGGER halt AFTER INSERT ON contracts INITIALLY DEFERRED"
+            " FOR EACH ROW EXECUTE FUNCTION halt()");
+    struct session *other = rival("LOCK barrier");
+    struct step step = {STEP_INSERT, &contracts_table,
+                        &(struct contract_row){.name = "a", .digest = "d"}};
+    struct pending *pending = block_on(other, &step, 1);
+
+    cr_expect_str_eq(waiting_for(other, "query"), "COMMIT");
+    waiting_for(other, "pg_terminate_backend(pid, 60000)");
+    run(other, "COMMIT");
+    cr_expect_eq(outcome(pending), COMMIT_FAILED);
+    cr_expect_eq(pending->commit.err.code, ERR_STORE_UNAVAILABLE);
+    cr_expect_null(find("a"));
+    cr_expect(store_is_ready(store, &err), "%s", err.message);
+    add("a");
+}
+
+Test(shared, an_event_that_commits_late_is_numbered_late_and_a_backlog_at_once)
+{
+    const char *insert = "INSERT INTO events (handoff, sequence, kind, attempt, at, receipts)"
+                         " SELECT 'slow', generate_series(1, 4500), '', 0, 1, ''";
+    struct record_row *rows;
+    size_t count;
+
+    add_handoff("slow");
+    add_handoff("quick");
+    struct session *other = rival(insert);
+    cr_assert_eq(add_event("quick", 1), COMMIT_DURABLE);
+    cr_assert(store_order_events(store, &err));
+    run(other, "COMMIT");
+    cr_assert(store_order_events(store, &err));
+    cr_assert(read_records(in(), 0, INT64_MAX, &rows, &count));
+    cr_assert_eq(count, 4501);
+    cr_expect_str_eq(rows[0].handoff, "quick");
+    for (size_t i = 1; i < count; i++)
+        cr_assert(rows[i].position == (int64_t)i + 1 && rows[i].sequence == (int64_t)i);
+    cr_expect_not(run_sql(location, "TRUNCATE events"));
+}
+
+Test(shared, a_commit_waits_for_the_sync_whatever_the_url_says)
+{
+    const char *const cases[][2] = {{"off", "on"}, {"remote_apply", "remote_apply"}};
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *url =
+            arena_printf(test_arena(), "%s%%20-csynchronous_commit%%3D%s", location, cases[i][0]);
+        struct session *session = session_open(url, &err);
+        int64_t is_set;
+        cr_assert(
+            session &&
+            session_ask(session,
+                        arena_printf(test_arena(),
+                                     "SELECT 1 WHERE current_setting('synchronous_commit') = '%s'",
+                                     cases[i][1]),
+                        &is_set, &err));
+        cr_expect(is_set, "%s", cases[i][0]);
+        session_close(session);
+    }
+}
+
+Test(shared, silence_ends_the_wait_and_the_session)
+{
+    struct session *session = rival("SELECT 1");
+
+    session->patience_ms = 50;
+    cr_expect_not(session_run_script(session, "SELECT pg_sleep(5)", &err));
+    test_expect_contains(err.message, "did not answer in time");
+    cr_expect_not(session_commit(session, &err));
+}
+
+Test(shared, a_newer_format_is_refused_untouched_also_while_running)
+{
+    ask_sql(location, "UPDATE handgate_format SET format = 999");
+    cr_expect_eq(commit_one(STEP_INSERT, &(struct contract_row){.name = "a", .digest = "d"}),
+                 COMMIT_FAILED);
+    cr_expect_not(store_is_ready(store, &err));
+    cr_expect_null(store_open(location, &err));
+    test_expect_contains(err.message, "use a newer Handgate");
+    cr_expect_str_eq(ask_sql(location, "SELECT format FROM handgate_format"), "999");
+    cr_expect_null(find("a"));
+}
+
+Test(shared, another_programs_tables_are_refused_untouched)
+{
+    const char *url = new_postgres();
+
+    ask_sql(url, "CREATE TABLE customers (name text)");
+    cr_expect_null(store_open(url, &err));
+    test_expect_contains(err.message, "another program's");
+    cr_expect_str_eq(
+        ask_sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"),
+        "customers");
+}
+
+static void *open_store(void *url)
+{
+    struct error own;
+    struct store *opened = store_open(url, &own);
+
+    cr_expect(opened, "%s", own.message);
+    store_close(opened);
+    return NULL;
+}
+
+Test(shared, replicas_that_start_together_all_find_the_tables)
+{
+    char *url = arena_strdup(test_arena(), new_postgres());
+    pthread_t replicas[4];
+
+    for (size_t i = 0; i < COUNT(replicas); i++)
+        pthread_create(&replicas[i], NULL, open_store, url);
+    for (size_t i = 0; i < COUNT(replicas); i++)
+        pthread_join(replicas[i], NULL);
+}
+
+struct ear {
+    sem_t everything, greeting;
+};
+
+static void hear(void *context, const char *news)
+{
+    struct ear *ear = context;
+
+    if (!news || text_equal(news, "hello"))
+        sem_post(news ? &ear->greeting : &ear->everything);
+}
+
+Test(shared, news_reaches_another_replica_and_a_lost_connection_is_news)
+{
+    const char *listening = "SELECT pid FROM pg_stat_activity WHERE datname = 'news' AND state = "
+                            "'idle' AND query = 'LISTEN handgate'";
+    struct ear ear;
+
+    /* News goes to the whole database, so other tests must not be in it. */
+    ask_sql(location, "CREATE DATABASE news TEMPLATE template0");
+    const char *url = arena_printf(test_arena(), "%s&dbname=news&options=", location);
+    struct store *listener = store_open(url, &err);
+    cr_assert(listener, "%s", err.message);
+    while (!*ask_sql(url, listening))
+        continue;
+    sem_init(&ear.everything, 0, 0);
+    sem_init(&ear.greeting, 0, 0);
+    store_listen(listener, hear, &ear);
+
+    struct store *teller = store_open(url, &err);
+    store_tell(teller, "hello");
+    store_close(teller);
+    sem_wait(&ear.greeting);
+    while (sem_trywait(&ear.everything) == 0)
+        continue;
+    ask_sql(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'news' "
+                 "AND pid <> pg_backend_pid()");
+    sem_wait(&ear.everything);
+    store_close(listener);
+}
+
+static const char sqlite_columns[] =
+    "SELECT t.name || '.' || c.name || ' ' || c.type || iif(c.\"notnull\" OR c.pk, '', ' NULL')"
+    " FROM sqlite_schema AS t, pragma_table_info(t.name) AS c"
+    " WHERE t.type = 'table' AND NOT (t.name = 'events' AND c.name = 'position')"
+    " UNION SELECT name FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL"
+    " UNION SELECT t.name || ' unique ' || (SELECT group_concat(name) FROM "
+    "pragma_index_info(i.name))"
+    " FROM sqlite_schema AS t, pragma_index_list(t.name) AS i WHERE t.type = 'table' AND "
+    "i.\"unique\""
+    " UNION SELECT t.name || ' unique ' || c.name FROM sqlite_schema AS t, "
+    "pragma_table_info(t.name) AS c"
+    " WHERE c.pk AND t.sql LIKE '%' || c.name || ' INTEGER PRIMARY KEY%' ORDER BY 1";
+
+static const char postgres_columns[] =
+    "SELECT line FROM (SELECT table_name || '.' || column_name || ' ' ||"
+    "  CASE coalesce(domain_name, data_type) WHEN 'bytewise' THEN 'TEXT' WHEN 'bigint' THEN "
+    "'INTEGER'"
+    "   WHEN 'bytea' THEN 'BLOB' END || CASE is_nullable WHEN 'YES' THEN ' NULL' ELSE '' END AS "
+    "line"
+    " FROM information_schema.columns WHERE table_schema = current_schema()"
+    "  AND NOT (table_name = 'events' AND column_name IN ('position', 'arrival'))"
+    " UNION SELECT CASE WHEN indexdef NOT LIKE 'CREATE UNIQUE%' THEN indexname::text ELSE "
+    "tablename || ' unique ' ||"
+    "  translate(substring(indexdef FROM '\\((.*?)\\)'), '\" ', '') END"
+    " FROM pg_indexes WHERE schemaname = current_schema() AND indexname <> 'events_in_line') AS "
+    "lines"
+    " WHERE line IS NULL OR line NOT LIKE 'handgate_format%' ORDER BY line COLLATE \"C\"";
+
+Test(shared, the_columns_keys_and_indexes_are_those_of_sqlite)
+{
+    const char *path = new_sqlite();
+
+    store_close(store_open(path, &err));
+    const char *wanted = ask_sql(path, sqlite_columns),
+               *found = ask_sql(location, postgres_columns);
+    size_t same = 0;
+    while (wanted[same] && wanted[same] == found[same])
+        same++;
+    same -= same > 30 ? 30 : same;
+    test_expect_contains(wanted, "admissions unique token_id");
+    cr_expect(text_equal(wanted, found), "SQLite has\n%.100s\nand PostgreSQL has\n%.100s",
+              wanted + same, found + same);
+}
