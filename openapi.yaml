@@ -1564,7 +1564,7 @@ components:
                  invalid_signature, hook_expression,
                  token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
                  resource_busy, lease_lost, upstream_missing, wrong_state, state_changed,
-                 contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large, idempotency_mismatch, superseded, could_not_check, store_unavailable, overloaded, shutting_down, system_error]
+                 contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large, idempotency_mismatch, superseded, could_not_check, store_unavailable, overloaded, shutting_down, clock_wrong, system_error]
         detail: {type: string, minLength: 1}
         at: {type: string, format: json-pointer, description: The place in the request's body.}
         line: {type: integer, minimum: 1}

@@ -103,7 +103,7 @@ bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *er
     return arena->is_starved ? fail_starved(err) : succeeded;
 }
 
-static _Noreturn void abandon(struct arena *arena)
+_Noreturn void arena_abandon(struct arena *arena)
 {
     if (arena->escape)
         longjmp(*arena->escape, 1);
@@ -167,7 +167,7 @@ static void *take(struct arena *arena, size_t size)
 {
     void *piece = arena_try_alloc(arena, size);
     if (!piece)
-        abandon(arena);
+        arena_abandon(arena);
     return piece;
 }
 
@@ -193,7 +193,7 @@ static void *grow_block(struct arena *arena, void *old, size_t old_size, size_t 
 
     block = enlarge(arena, block, old_size, size - old_size);
     if (!block)
-        abandon(arena);
+        arena_abandon(arena);
     if (block->older)
         block->older->newer = block;
     *(block->newer ? &block->newer->older : &arena->newest) = block;
@@ -259,7 +259,7 @@ void arena_defer(struct arena *arena, void (*release)(void *handle), void *handl
     struct deferred *step = arena_try_alloc(arena, sizeof *step);
     if (!step) {
         release(handle);
-        abandon(arena);
+        arena_abandon(arena);
     }
     *step = (struct deferred){arena->deferred, release, handle};
     arena->deferred = step;
@@ -268,4 +268,9 @@ void arena_defer(struct arena *arena, void (*release)(void *handle), void *handl
 size_t arena_size(const struct arena *arena)
 {
     return arena->size;
+}
+
+bool arena_has_hit_cap(const struct arena *arena)
+{
+    return arena->hit_cap;
 }

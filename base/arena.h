@@ -36,6 +36,13 @@ void arena_free(struct arena *arena);
 MUST_USE bool arena_run(struct arena *arena, bool (*work)(void *context, struct error *err),
                         void *context, struct error *err);
 
+/* Abandons the work, as an allocation that fails does. For when arena_try_alloc() or a library had
+ * no memory: that says nothing of the input, and must never become a fact or a verdict. */
+_Noreturn void arena_abandon(struct arena *arena);
+
+/* Whether the last attempt to take memory from the system was stopped by the cap. */
+bool arena_has_hit_cap(const struct arena *arena);
+
 /* Zeroed memory, aligned for pointers, doubles and 64-bit integers. */
 NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
 NEVER_NULL void *arena_array(struct arena *arena, size_t count, size_t size);

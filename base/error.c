@@ -59,6 +59,7 @@ static const struct error_kind kinds[ERROR_CODE_COUNT] = {
     [ERR_STORE_UNAVAILABLE] = {"store_unavailable", 503, "The store cannot be used"},
     [ERR_OVERLOADED] = {"overloaded", 503, "Handgate is short of memory or time"},
     [ERR_SHUTTING_DOWN] = {"shutting_down", 503, "Handgate is stopping"},
+    [ERR_CLOCK_WRONG] = {"clock_wrong", 503, "The system's clock cannot be right"},
     [ERR_SYSTEM] = {"system_error", 500, "The operating system refused"},
 };
 

@@ -2,9 +2,8 @@
 
 #include "base/base64.h"
 
-#include <assert.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
+#include <sodium.h>
 #include <string.h>
 
 enum {
@@ -12,11 +11,14 @@ enum {
     ENCODED_SIZE = (SHA256_SIZE + 2) / 3 * 4
 };
 
+/* OpenSSL's allocates, and so can fail. */
 void webhook_hmac(struct bytes key, struct bytes message, unsigned char out[SHA256_SIZE])
 {
-    const unsigned char *made = HMAC(EVP_sha256(), key.data, (int)key.size,
-                                     (const unsigned char *)message.data, message.size, out, NULL);
-    assert(made);
+    crypto_auth_hmacsha256_state state;
+
+    crypto_auth_hmacsha256_init(&state, (const unsigned char *)key.data, key.size);
+    crypto_auth_hmacsha256_update(&state, (const unsigned char *)message.data, message.size);
+    crypto_auth_hmacsha256_final(&state, out);
 }
 
 bool webhook_key_read(struct arena *arena, const char *secret, struct bytes *key, struct error *err)

@@ -127,7 +127,7 @@ static bool advance(struct reader *in)
     if (yaml_parser_parse(&in->parser, &in->event))
         return true;
     if (!parser->problem)
-        return FAIL_NO_MEMORY(in->err);
+        arena_abandon(in->arena);
 
     struct place place = place_of(parser->problem_mark);
     if (parser->error == YAML_READER_ERROR)
@@ -361,10 +361,8 @@ cJSON *yaml_read(struct arena *arena, struct bytes text, struct error *err)
     struct reader *in = arena_alloc(arena, sizeof *in);
 
     *in = (struct reader){.arena = arena, .text = text, .anchors = json_object(arena), .err = err};
-    if (!yaml_parser_initialize(&in->parser)) {
-        error_no_memory(err);
-        return NULL;
-    }
+    if (!yaml_parser_initialize(&in->parser))
+        arena_abandon(arena);
     arena_defer(arena, release, in);
     yaml_parser_set_encoding(&in->parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&in->parser, (const unsigned char *)(text.data ? text.data : ""),

@@ -53,17 +53,19 @@ static void leave_to_arena(void *memory, void *arena)
 
 static struct compiled compile(struct text *rewritten, uint32_t options)
 {
-    struct compiled result = {.error = PCRE2_ERROR_HEAP_FAILED};
+    struct compiled result = {0};
     pcre2_general_context *memory =
         pcre2_general_context_create(allocate, leave_to_arena, rewritten->arena);
     pcre2_compile_context *context = memory ? pcre2_compile_context_create(memory) : NULL;
 
     if (!context)
-        return result;
+        arena_abandon(rewritten->arena);
     pcre2_set_newline(context, PCRE2_NEWLINE_LF);
     pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
     result.code = pcre2_compile((PCRE2_SPTR)text_string(rewritten), rewritten->size, options,
                                 &result.error, &result.offset, context);
+    if (!result.code && result.error == PCRE2_ERROR_HEAP_FAILED)
+        arena_abandon(rewritten->arena);
     return result;
 }
 
@@ -140,8 +142,7 @@ enum pattern_result pattern_check_syntax(struct arena *scratch, const char *sour
         pcre2_pattern_info(compiled.code, PCRE2_INFO_SIZE, &code_size);
         return budget_spend(budget, (int64_t)code_size) ? PATTERN_MATCH : PATTERN_GAVE_UP;
     }
-    if (compiled.error == PCRE2_ERROR_HEAP_FAILED ||
-        compiled.error == PCRE2_ERROR_PATTERN_TOO_LARGE ||
+    if (compiled.error == PCRE2_ERROR_PATTERN_TOO_LARGE ||
         compiled.error == PCRE2_ERROR_QUANTIFIER_TOO_BIG)
         return give_up(budget);
     /* PCRE2 measures lookbehinds only once the whole pattern has been parsed. */
@@ -221,6 +222,8 @@ enum pattern_result pattern_search(struct arena *scratch, const struct pattern *
         return text_starts_with(string, pattern->prefix) ? PATTERN_MATCH : PATTERN_NO_MATCH;
 
     int result = match(pattern, with_real_nuls(scratch, scanned), budget);
+    if (result == PCRE2_ERROR_NOMEMORY)
+        arena_abandon(scratch);
     if (result >= 0)
         return PATTERN_MATCH;
     return result == PCRE2_ERROR_NOMATCH ? PATTERN_NO_MATCH : give_up(budget);

@@ -8,6 +8,7 @@
 #include "handlers/resources.h"
 #include "handlers/routes.h"
 #include "handoffs/hook.h"
+#include "handoffs/timekeeper.h"
 
 #include <string.h>
 #include <strings.h>
@@ -44,6 +45,8 @@ static bool read_target(const struct route *route, struct request *req, struct e
 
 static bool admit_caller(const struct route *route, struct request *req, struct error *err)
 {
+    if (!(route->traits & ROUTE_TIMELESS) && !timekeeper_check(&req->call, err))
+        return false;
     if (route->traits & ROUTE_PUBLIC)
         return true;
     return authenticate(req, err) &&

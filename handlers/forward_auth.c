@@ -110,7 +110,8 @@ struct reply handle_forward_auth(struct request *req)
 
     if (!read_redemption(req, &redemption, &err) ||
         !admission_redeem(&req->call, &redemption, &redeemed, &err)) {
-        req->call.change.count = 0;
+        if (!req->call.keeps_change)
+            req->call.change.count = 0;
         return forward_auth_refusal(req->arena, &err);
     }
     req->handoff = redeemed.handoff->row->id;

@@ -69,7 +69,8 @@ struct reply reply_error(struct arena *arena, const struct error *err, const cJS
 
 struct reply reply_problem(struct request *req, const struct error *err)
 {
-    req->call.change.count = 0;
+    if (!req->call.keeps_change)
+        req->call.change.count = 0;
     return reply_error(req->arena, err, req->call.details);
 }
 

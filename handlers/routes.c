@@ -34,7 +34,7 @@ static const struct route routes[] = {
     {"POST", "/v1/inbox/{role}/claim",           handle_inbox_claim,       0,           ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_WAITS},
     {"GET", "/v1/gate/{contract}",               handle_forward_auth,      0,           ROUTE_FORWARD_AUTH | ROUTE_SLOW},
     {"POST", "/v1/tokens/introspect",            handle_token_introspect,  0,           0},
-    {"GET", "/.well-known/jwks.json",            handle_token_keys,        0,           ROUTE_PUBLIC},
+    {"GET", "/.well-known/jwks.json",            handle_token_keys,        0,           ROUTE_PUBLIC | ROUTE_TIMELESS},
 
     {"POST", "/v1/contracts",                    handle_contract_publish,  RIGHT_ADMIN, ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/contracts",                     handle_contract_list,     0,           ROUTE_HAS_QUERY},
@@ -61,14 +61,14 @@ static const struct route routes[] = {
     {"POST", "/v1/ledger/seal",                  handle_ledger_seal,       RIGHT_READ,  ROUTE_SLOW},
     {"POST", "/v1/signing-keys/rotate",          handle_signing_key_rotate, RIGHT_ADMIN, ROUTE_SLOW},
 
-    {"GET", "/metrics",                          handle_metrics,           RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
-    {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC},
+    {"GET", "/metrics",                          handle_metrics,           RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_TIMELESS},
+    {"GET", "/healthz",                          handle_health,            0,           ROUTE_PUBLIC | ROUTE_TIMELESS},
     {"GET", "/readyz",                           handle_readiness,         0,           ROUTE_PUBLIC | ROUTE_SLOW},
-    {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC},
+    {"GET", "/openapi.yaml",                     handle_specification,     0,           ROUTE_PUBLIC | ROUTE_TIMELESS},
 
-    {"GET", "/",                                 handle_console_page,      0,           ROUTE_PUBLIC | ROUTE_HAS_QUERY},
-    {"GET", "/console/{file}",                   handle_console_file,      0,           ROUTE_PUBLIC},
-    {"GET", "/console/{folder}/{file}",          handle_console_file,      0,           ROUTE_PUBLIC},
+    {"GET", "/",                                 handle_console_page,      0,           ROUTE_PUBLIC | ROUTE_HAS_QUERY | ROUTE_TIMELESS},
+    {"GET", "/console/{file}",                   handle_console_file,      0,           ROUTE_PUBLIC | ROUTE_TIMELESS},
+    {"GET", "/console/{folder}/{file}",          handle_console_file,      0,           ROUTE_PUBLIC | ROUTE_TIMELESS},
 };
 // clang-format on
 

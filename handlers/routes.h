@@ -9,6 +9,7 @@ enum route_trait {
     ROUTE_SLOW = 1 << 2,           /* may block or compute for long */
     ROUTE_NEVER_REPLAYED = 1 << 3, /* its answer holds a secret that must not be stored */
     ROUTE_WAITS = 1 << 4,          /* its reply may have `waiting` */
+    ROUTE_TIMELESS = 1 << 7,       /* it is served even while the clock is wrong */
     /* A proxy asks about someone's request. That may have any method, further path segments, query
      * and body, none of which is read. Refusals are forward_auth_refusal()'s. */
     ROUTE_FORWARD_AUTH = 1 << 8,

@@ -2,6 +2,8 @@
 
 #include "base/json_print.h"
 #include "base/percent.h"
+#include "handoffs/recheck.h"
+#include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
 
 static struct handoff *handoff_of_token(const struct call *call, const struct claims *claims,
@@ -86,23 +88,33 @@ static bool verify_unexpired(const struct call *call, const char *token, struct 
                 instant_format(call->arena, claims->expires_at));
 }
 
+static bool redeem(struct call *call, const struct redemption *redemption, struct claims *claims,
+                   struct redeemed *redeemed, struct error *err)
+{
+    if (!verify_unexpired(call, redemption->token, claims, err) ||
+        !caller_require_role(&call->caller, claims->audience, "redeeming this token", err))
+        return false;
+    struct handoff *handoff = handoff_of_token(call, claims, err);
+    if (!handoff || !require_expected(call, handoff, redemption, err) ||
+        !require_outstanding(call, handoff, claims, err))
+        return false;
+    if (entrance_admit(call, handoff, BY_TOKEN, redeemed, err))
+        return true;
+    /* The holder may be this token's own admission, made since the handoff was read. */
+    if (err->code == ERR_RESOURCE_BUSY && !require_unspent(call, claims, err))
+        call->details = NULL;
+    return false;
+}
+
 bool admission_redeem(struct call *call, const struct redemption *redemption,
                       struct redeemed *redeemed, struct error *err)
 {
     struct claims claims;
 
-    if (!verify_unexpired(call, redemption->token, &claims, err) ||
-        !caller_require_role(&call->caller, claims.audience, "redeeming this token", err))
-        return false;
-    struct handoff *handoff = handoff_of_token(call, &claims, err);
-    if (!handoff || !require_expected(call, handoff, redemption, err) ||
-        !require_outstanding(call, handoff, &claims, err))
-        return false;
-    if (entrance_admit(call, handoff, BY_TOKEN, redeemed, err))
+    if (redeem(call, redemption, &claims, redeemed, err))
         return true;
-    /* The holder may be this token's own admission, made since the handoff was read. */
-    if (err->code == ERR_RESOURCE_BUSY && !require_unspent(call, &claims, err))
-        call->details = NULL;
+    if (err->code == ERR_TOKEN_EXPIRED)
+        timekeeper_record_lapse(call, recheck_expiry, claims.handoff, err);
     return false;
 }
 

@@ -7,8 +7,8 @@
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/recovery.h"
+#include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
-#include "system/clock.h"
 
 #include <assert.h>
 
@@ -154,7 +154,7 @@ static struct evaluation evaluate_given(struct call *call, const struct handoff 
     if (evaluation.journal)
         recovery_hold(call, handoff, evaluation.journal, world.journal_id);
     if (is_live) /* a token's time runs from the end of a slow check */
-        call->now = clock_now();
+        timekeeper_catch_up(call);
     return evaluation;
 }
 

@@ -14,6 +14,47 @@ struct call call_begin(const struct gate *gate, struct arena *arena, enum lane l
         .gate = gate, .arena = arena, .now = now, .change.arena = arena, .lane = lane};
 }
 
+struct turn {
+    struct call *call;
+    call_operation *operation;
+    const char *id;
+};
+
+static bool take_turn(void *context, struct error *err)
+{
+    const struct turn *turn = context;
+    return turn->operation(turn->call, turn->id, err);
+}
+
+static void free_spare(void *arena)
+{
+    arena_free(arena);
+}
+
+/* A full arena has no room to record a refusal, so a spare one is set aside first. */
+bool call_run_or_give_up(struct call *call, call_operation *work, call_operation *give_up,
+                         const char *id, struct error *err)
+{
+    enum {
+        SPARE_MEMORY = 1 << 30 /* a cap, of which giving up takes little more than a row */
+    };
+    struct arena *spare = arena_new(SPARE_MEMORY);
+
+    if (!spare)
+        return FAIL_NO_MEMORY(err);
+    arena_defer(call->arena, free_spare, spare);
+    if (arena_run(call->arena, take_turn, &(struct turn){call, work, id}, err))
+        return true;
+    if ((err->code != ERR_TOO_LARGE && !arena_has_hit_cap(call->arena)) ||
+        call->wanted_lane > call->lane)
+        return false;
+    call->arena = spare;
+    call->change = (struct change){.arena = spare};
+    call->details = NULL;
+    call->repairs.is_in_change = false;
+    return arena_run(spare, take_turn, &(struct turn){call, give_up, id}, err);
+}
+
 bool call_require_lane(struct call *call, enum lane lane, struct error *err)
 {
     if (call->lane >= lane)

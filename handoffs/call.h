@@ -18,6 +18,7 @@ struct gate {
     const struct hooks *hooks;                 /* may be NULL */
     const struct subscriptions *subscriptions; /* who is notified; may be NULL */
     struct metrics *metrics;
+    struct timekeeper *timekeeper;
     const char *issuer;
     bool require_keys;
     size_t max_artifacts; /* in one submission */
@@ -54,7 +55,8 @@ struct call {
     struct caller caller;
     struct instant now;
     struct change change;
-    cJSON *details; /* more fields for the caller, beside an error; may be NULL */
+    bool keeps_change; /* although the call fails */
+    cJSON *details;    /* more fields for the caller, beside an error; may be NULL */
     enum lane lane;
     enum lane wanted_lane; /* if it is later than `lane`, the call failed and must be run there */
     unsigned news;
@@ -64,6 +66,13 @@ struct call {
 
 struct call call_begin(const struct gate *gate, struct arena *arena, enum lane lane,
                        struct instant now);
+
+typedef bool call_operation(struct call *call, const char *id, struct error *err);
+
+/* For stored work, which would be tried for ever if it cannot fit in the call's memory. Runs
+ * `work`; if that reaches the cap, drops its change and runs `give_up` in a new arena. */
+MUST_USE bool call_run_or_give_up(struct call *call, call_operation *work, call_operation *give_up,
+                                  const char *id, struct error *err);
 
 /* False, with `wanted_lane` set, on a thread that may not do such work. */
 MUST_USE bool call_require_lane(struct call *call, enum lane lane, struct error *err);

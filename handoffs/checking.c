@@ -46,7 +46,8 @@ bool checking_defer(struct call *call, struct handoff *handoff, const struct inh
 static bool record_refusal(struct call *call, const struct handoff_row *as_read, struct error *err)
 {
     const char *notice = arena_strdup(call->arena, err->message);
-    bool is_final = err->code == ERR_ALREADY_ADMITTED || err->code == ERR_UPSTREAM_MISSING;
+    bool is_final = err->code == ERR_ALREADY_ADMITTED || err->code == ERR_UPSTREAM_MISSING ||
+                    err->code == ERR_TOO_LARGE;
 
     call->change.count = 0;
     call->repairs.is_in_change = false;
@@ -85,7 +86,7 @@ static bool act_as_sender(struct call *call, const struct handoff *handoff, stru
     return receipt != NULL;
 }
 
-bool checking_resume(struct call *call, const char *id, struct error *err)
+static bool resume(struct call *call, const char *id, struct error *err)
 {
     struct handoff *handoff = handoff_load(call, id, err);
     struct inheritance given;
@@ -103,4 +104,19 @@ bool checking_resume(struct call *call, const char *id, struct error *err)
         (is_requeue ? attempt_record : intake_take)(call, &attempt, err))
         return true;
     return record_refusal(call, &read, err);
+}
+
+static bool give_up(struct call *call, const char *id, struct error *err)
+{
+    const struct handoff *handoff = handoff_load(call, id, err);
+
+    if (!handoff || handoff->state != STATE_CHECKING)
+        return handoff != NULL;
+    error_set(err, ERR_TOO_LARGE, "the check needs more memory than --max-request-memory allows");
+    return record_refusal(call, handoff->row, err);
+}
+
+bool checking_resume(struct call *call, const char *id, struct error *err)
+{
+    return call_run_or_give_up(call, resume, give_up, id, err);
 }

@@ -7,6 +7,7 @@
 #include "handoffs/outbox.h"
 #include "handoffs/recheck.h"
 #include "handoffs/tally.h"
+#include "handoffs/timekeeper.h"
 
 // clang-format off
 const struct duty duties[] = {
@@ -14,6 +15,7 @@ const struct duty duties[] = {
     {"hooks",        1000, true,  true, BACKLOG_HOOKS,          .act = hook_delivery_resume},
     {"lease expiry", 200,  false, true, BACKLOG_EXPIRED_LEASES, .act = finish_if_abandoned},
     {"token expiry", 200,  false, true, BACKLOG_EXPIRED_TOKENS, .act = recheck_expiry},
+    {"postdated",    1000, true, .act = timekeeper_end_postdated},
     {"watchdog",     0,    false, true, BACKLOG_WATCHED,        .act = recheck_watched},
     {"sealing",      1000, .act = ledger_seal_waiting},
     {"tally",        1000, .act = tally_catch_up},

@@ -5,6 +5,7 @@
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/leases.h"
+#include "handoffs/timekeeper.h"
 #include "handoffs/view.h"
 
 const char *const finish_outcomes[] = {"done", "failed", "unusable", NULL};
@@ -116,14 +117,17 @@ static bool require_lease(const struct call *call, const struct admission_row *a
     return true;
 }
 
-static struct handoff *load_own(const struct call *call, const char *id,
-                                struct admission_row **admission, struct error *err)
+static struct handoff *load_own(struct call *call, const char *id, struct admission_row **admission,
+                                struct error *err)
 {
     struct handoff *handoff = admission_load(call, id, admission, err);
-    return handoff && require_redeemer(call, handoff, *admission, err) &&
-                   require_lease(call, *admission, err)
-               ? handoff
-               : NULL;
+
+    if (!handoff || !require_redeemer(call, handoff, *admission, err))
+        return NULL;
+    if (require_lease(call, *admission, err))
+        return handoff;
+    timekeeper_record_lapse(call, finish_if_abandoned, id, err);
+    return NULL;
 }
 
 static void *refuse_as_finished(struct call *call, const struct admission_row *admission,

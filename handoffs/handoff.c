@@ -4,6 +4,7 @@
 #include "contracts/facts/fact.h"
 #include "handoffs/blobs.h"
 #include "handoffs/catalog.h"
+#include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
 #include "handoffs/upstream.h"
 
@@ -37,7 +38,8 @@ struct handoff *handoff_from_row(const struct call *call, struct handoff_row *ro
                       err))
         return damaged(row, err);
     if (state_answer(handoff->state, ON_EXPIRY) == TO_EXPIRED &&
-        token_has_expired(row->token_expires_at, call->now))
+        (token_has_expired(row->token_expires_at, call->now) ||
+         (row->token_expires_at.ms && timekeeper_is_postdated(row->token_issued_at, call->now))))
         handoff->state = STATE_EXPIRED;
     return handoff;
 }

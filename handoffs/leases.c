@@ -1,6 +1,7 @@
 #include "handoffs/leases.h"
 
 #include "base/json_print.h"
+#include "handoffs/timekeeper.h"
 #include "handoffs/view.h"
 
 static bool refuse_as_busy(struct call *call, const struct resource_row *resource,
@@ -85,5 +86,6 @@ bool lease_release(struct call *call, const struct admission_row *admission, str
 bool lease_has_run_out(const struct admission_row *admission, struct instant now)
 {
     return !admission->outcome && admission->lease_expires_at.ms != 0 &&
-           now.ms >= admission->lease_expires_at.ms;
+           (now.ms >= admission->lease_expires_at.ms ||
+            timekeeper_is_postdated(admission->at, now));
 }

@@ -179,6 +179,13 @@ size_t outbox_list_receivers(const struct gate *gate, const char ***ids)
     return gate->subscriptions->receiver_count;
 }
 
+/* A rest that is longer than any can be, is from a clock that was ahead. */
+static bool is_resting(const struct receiver_row *standing, struct instant now)
+{
+    return standing->free_at.ms > now.ms &&
+           standing->free_at.ms <= now.ms + (int64_t)2 * LONGEST_RETRY_AFTER;
+}
+
 bool outbox_deliver(struct call *call, const char *receiver_id, struct error *err)
 {
     const struct reading in = call_reading(call, err);
@@ -193,7 +200,7 @@ bool outbox_deliver(struct call *call, const char *receiver_id, struct error *er
     if (!call_require_lane(call, LANE_NOTIFY, err) ||
         !read_receiver(in, receiver_id, &batch.standing))
         return false;
-    if (batch.standing && batch.standing->free_at.ms > call->now.ms)
+    if (batch.standing && is_resting(batch.standing, call->now))
         return true;
     if (!read_due_notifications(in, receiver_id, call->now, BATCH_SIZE, &due, &count))
         return false;

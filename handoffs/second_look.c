@@ -5,7 +5,7 @@
 #include "contracts/feedback.h"
 #include "handoffs/drift.h"
 #include "handoffs/findings.h"
-#include "system/clock.h"
+#include "handoffs/timekeeper.h"
 
 const char *freshness_name(enum freshness freshness)
 {
@@ -29,7 +29,7 @@ bool second_look_take(struct call *call, const struct handoff *handoff, enum loo
     situation.is_redemption = purpose == LOOK_TO_REDEEM;
     look->evaluation = evaluate_as_it_stands(call->arena, handoff->contract, &situation, &world);
     evaluation_waive(call->arena, &look->evaluation, handoff->waivers);
-    call->now = clock_now();
+    timekeeper_catch_up(call);
     if (evaluation->verdict == VERDICT_UNKNOWN ||
         (evaluation->doubt && json_count(handoff->waivers) > 0))
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s",

@@ -1,6 +1,7 @@
 #include "server/chore.h"
 
 #include "handoffs/recovery.h"
+#include "handoffs/timekeeper.h"
 #include "server/housekeeper.h"
 #include "system/clock.h"
 
@@ -14,7 +15,8 @@ struct turn {
 static bool act(void *context, struct error *err)
 {
     struct turn *turn = context;
-    return turn->chore->duty->act(&turn->call, turn->chore->id, err);
+    return timekeeper_check(&turn->call, err) &&
+           turn->chore->duty->act(&turn->call, turn->chore->id, err);
 }
 
 /* Runs the operation once. A conflict needs no second turn: the next round lists the id again. */
@@ -24,7 +26,8 @@ static bool take_turn(struct turn *turn, struct error *err)
 
     if (!arena_run(call->arena, act, turn, err)) {
         recovery_settle(call, false);
-        return call->wanted_lane > call->lane || err->code == ERR_COULD_NOT_CHECK;
+        return call->wanted_lane > call->lane || err->code == ERR_COULD_NOT_CHECK ||
+               err->code == ERR_CLOCK_WRONG;
     }
     enum commit_result result = call->change.count
                                     ? store_commit_and_wait(call->gate->store, &call->change, err)

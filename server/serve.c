@@ -2,6 +2,7 @@
 #include "server/serve.h"
 
 #include "handoffs/recovery.h"
+#include "handoffs/timekeeper.h"
 #include "server/contracts_folder.h"
 #include "server/data_folder.h"
 #include "server/hook_settings.h"
@@ -129,6 +130,7 @@ static bool start(void *context, struct error *err)
         (settings->contracts && !contracts_folder_publish(gate, settings->contracts, err)))
         return false;
     gate->subscriptions = subscriptions;
+    gate->timekeeper = timekeeper_new(service->arena, settings->trust_clock);
     service->surroundings.is_stopping = &service->is_stopping;
     gate->hooks = hooks;
     recovery_run(gate);

@@ -40,6 +40,7 @@ static const struct setting table[] = {
     {SETTING(contracts, folder), NULL, "a folder of contracts to publish, at start and on SIGHUP"},
     {SETTING(config, path), NULL, "a YAML or JSON file of these settings"},
     {SETTING(require_keys, switch), "false", "turn keyless mode off"},
+    {SETTING(trust_clock, switch), "false", "serve although the store has later events"},
     {SETTING(issuer, text), "handgate", "the `iss` of tokens"},
     {SETTING(log_format, log_format), "text", "text, or json for one object a line"},
     {SETTING(log_requests, switch), NULL, "log each request; on by default with json"},

@@ -28,6 +28,7 @@ struct settings {
     const char *issuer;
     const char *public_url; /* may be NULL */
     bool require_keys;
+    bool trust_clock;
     enum log_format log_format;
     bool log_requests;
     int64_t max_body, max_bodies, max_request_memory;     /* bytes */

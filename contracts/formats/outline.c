@@ -319,7 +319,9 @@ bool outline_read(struct arena *arena, struct bytes text, struct outline *outlin
     if (text.size > INT_MAX)
         return FAIL(err, ERR_TOO_LARGE, "the document is larger than 2 GiB");
     index_lines(&walk);
-    int failure = md_parse(text.data, (MD_SIZE)text.size, &parser, &walk);
+    /* Every text is Markdown, so only memory can be lacking. */
+    if (md_parse(text.data, (MD_SIZE)text.size, &parser, &walk) != 0)
+        walk.shield.ran_out = true;
     shield_lower(&walk.shield);
-    return !failure || FAIL(err, ERR_TOO_LARGE, "the document is too large to hold in memory");
+    return true;
 }

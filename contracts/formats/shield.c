@@ -1,7 +1,5 @@
 #include "contracts/formats/shield.h"
 
-#include <stdint.h>
-
 struct call {
     void (*work)(void *context);
     void *context;
@@ -28,5 +26,5 @@ bool shield_call(struct shield *shield, void (*work)(void *context), void *conte
 void shield_lower(const struct shield *shield)
 {
     if (shield->ran_out)
-        arena_alloc(shield->arena, SIZE_MAX); /* more than any arena may hold */
+        arena_abandon(shield->arena);
 }

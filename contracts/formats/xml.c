@@ -240,11 +240,13 @@ static void explain_failure(struct xml_reader *in)
 /* The text goes to expat in one piece: fed in parts, it rescans a long token for each part. */
 static bool parse(struct xml_reader *in, struct bytes text)
 {
-    char *buffer =
-        in->parser && text.size < INT_MAX / 2 ? XML_GetBuffer(in->parser, (int)text.size) : NULL;
-
-    if (!buffer)
+    if (text.size >= INT_MAX / 2)
         return FAIL(in->err, ERR_TOO_LARGE, "the report is too large to hold in memory");
+    char *buffer = in->parser ? XML_GetBuffer(in->parser, (int)text.size) : NULL;
+    if (!buffer) {
+        in->shield.ran_out = true;
+        return false;
+    }
     XML_SetUserData(in->parser, in);
     XML_SetElementHandler(in->parser, on_open, on_close);
     XML_SetCharacterDataHandler(in->parser, in->handlers->text ? on_text : NULL);
@@ -252,7 +254,9 @@ static bool parse(struct xml_reader *in, struct bytes text)
     XML_SetAttlistDeclHandler(in->parser, on_declared_attribute);
     if (XML_ParseBuffer(in->parser, (int)copy_allowed(buffer, text), XML_TRUE) == XML_STATUS_OK)
         return true;
-    if (!in->stopped)
+    if (XML_GetErrorCode(in->parser) == XML_ERROR_NO_MEMORY)
+        in->shield.ran_out = true;
+    else if (!in->stopped)
         explain_failure(in);
     return false;
 }
