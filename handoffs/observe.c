@@ -8,6 +8,9 @@
 #include "probes/journal.h"
 #include "probes/patched.h"
 
+#include <errno.h>
+#include <string.h>
+
 typedef cJSON *probe_function(const struct probing *probing, struct error *err);
 
 static const struct {
@@ -65,17 +68,30 @@ static const char *key_of(const struct probing *probing, const char *question)
     return digest_of_json(arena, key);
 }
 
+/* Libraries report a lack of memory or descriptors as a damaged object or a bad URL. That must not
+ * become a fact, which would count against the worker. */
+static cJSON *probe_unless_short(probe_function *probe, const struct probing *probing,
+                                 struct error *err)
+{
+    errno = 0;
+    cJSON *answer = probe(probing, err);
+    if (!json_get(answer, "error") || (errno != ENOMEM && errno != EMFILE && errno != ENFILE))
+        return answer;
+    error_set(err, ERR_COULD_NOT_CHECK, "the system refused: %s", strerror(errno));
+    return NULL;
+}
+
 static cJSON *probe_in_turn(const struct observer *observer, probe_function *probe,
                             const struct probing *probing, struct error *err)
 {
     if (shelf_of(probing->order) != SHELF_WORKING || observer->holds_journal)
-        return probe(probing, err);
+        return probe_unless_short(probe, probing, err);
 
     struct workspace_lock *lock = workspace_lock_shared(probing->arena, probing->surroundings,
                                                         &probing->order->workspace, 1, err);
     if (!lock)
         return NULL;
-    cJSON *answer = probe(probing, err);
+    cJSON *answer = probe_unless_short(probe, probing, err);
     workspace_unlock(lock);
     return answer;
 }

@@ -1,5 +1,7 @@
 #include "probes/repository_parts.h"
 
+#include "probes/git_memory.h"
+
 #include <git2/sys/repository.h>
 #include <limits.h>
 #include <pthread.h>
@@ -13,6 +15,7 @@ enum {
 
 static void start_library(void)
 {
+    git_memory_install();
     git_libgit2_init();
 }
 

@@ -94,11 +94,13 @@ static void unlock_deferred(void *lock)
     workspace_unlock(lock);
 }
 
-static bool has_journal(const char *folder, const char *keys)
+/* Also true if the folder cannot be read, and `*failure` is then the errno. */
+static bool has_journal(const char *folder, const char *keys, int *failure)
 {
     DIR *listing = opendir(folder);
     bool found = !listing && errno != ENOENT;
 
+    *failure = found ? errno : 0;
     for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
         for (const char *key = keys; *key && !found; key += KEY_SIZE)
             found = memmem(entry->d_name, strlen(entry->d_name), key, KEY_SIZE) != NULL;
@@ -109,13 +111,13 @@ static bool has_journal(const char *folder, const char *keys)
 
 /* All or none, so that no two who wait can hold each other up. */
 static bool try_all(const struct workspace_lock *lock, int operation, const char *journals,
-                    const char *keys)
+                    const char *keys, int *failure)
 {
     size_t taken = 0;
 
     while (taken < lock->count && flock(lock->files[taken], operation | LOCK_NB) == 0)
         taken++;
-    if (taken == lock->count && (!journals || !has_journal(journals, keys)))
+    if (taken == lock->count && (!journals || !has_journal(journals, keys, failure)))
         return true;
     while (taken > 0)
         flock(lock->files[--taken], LOCK_UN);
@@ -149,11 +151,19 @@ struct workspace_lock *workspace_lock_take(struct arena *arena,
                                : arena_printf(arena, "%s/journal", surroundings->data_folder);
     int64_t patience_ends =
         clock_steady_ms() + (journals ? surroundings->probe_timeout_ms : RECOVERY_PATIENCE_MS);
+    int failure = 0;
 
     arena_defer(arena, unlock_deferred, lock);
     if (!open_files(arena, surroundings, keys, lock, err))
         return NULL;
-    while (!try_all(lock, purpose == LOCK_TO_OBSERVE ? LOCK_SH : LOCK_EX, journals, keys)) {
+    while (
+        !try_all(lock, purpose == LOCK_TO_OBSERVE ? LOCK_SH : LOCK_EX, journals, keys, &failure)) {
+        if (failure) {
+            workspace_unlock(lock);
+            error_set(err, ERR_COULD_NOT_CHECK, "cannot read the journal of repairs: %s",
+                      strerror(failure));
+            return NULL;
+        }
         if (clock_steady_ms() >= patience_ends ||
             (journals && surroundings->is_stopping && *surroundings->is_stopping)) {
             workspace_unlock(lock);
