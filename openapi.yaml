@@ -1030,7 +1030,8 @@ paths:
       summary: Sign with a new key from now on
       description: |
         Takes `admin`. The older keys stay in the key set, so tokens that are out and the ledger's
-        history still verify. A set of 1,000 keys is full: 409 `wrong_state`.
+        history still verify. A set of 1,000 keys is full: 409 `wrong_state`. If a key was put first in
+        the key file beforehand, that one is put in force; a read-only file with none is 409 too.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       responses:

@@ -59,7 +59,7 @@ const char *client_variable(const char *name)
 bool client_read_server_settings(const struct call *call, struct settings *settings,
                                  struct error *err)
 {
-    static const char *const shared[] = {"config", "data"};
+    static const char *const shared[] = {"config", "data", "db"};
     char *words[COUNT(shared)];
     struct settings_input input = {.arguments = words, .variable = client_variable};
 

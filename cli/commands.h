@@ -23,6 +23,8 @@ extern const struct command command_keys_create;
 extern const struct command command_keys_list;
 extern const struct command command_keys_revoke;
 extern const struct command command_keys_show_admin;
+extern const struct command command_keys_recover_admin;
+extern const struct command command_keys_add_signing;
 extern const struct command command_keys_rotate_signing;
 extern const struct command command_ledger_export;
 extern const struct command command_ledger_verify;

@@ -23,6 +23,8 @@ static const struct command *const commands[] = {
     &command_keys_list,
     &command_keys_revoke,
     &command_keys_show_admin,
+    &command_keys_recover_admin,
+    &command_keys_add_signing,
     &command_keys_rotate_signing,
     &command_ledger_export,
     &command_ledger_verify,

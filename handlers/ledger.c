@@ -2,7 +2,7 @@
 
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/keyring.h"
+#include "handoffs/signer.h"
 
 struct reply handle_ledger_list(struct request *req)
 {
@@ -25,8 +25,7 @@ struct reply handle_signing_key_rotate(struct request *req)
 {
     struct error err;
 
-    if (!fields_read_nothing(req, &err) ||
-        !keyring_rotate(req->arena, req->call.gate->keyring, &err))
+    if (!fields_read_nothing(req, &err) || !signer_rotate(&req->call, &err))
         return reply_problem(req, &err);
-    return handle_token_keys(req);
+    return reply_json(req, HTTP_OK, keyring_public_view(req->arena, req->call.gate->keyring));
 }

@@ -1,6 +1,7 @@
 /* Routes about the service itself. */
 #include "handlers/embedded.h"
 #include "handlers/resources.h"
+#include "handoffs/signer.h"
 
 struct reply handle_health(struct request *req)
 {
@@ -18,8 +19,9 @@ struct reply handle_readiness(struct request *req)
         error_set(&err, ERR_SHUTTING_DOWN, "Handgate is finishing its requests, and wants no more");
         return reply_problem(req, &err);
     }
-    return store_is_ready(req->call.gate->store, &err) ? handle_health(req)
-                                                       : reply_problem(req, &err);
+    return store_is_ready(req->call.gate->store, &err) && signer_current(&req->call, &err)
+               ? handle_health(req)
+               : reply_problem(req, &err);
 }
 
 struct reply handle_specification(struct request *req)

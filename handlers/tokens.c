@@ -1,7 +1,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/admission.h"
-#include "handoffs/keyring.h"
+#include "handoffs/signer.h"
 
 struct reply handle_token_introspect(struct request *req)
 {
@@ -16,5 +16,11 @@ struct reply handle_token_introspect(struct request *req)
 
 struct reply handle_token_keys(struct request *req)
 {
-    return reply_json(req, HTTP_OK, keyring_public_view(req->arena, req->call.gate->keyring));
+    struct error err;
+
+    /* A replica reads the shared file first, and does so even while the database hangs. */
+    if (store_may_block(req->call.gate->store) && !call_require_lane(&req->call, LANE_PROBE, &err))
+        return reply_problem(req, &err);
+    return reply_json(req, HTTP_OK,
+                      keyring_public_view(req->arena, signer_latest_keys(&req->call)));
 }

@@ -3,6 +3,7 @@
 #include "base/json_print.h"
 #include "base/percent.h"
 #include "handoffs/recheck.h"
+#include "handoffs/signer.h"
 #include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
 
@@ -70,13 +71,23 @@ static bool require_expected(const struct call *call, const struct handoff *hand
     return true;
 }
 
+/* Another replica may have signed it with a key that is new to this one. If this one cannot get the
+ * key in force, it is in no position to call a token invalid. */
+static bool verify(const struct call *call, const char *token, struct claims *claims,
+                   struct error *err)
+{
+    return token_verify(call->arena, call->gate->keyring, token, claims, err) ||
+           (store_may_block(call->gate->store) && signer_current(call, err) &&
+            token_verify(call->arena, call->gate->keyring, token, claims, err));
+}
+
 /* A token that was spent stays so after its time: whoever lost the reply must learn that. */
 static bool verify_unexpired(const struct call *call, const char *token, struct claims *claims,
                              struct error *err)
 {
     struct admission_row *admission;
 
-    if (!token_verify(call->arena, call->gate->keyring, token, claims, err))
+    if (!verify(call, token, claims, err))
         return false;
     if (!token_has_expired(claims->expires_at, call->now))
         return true;

@@ -7,6 +7,7 @@
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/recovery.h"
+#include "handoffs/signer.h"
 #include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
 
@@ -251,6 +252,8 @@ const char *attempt_token(const struct call *call, const struct handoff *handoff
     };
 
     assert(handoff->state == STATE_CLEARED);
+    if (!key)
+        key = keyring_find(signer_latest_keys(call), row->token_key);
     return key ? token_sign(call->arena, key, &claims) : NULL;
 }
 
@@ -274,6 +277,8 @@ cJSON *attempt_show_token(const struct call *call, const char *id, struct error 
         return NULL;
     }
     const char *token = handoff->state == STATE_CLEARED ? attempt_token(call, handoff) : NULL;
+    if (!token && handoff->state == STATE_CLEARED && !signer_current(call, err))
+        return NULL;
     if (!token) {
         error_set(err, ERR_NOT_CLEARED, "this handoff is %s, and has no token to give",
                   state_rule(handoff->state)->name);

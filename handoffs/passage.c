@@ -1,6 +1,6 @@
 #include "handoffs/passage.h"
 
-#include "handoffs/keyring.h"
+#include "handoffs/signer.h"
 #include "handoffs/upstream.h"
 #include "system/random.h"
 
@@ -39,15 +39,19 @@ static int64_t whole_seconds(int64_t ms)
     return ms - ms % MS_PER_SECOND;
 }
 
-static void issue_token(const struct call *call, struct handoff *handoff)
+static bool issue_token(const struct call *call, struct handoff *handoff, struct error *err)
 {
+    const struct signing_key *key = signer_current(call, err);
     struct handoff_row *row = handoff->row;
     int64_t ttl = whole_seconds(handoff->contract->ttl_ms + MS_PER_SECOND - 1);
 
+    if (!key)
+        return false;
     row->token_id = random_id(call->arena, call->now);
-    row->token_key = keyring_newest(call->gate->keyring)->id;
+    row->token_key = key->id;
     row->token_issued_at.ms = whole_seconds(call->now.ms);
     row->token_expires_at.ms = ttl ? row->token_issued_at.ms + ttl : 0;
+    return true;
 }
 
 bool passage_take(struct call *call, struct handoff *handoff, const struct passage *passage,
@@ -64,8 +68,8 @@ bool passage_take(struct call *call, struct handoff *handoff, const struct passa
         row->inbox = landing->return_to;
     if (!landing_has_passed(landing))
         return true;
-    if (landing->state == STATE_CLEARED)
-        issue_token(call, handoff);
+    if (landing->state == STATE_CLEARED && !issue_token(call, handoff, err))
+        return false;
     return upstream_finish(call, handoff, err) &&
            (landing->state != STATE_CLEARED || ranks_raise(call, handoff, &passage->ranking, err));
 }

@@ -3,6 +3,7 @@
 #include "base/json_read.h"
 #include "handoffs/audit.h"
 #include "handoffs/ledger.h"
+#include "system/file.h"
 #include "tests/support/support.h"
 
 #include <sqlite3.h>
@@ -30,6 +31,7 @@ static void tear_down(void)
     store_close(gate.store);
     unlink(database);
     unlink(key_file);
+    unlink(arena_printf(test_arena(), "%s.lock", key_file));
     rmdir(folder);
 }
 
@@ -179,13 +181,14 @@ Test(ledger, the_database_keeps_checkpoints_as_they_are)
 
 Test(ledger, a_full_keyring_refuses_to_rotate_and_still_opens)
 {
-    struct signing_key *oldest = gate.keyring->keys;
+    struct bytes text;
 
-    for (int count = 1; count < KEYRING_MAX_KEYS - 1; count++) {
-        struct signing_key *copy = arena_alloc(test_arena(), sizeof *copy);
-        *copy = *oldest;
-        oldest = oldest->older = copy;
-    }
+    cr_assert(file_read(test_arena(), key_file, SIZE_MAX / 2, &text, &err));
+    cJSON *set = json_read(test_arena(), text, &err), *keys = json_get(set, "keys");
+    for (int count = 1; count < KEYRING_MAX_KEYS - 1; count++)
+        json_append(test_arena(), keys, json_copy(test_arena(), json_first(keys)));
+    text = bytes_of(json_print(test_arena(), set, JSON_COMPACT));
+    cr_assert(file_write_secret(test_arena(), key_file, text, &err));
     cr_assert(keyring_rotate(test_arena(), gate.keyring, &err), "%s", err.message);
     cr_assert_not(keyring_rotate(test_arena(), gate.keyring, &err));
     cr_expect_eq(err.code, ERR_WRONG_STATE);
