@@ -292,6 +292,7 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -330,6 +331,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Handoff"}
+        "410": {$ref: "#/components/responses/Erased"}
         "422":
           description: The handoff was rejected, escalated or superseded; or, as a problem, `superseded` or `idempotency_mismatch`.
           headers:
@@ -396,6 +398,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Preflight"}
+        "410": {$ref: "#/components/responses/Erased"}
         "422":
           description: A submission would be rejected, escalated or superseded.
           content:
@@ -546,6 +549,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Erased"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -569,6 +573,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Erased"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -594,6 +599,41 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/handoffs/{id}/erase:
+    post:
+      operationId: eraseHandoff
+      tags: [Handoffs]
+      summary: Erase its evidence, with every copy and quotation
+      description: |
+        Takes `admin`, and cannot be undone. An undecided handoff is cancelled. The receipts stay, and
+        one is added. It may be repeated, and adds no second receipt. After a 503 it goes on by itself.
+      parameters:
+        - $ref: "#/components/parameters/Id"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reason]
+              additionalProperties: false
+              properties:
+                reason: {type: string, description: "It is stored, so it should not quote the evidence."}
+      responses:
+        "200":
+          description: It is gone from the store and from this server's data folder.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Erasure"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Compressed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/handoffs/{id}/recheck:
     post:
       operationId: recheckHandoff
@@ -616,6 +656,7 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -661,6 +702,7 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -738,6 +780,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -793,6 +836,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Erased"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -811,6 +855,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "410": {$ref: "#/components/responses/Erased"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -870,6 +915,7 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -928,6 +974,7 @@ paths:
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "410": {$ref: "#/components/responses/Erased"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
         "422": {$ref: "#/components/responses/IdempotencyMismatch"}
@@ -1508,6 +1555,11 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Erased:
+      description: "`erased`: the evidence that this needs, its upstream's, or the stored answer to this `Idempotency-Key` has been erased."
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
     Fault:
       description: Any other problem, such as 431 `headers_too_large` past 24 KiB.
       content:
@@ -1563,7 +1615,7 @@ components:
                  token_expired, forbidden, wrong_role, token_mismatch, not_found, unknown_contract,
                  method_not_allowed, not_opened, already_opened, already_admitted, already_finished, escalated,
                  invalid_signature, hook_expression,
-                 token_spent, token_void, stale, not_ready, not_cleared, no_evidence, reason_required,
+                 token_spent, token_void, stale, not_ready, not_cleared, no_evidence, erased, reason_required,
                  resource_busy, lease_lost, upstream_missing, wrong_state, state_changed,
                  contract_retired, last_admin_key, too_large, unsupported_encoding, headers_too_large, idempotency_mismatch, superseded, could_not_check, store_unavailable, overloaded, shutting_down, clock_wrong, system_error]
         detail: {type: string, minLength: 1}
@@ -1701,10 +1753,11 @@ components:
         max_attempts: {type: integer, minimum: 1}
     Replay:
       type: object
-      required: [total, judged, weakens, items, next]
+      required: [total, judged, erased, weakens, items, next]
       properties:
         total: {type: integer, minimum: 0, description: How many attempts are stored.}
         judged: {type: integer, minimum: 0, description: How many this page judged.}
+        erased: {type: integer, minimum: 0, description: "How many this page passed over, since their evidence or their upstream's is erased."}
         weakens: {$ref: "#/components/schemas/Weakenings"}
         items:
           description: The attempts that the draft judges differently.
@@ -1776,6 +1829,24 @@ components:
       patternProperties:
         "^subject\\.": {type: string, description: One part of the subject.}
 
+    ErasureCause: {type: string, enum: [admin, retention]}
+    ErasureMark:
+      description: Present only if the evidence is gone. Failures, changes and feedback are then null.
+      type: object
+      required: [at, cause]
+      properties:
+        at: {$ref: "#/components/schemas/Time"}
+        cause: {$ref: "#/components/schemas/ErasureCause"}
+        reason: {type: string, description: "The admin's, for a caller with the `from` role or `read`."}
+    Erasure:
+      type: object
+      required: [handoff, state, erased_at, copies, downstream]
+      properties:
+        handoff: {$ref: "#/components/schemas/Id"}
+        state: {$ref: "#/components/schemas/State"}
+        erased_at: {$ref: "#/components/schemas/Time"}
+        copies: {description: "The rounds that began as a rollback to it, and are erased too.", type: array, items: {$ref: "#/components/schemas/Id"}}
+        downstream: {description: "The handoffs that built on it, and have lost what may quote it.", type: array, items: {$ref: "#/components/schemas/Id"}}
     HandoffFields:
       description: What a handoff, a cleared submission and a preflight have in common.
       type: object
@@ -1794,6 +1865,8 @@ components:
         upstream: {type: array, items: {$ref: "#/components/schemas/Id"}}
         created_at: {$ref: "#/components/schemas/OptionalTime"}
         updated_at: {$ref: "#/components/schemas/OptionalTime"}
+        erased: {$ref: "#/components/schemas/ErasureMark"}
+        upstream_erased: {const: true, description: "Present if it has built on a handoff that an admin erased, and lost what may quote that."}
         state_digest: {description: "Covers the repaired evidence and artifacts, the params, the upstream ids and the pinned facts.", $ref: "#/components/schemas/OptionalDigest"}
         exit_evidence: {$ref: "#/components/schemas/ExitEvidence"}
         successor_entry_conditions: {$ref: "#/components/schemas/PinnedContract"}
@@ -2105,6 +2178,8 @@ components:
         upstream: {type: array, items: {$ref: "#/components/schemas/Id"}}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
+        erased: {$ref: "#/components/schemas/ErasureMark"}
+        upstream_erased: {const: true, description: "Present if it has built on a handoff that an admin erased, and lost what may quote that."}
         depth: {type: integer, minimum: 1, description: How many steps away it is. Not in `rounds`.}
     Receipt:
       description: It holds ids, outcomes and digests, and never quotes the evidence. Which optional fields it has depends on `kind`.
@@ -2114,7 +2189,7 @@ components:
         kind:
           type: string
           enum: [opened, received, deferred, refused, completion, compatibility, repair, admission, stale, recheck,
-                 escalated, finished, decision, expired, superseded]
+                 escalated, finished, decision, expired, superseded, erased, upstream_erased]
         handoff: {$ref: "#/components/schemas/Id"}
         attempt: {type: integer, minimum: 0}
         at: {$ref: "#/components/schemas/Time"}
@@ -2166,7 +2241,8 @@ components:
         waivers: {$ref: "#/components/schemas/Waivers"}
         decision: {$ref: "#/components/schemas/Decision"}
         condition: {type: string, description: The one that was waived.}
-        source: {description: The round that a `rollback` went back to., $ref: "#/components/schemas/Id"}
+        cause: {$ref: "#/components/schemas/ErasureCause"}
+        source: {description: "The round that a `rollback` went back to; in `erased`, the one whose copy this was.", $ref: "#/components/schemas/Id"}
         repinned_from: {type: integer, minimum: 1, description: "The version that the round began under, once it has been repinned."}
         reason:
           description: Only in the list of decisions, and no part of `digest`. Null for a caller with neither the `from` role nor `read`.

@@ -18,6 +18,7 @@ extern const struct command command_status;
 extern const struct command command_inbox;
 extern const struct command command_exec;
 extern const struct command command_decide;
+extern const struct command command_erase;
 extern const struct command command_stats;
 extern const struct command command_keys_create;
 extern const struct command command_keys_list;

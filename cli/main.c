@@ -18,6 +18,7 @@ static const struct command *const commands[] = {
     &command_inbox,
     &command_exec,
     &command_decide,
+    &command_erase,
     &command_stats,
     &command_keys_create,
     &command_keys_list,

@@ -12,7 +12,7 @@ enum {
 
 struct progress {
     bool is_shown;
-    int64_t judged, total;
+    int64_t judged, erased, total;
     const cJSON *weakens;
 };
 
@@ -29,6 +29,7 @@ static void note_page(void *context, const cJSON *page)
     struct progress *progress = context;
 
     progress->judged += count_in(page, "judged");
+    progress->erased += count_in(page, "erased");
     progress->total = count_in(page, "total");
     progress->weakens = json_get(page, "weakens");
     if (progress->is_shown)
@@ -60,6 +61,10 @@ static void print_report(struct arena *arena, const char *path, const cJSON *rep
     }
     output_line(arena, stdout, "%s: %zu of %s would change", path, json_count(changes),
                 output_count(arena, (size_t)count_in(report, "judged"), "attempt"));
+    if (count_in(report, "erased") > 0)
+        output_line(arena, stdout,
+                    "  not judged: %s whose evidence, or whose upstream's, is erased",
+                    output_count(arena, (size_t)count_in(report, "erased"), "attempt"));
     output_weakens(arena, stdout, report);
 }
 
@@ -83,6 +88,7 @@ static cJSON *fetch_report(struct client *client, const struct contract *draft, 
         return NULL;
     json_set_int(arena, report, "total", progress.total);
     json_set_int(arena, report, "judged", progress.judged);
+    json_set_int(arena, report, "erased", progress.erased);
     json_set(arena, report, "weakens", json_share(arena, progress.weakens));
     json_set(arena, report, "items", changes);
     return report;

@@ -104,6 +104,12 @@ static bool show_handoff(struct call *call, struct client *client, const char *i
 
     if (!handoff)
         return false;
+    if (json_get(handoff, "erased")) { /* nothing is left to check, so it is no pass */
+        call->status = STATUS_REFUSED;
+        if (!output_json(call, handoff))
+            verdict_print(arena, stdout, handoff);
+        return true;
+    }
     if (json_is_null(json_get(handoff, "exit_evidence"))) {
         call->status = status_of_state(handoff);
         if (output_json(call, handoff))

@@ -86,6 +86,12 @@ void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *hando
         output_line(arena, stream, "  handoff %s, version %s, round %s, attempt %s", id,
                     output_field(arena, json_get(handoff, "successor_entry_conditions"), "version"),
                     output_field(arena, handoff, "round"), output_field(arena, handoff, "attempt"));
+    if (json_get(handoff, "erased"))
+        output_line(arena, stream, "  its evidence was erased at %s, by %s",
+                    output_field(arena, json_get(handoff, "erased"), "at"),
+                    output_field(arena, json_get(handoff, "erased"), "cause"));
+    if (json_get(handoff, "upstream_erased"))
+        output_line(arena, stream, "  what it quoted of a handoff upstream was erased");
 }
 
 const char *verdict_missing_approvals(struct arena *arena, const cJSON *handoff)

@@ -2,6 +2,8 @@
 
 #include "base/digest.h"
 #include "handlers/body.h"
+#include "handoffs/handoff.h"
+#include "store/erasure.h"
 
 enum {
     LONGEST_KEY = 255
@@ -38,10 +40,46 @@ static struct reply replay(struct request *req, const struct answer_row *first,
                   instant_format(req->arena, first->at));
         return reply_problem(req, &err);
     }
+    if (first->status == ANSWER_ERASED) {
+        call_add_detail(&req->call, "handoff", json_string(req->arena, first->handoff));
+        error_set(&err, ERR_ERASED,
+                  "this request was answered at %s, and is not carried out again; that answer has "
+                  "been erased with the evidence that it may have quoted",
+                  instant_format(req->arena, first->at));
+        struct reply refusal = reply_problem(req, &err);
+        refusal.is_replayed = true;
+        return refusal;
+    }
     struct reply reply = reply_text((int)first->status, first->content_type, bytes_of(first->body));
     reply.location = first->location;
     reply.is_replayed = true;
     return reply;
+}
+
+static bool changes_handoff(const struct request *req)
+{
+    const struct change *change = &req->call.change;
+
+    for (size_t i = 0; i < change->count; i++)
+        if (change->steps[i].table == &handoffs_table &&
+            text_equal(((const struct handoff_row *)change->steps[i].row)->id, req->handoff))
+            return true;
+    return false;
+}
+
+/* An answer that leaves its handoff as it is would not conflict with an erasure, and so could store
+ * a quotation behind it. */
+static bool guard_quotations(struct request *req, bool *may_quote_erased, struct error *err)
+{
+    struct handoff_row *row = NULL;
+
+    if (req->handoff && !changes_handoff(req) &&
+        !read_handoff(call_reading(&req->call, err), req->handoff, &row))
+        return false;
+    *may_quote_erased = row && row->erasure != ERASURE_NONE;
+    if (row && !*may_quote_erased)
+        handoff_guard_evidence(&req->call, row);
+    return true;
 }
 
 struct reply idempotency_run(struct request *req, const char *key,
@@ -63,6 +101,11 @@ struct reply idempotency_run(struct request *req, const char *key,
     struct reply reply = handle(req);
     if (!is_kept(&reply))
         return reply;
+    bool may_quote_erased;
+    if (!guard_quotations(req, &may_quote_erased, &err))
+        return reply_problem(req, &err);
+    if (may_quote_erased && req->call.change.count == 0)
+        return reply;
     answer = arena_alloc(arena, sizeof *answer);
     *answer = (struct answer_row){
         .caller = owner,
@@ -70,10 +113,10 @@ struct reply idempotency_run(struct request *req, const char *key,
         .request_digest = request_digest,
         .handoff = req->handoff,
         .at = req->call.now,
-        .status = reply.status,
+        .status = may_quote_erased ? ANSWER_ERASED : reply.status,
         .location = reply.location,
         .content_type = reply.content_type,
-        .body = reply.body.data,
+        .body = may_quote_erased ? "" : reply.body.data,
     };
     change_insert(&req->call.change, &answers_table, answer);
     return reply;

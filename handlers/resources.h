@@ -15,6 +15,7 @@ struct reply handle_handoff_evidence(struct request *req);
 struct reply handle_handoff_artifact(struct request *req);
 struct reply handle_handoff_token(struct request *req);
 struct reply handle_handoff_recheck(struct request *req);
+struct reply handle_handoff_erase(struct request *req);
 
 /* history.c */
 struct reply handle_history_attempts(struct request *req);

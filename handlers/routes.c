@@ -9,7 +9,7 @@
 // clang-format off
 static const struct route routes[] = {
     {"POST", "/v1/handoffs",                     handle_handoff_submit,    0,           0},
-    {"POST", "/v1/handoffs/preflight",           handle_handoff_preflight, 0,           0},
+    {"POST", "/v1/handoffs/preflight",           handle_handoff_preflight, 0,           ROUTE_NEVER_REPLAYED},
     {"POST", "/v1/handoffs/open",                handle_handoff_open,      RIGHT_OPEN,  0},
     {"GET", "/v1/handoffs",                      handle_handoff_list,      0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}",                 handle_handoff_show,      0,           0},
@@ -23,6 +23,7 @@ static const struct route routes[] = {
     {"POST", "/v1/handoffs/{id}/recheck",        handle_handoff_recheck,   0,           ROUTE_SLOW},
     {"POST", "/v1/handoffs/{id}/decisions",      handle_decision_make,     RIGHT_APPROVE, ROUTE_SLOW},
     {"GET", "/v1/handoffs/{id}/decisions",       handle_decision_list,     0,           ROUTE_HAS_QUERY},
+    {"POST", "/v1/handoffs/{id}/erase",          handle_handoff_erase,     RIGHT_ADMIN, ROUTE_SLOW | ROUTE_NEVER_REPLAYED},
     {"GET", "/v1/handoffs/{id}/brief",           handle_handoff_brief,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
 
     {"POST", "/v1/admissions",                   handle_admission_redeem,  0,           ROUTE_SLOW},
@@ -43,7 +44,7 @@ static const struct route routes[] = {
     {"GET", "/v1/contracts/{name}/versions/{n}", handle_contract_version,  0,           0},
     {"GET", "/v1/contracts/{name}/diff",         handle_contract_diff,     0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
     {"GET", "/v1/contracts/{name}/brief",        handle_contract_brief,    0,           ROUTE_HAS_QUERY | ROUTE_SLOW},
-    {"POST", "/v1/contracts/{name}/replay",      handle_contract_replay,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW},
+    {"POST", "/v1/contracts/{name}/replay",      handle_contract_replay,   RIGHT_READ,  ROUTE_HAS_QUERY | ROUTE_SLOW | ROUTE_NEVER_REPLAYED},
     {"POST", "/v1/contracts/{name}/reconcile",   handle_contract_reconcile, RIGHT_OPEN, ROUTE_SLOW},
     {"POST", "/v1/contracts/{name}/retire",      handle_contract_retire,   RIGHT_ADMIN, 0},
 

@@ -37,6 +37,8 @@ static bool require_outstanding(const struct call *call, const struct handoff *h
         return true;
     if (!require_unspent(call, claims, err))
         return false;
+    if (!handoff_require_evidence(call, handoff->row, err))
+        return FAIL(err, ERR_TOKEN_VOID, "this token is void: %s", err->message);
     return FAIL(err, ERR_TOKEN_VOID,
                 "the handoff has moved on since this token was issued, and is now %s%s",
                 state_rule(handoff->state)->name,

@@ -123,7 +123,8 @@ static void keep_what_was_checked(struct event *event, const struct inheritance 
     if (json_count(repaired->changes) > 0)
         event->row->repaired = json_print(arena, repaired->evidence, JSON_COMPACT);
     if (json_count(repaired->artifact_changes) > 0)
-        event->row->repaired_artifacts = blobs_keep(event->call, &repaired->artifacts);
+        event->row->repaired_artifacts =
+            blobs_keep(event->call, event->row->handoff, &repaired->artifacts);
     if (evaluation->record)
         event->row->facts = json_print(arena, evaluation->record, JSON_COMPACT);
 }
@@ -215,7 +216,7 @@ bool attempt_record(struct call *call, const struct attempt *attempt, struct err
     event_set_findings(&event, handoff->findings);
     keep_what_was_checked(&event, attempt->given, evaluation);
     event_end(&event);
-    chain_record_links(call, handoff);
+    chain_record_links(call, handoff, handoff->upstream);
     recovery_commit_with(call);
     return true;
 }

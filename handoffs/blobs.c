@@ -2,13 +2,17 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
+#include "store/erasure.h"
 
-const char *blobs_keep(struct call *call, const struct artifacts *artifacts)
+const char *blobs_keep(struct call *call, const char *handoff, const struct artifacts *artifacts)
 {
     for (size_t i = 0; i < artifacts->count; i++) {
         struct blob_row *row = arena_alloc(call->arena, sizeof *row);
         *row = (struct blob_row){artifacts->items[i].digest, artifacts->items[i].content};
         change_ensure(&call->change, &blobs_table, row);
+        struct blob_use_row *use = arena_alloc(call->arena, sizeof *use);
+        *use = (struct blob_use_row){row->digest, handoff};
+        change_ensure(&call->change, &blob_uses_table, use);
     }
     return artifacts->count
                ? json_print(call->arena, artifacts_view(call->arena, artifacts), JSON_COMPACT)
@@ -30,9 +34,13 @@ static bool load(const struct call *call, const char *digest, struct bytes *cont
                  struct error *err)
 {
     struct blob_row *row;
+    struct blob_use_row *use = NULL;
 
-    if (!read_blob(call_reading(call, err), digest, &row))
+    if (!read_blob(call_reading(call, err), digest, &row) ||
+        (!row && !read_blob_use(call_reading(call, err), digest, NULL, &use)))
         return false;
+    if (!row && !use)
+        return FAIL(err, ERR_ERASED, "the artifact %s has been erased", digest);
     if (!row || !text_equal(digest_of_bytes(call->arena, row->content), digest))
         return FAIL(err, ERR_STORE_UNAVAILABLE,
                     "the store is damaged: the artifact %s is not whole", digest);

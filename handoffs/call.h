@@ -21,8 +21,9 @@ struct gate {
     struct timekeeper *timekeeper;
     const char *issuer;
     bool require_keys;
-    size_t max_artifacts; /* in one submission */
-    int64_t max_wait;     /* of a long poll, in milliseconds */
+    size_t max_artifacts;                     /* in one submission */
+    int64_t max_wait;                         /* of a long poll, in milliseconds */
+    int64_t retention_ms, idempotency_ttl_ms; /* 0 for never */
 };
 
 /* Where work runs. A thread of one lane may do the work of those before it. */

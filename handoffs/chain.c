@@ -8,9 +8,9 @@ enum {
     MOST_READ = 200
 };
 
-void chain_record_links(struct call *call, const struct handoff *handoff)
+void chain_record_links(struct call *call, const struct handoff *handoff, const cJSON *links)
 {
-    JSON_EACH (link, handoff->upstream) {
+    JSON_EACH (link, links) {
         struct link_row *row = arena_alloc(call->arena, sizeof *row);
         *row = (struct link_row){json_text(json_get(link, "handoff")), handoff->row->id};
         change_ensure(&call->change, &links_table, row);

@@ -5,7 +5,7 @@
 
 /* Adds to the call's change what lets the handoff be found from its upstream. The handoff must be
  * stored, or in that change already. Without upstream it adds nothing. */
-void chain_record_links(struct call *call, const struct handoff *handoff);
+void chain_record_links(struct call *call, const struct handoff *handoff, const cJSON *links);
 
 /* {upstream, downstream, rounds, truncated}. It neither lists nor looks past a handoff that the
  * caller may not see.

@@ -1,6 +1,7 @@
 #include "handoffs/checking.h"
 
 #include "base/digest.h"
+#include "handoffs/chain.h"
 #include "handoffs/event.h"
 #include "handoffs/intake.h"
 
@@ -24,6 +25,7 @@ static void record_received(struct call *call, struct handoff *handoff,
     event_seal(&event, receipt);
     event_set_given(&event, given);
     event_end(&event);
+    chain_record_links(call, handoff, given->upstream.links);
     row->pending_event = event.row->sequence;
     call->news |= NEWS_FOR_DUTIES;
 }

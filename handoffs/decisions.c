@@ -132,6 +132,7 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
     if (!fresh || !ranks_lift(call, fresh, earlier, err))
         return false;
 
+    handoff_guard_evidence(call, earlier->row);
     fresh->row->opened_round = fresh->row->round;
     fresh->row->is_past_limit = true;
     fresh->row->submitters = earlier->row->submitters;
@@ -224,6 +225,8 @@ bool decisions_make(struct call *call, const struct decision *decision, struct d
     *decided = (struct decided){.handoff = sitting.handoff};
     if (!sitting.handoff || !require_seen_state(&sitting, err) ||
         !require_seen_revision(&sitting, err))
+        return false;
+    if (decision->kind != ON_CANCEL && !handoff_require_evidence(call, sitting.handoff->row, err))
         return false;
     if (state_answer(sitting.handoff->state, decision->kind) == NO)
         return FAIL(err, ERR_WRONG_STATE, "a handoff that is %s does not take the decision \"%s\"",

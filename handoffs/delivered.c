@@ -52,16 +52,23 @@ static const struct handoff *load_visible(const struct call *call, const char *i
                                     (*admission)->contract_digest, err);
     bool is_visible = handoff->contract && (caller_has_role(&call->caller, handoff->contract->to) ||
                                             caller_require_right(&call->caller, RIGHT_READ, err));
-    return is_visible ? handoff : NULL;
+    return is_visible && handoff_require_evidence(call, handoff->row, err) ? handoff : NULL;
 }
 
 cJSON *delivered_show(const struct call *call, const char *id, struct error *err)
 {
     struct admission_row *admission;
     const struct handoff *handoff = load_visible(call, id, &admission, err);
-    struct inheritance left;
+    struct event_row *event;
+    struct inheritance left = {0};
 
-    if (!handoff || !handoff_load_repaired(call, handoff, admission->check_event, &left, err))
+    /* Not its upstream, which may be erased while this admission is at work. */
+    if (!handoff ||
+        !read_event(call_reading(call, err), admission->handoff, admission->check_event, &event))
+        return NULL;
+    left.evidence = event ? handoff_stored_evidence(call, event, true, err)
+                          : stored_json(call->arena, NULL, err);
+    if (!event || !left.evidence || !blobs_list(call->arena, event, true, &left.artifacts, err))
         return NULL;
     return delivered_view(call, handoff, admission, &left, err);
 }

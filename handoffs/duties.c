@@ -4,8 +4,10 @@
 #include "handoffs/finish.h"
 #include "handoffs/hook_delivery.h"
 #include "handoffs/ledger.h"
+#include "handoffs/leftovers.h"
 #include "handoffs/outbox.h"
 #include "handoffs/recheck.h"
+#include "handoffs/retention.h"
 #include "handoffs/tally.h"
 #include "handoffs/timekeeper.h"
 
@@ -21,6 +23,10 @@ const struct duty duties[] = {
     {"tally",        1000, .act = tally_catch_up},
     {"notifying",    200,  .act = outbox_deliver, .list = outbox_list_receivers},
     {"outbox aging", 1000, .act = outbox_drop_overdue},
+    {"retention",    1000, .act = retention_prune},
+    {"answer aging", 1000, .act = retention_expire_answers},
+    {"erased files", 1000, .act = leftovers_clear_erased},
+    {"old files",    60000, .act = leftovers_clear_old},
 };
 // clang-format on
 

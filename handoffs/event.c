@@ -82,7 +82,9 @@ void event_set_given(struct event *event, const struct inheritance *given)
 {
     event->row->evidence = json_print(event->call->arena, given->evidence, JSON_COMPACT);
     event->row->upstream = list_to_store(event->call->arena, given->upstream.links);
-    event->row->artifacts = blobs_keep(event->call, &given->artifacts);
+    event->row->artifacts = blobs_keep(event->call, event->row->handoff, &given->artifacts);
+    for (size_t i = 0; i < given->upstream.source_count; i++)
+        handoff_guard_evidence(event->call, &given->upstream.sources[i]);
 }
 
 void event_set_note(struct event *event, cJSON *receipt, const char *reason)

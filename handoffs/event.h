@@ -33,7 +33,7 @@ const char *event_seal(struct event *event, cJSON *receipt);
 /* Stores `findings` beside the receipts, as what is wrong from now on. */
 void event_set_findings(struct event *event, cJSON *findings);
 
-/* Stores what was submitted beside the receipts. */
+/* Stores what was submitted beside the receipts, unless its upstream is erased meanwhile. */
 void event_set_given(struct event *event, const struct inheritance *given);
 
 /* Stores someone's reason, which may be NULL, beside the receipt, and its digest in it. */

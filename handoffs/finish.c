@@ -6,6 +6,7 @@
 #include "handoffs/findings.h"
 #include "handoffs/leases.h"
 #include "handoffs/timekeeper.h"
+#include "handoffs/upstream.h"
 #include "handoffs/view.h"
 
 const char *const finish_outcomes[] = {"done", "failed", "unusable", NULL};
@@ -29,7 +30,7 @@ static struct landing landing_after(struct arena *arena, const struct handoff *h
 
     if (outcome == FINISH_CANCELLED)
         return (struct landing){.state = STATE_CANCELLED};
-    if (outcome == FINISH_DONE || !row->is_latest)
+    if (outcome == FINISH_DONE || !row->is_latest || handoff_is_erased(row))
         return (struct landing){.state = STATE_FINISHED};
     if (outcome == FINISH_RESTORED ||
         (outcome != FINISH_UNUSABLE && !handoff->contract->requeues_on_abandon))
@@ -79,7 +80,19 @@ bool finish_record(struct call *call, struct handoff *handoff, struct admission_
                    const struct finish *finish, struct error *err)
 {
     struct landing landing = landing_after(call->arena, handoff, finish->outcome);
+    const struct finish wordless = {.outcome = finish->outcome, .rediscovery = finish->rediscovery};
+    bool lacks_upstream = false;
 
+    if (landing.state == STATE_CHECKING &&
+        !upstream_is_erased(call, handoff->upstream, &lacks_upstream, err))
+        return false;
+    if (lacks_upstream)
+        landing = (struct landing){
+            .state = STATE_ESCALATED,
+            .notice =
+                "It cannot be requeued, since the evidence of a handoff upstream has been erased."};
+    if (handoff_is_erased(handoff->row)) /* a reason may quote what was delivered */
+        finish = &wordless;
     admission->outcome = endings[finish->outcome].name;
     admission->reason = finish->reason;
     admission->finished_at = call->now;

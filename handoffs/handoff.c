@@ -7,6 +7,7 @@
 #include "handoffs/timekeeper.h"
 #include "handoffs/token.h"
 #include "handoffs/upstream.h"
+#include "store/erasure.h"
 
 #include <assert.h>
 #include <string.h>
@@ -107,22 +108,73 @@ bool handoff_load_story(const struct call *call, struct handoff *handoff, struct
             read_admission(call_reading(call, err), row->admission, &handoff->admission));
 }
 
+bool handoff_is_erased(const struct handoff_row *row)
+{
+    return row->erasure >= ERASURE_PRUNED;
+}
+
+const char *handoff_erasure_cause(const struct handoff_row *row)
+{
+    if (!handoff_is_erased(row))
+        return NULL;
+    return row->erasure == ERASURE_PRUNED ? "retention" : "admin";
+}
+
+bool handoff_require_evidence(const struct call *call, const struct handoff_row *row,
+                              struct error *err)
+{
+    return !handoff_is_erased(row) ||
+           FAIL(err, ERR_ERASED, "the evidence of the handoff %s was erased at %s, by %s", row->id,
+                instant_format(call->arena, row->erased_at),
+                row->erasure == ERASURE_PRUNED ? "retention" : "an admin");
+}
+
+/* An erasure may have come between the reading of the handoff and that of its event. */
+cJSON *handoff_stored_evidence(const struct call *call, const struct event_row *event,
+                               bool as_repaired, struct error *err)
+{
+    struct handoff_row *row;
+
+    if (!event->evidence && (!read_handoff(call_reading(call, err), event->handoff, &row) ||
+                             (row && !handoff_require_evidence(call, row, err))))
+        return NULL;
+    return stored_json(call->arena,
+                       as_repaired && event->repaired ? event->repaired : event->evidence, err);
+}
+
+/* A step that holds the row to its revision is guard enough. */
+void handoff_guard_evidence(struct call *call, const struct handoff_row *row)
+{
+    for (size_t i = 0; i < call->change.count; i++) {
+        const struct step *step = &call->change.steps[i];
+        const struct handoff_row *other = step->row;
+        if (step->table == &handoffs_table && other->erasure == row->erasure &&
+            text_equal(other->id, row->id))
+            return;
+    }
+    struct erasure_row *guard = arena_alloc(call->arena, sizeof *guard);
+    *guard = (struct erasure_row){row->id, row->erasure};
+    change_guard(&call->change, &erasures_table, guard);
+}
+
 static bool load_inheritance(const struct call *call, const struct handoff *handoff,
                              int64_t sequence, bool as_repaired, struct inheritance *out,
                              struct error *err)
 {
     struct event_row *event;
 
-    if (!read_event(call_reading(call, err), handoff->row->id, sequence, &event))
+    if (!handoff_require_evidence(call, handoff->row, err) ||
+        !read_event(call_reading(call, err), handoff->row->id, sequence, &event))
         return false;
     if (!event)
         return damaged(handoff->row, err);
-    out->evidence = stored_json(
-        call->arena, as_repaired && event->repaired ? event->repaired : event->evidence, err);
+    out->evidence = handoff_stored_evidence(call, event, as_repaired, err);
+    if (!out->evidence)
+        return false;
     out->hook = event->hook;
     out->record = event->facts ? stored_json(call->arena, event->facts, err) : NULL;
     out->upstream.links = stored_list(call->arena, event->upstream, err);
-    return out->evidence && (out->record || !event->facts) && out->upstream.links &&
+    return (out->record || !event->facts) && out->upstream.links &&
            upstream_load(call, &out->upstream, err) &&
            blobs_list(call->arena, event, as_repaired, &out->artifacts, err) &&
            blobs_load_all(call, &out->artifacts, err);

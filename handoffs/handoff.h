@@ -43,8 +43,10 @@ MUST_USE bool handoff_load_story(const struct call *call, struct handoff *handof
 
 /* The admissions that an attempt builds on. */
 struct upstream {
-    cJSON *links;       /* [{handoff, admission}]; may be NULL */
-    const cJSON *value; /* what conditions see; may be NULL */
+    cJSON *links;                /* [{handoff, admission}]; may be NULL */
+    const cJSON *value;          /* what conditions see; may be NULL */
+    struct handoff_row *sources; /* the handoffs that `value` quotes, as they were read */
+    size_t source_count;
 };
 
 /* What one event of a handoff holds. */
@@ -56,7 +58,9 @@ struct inheritance {
     const char *hook; /* the one that brought the evidence; NULL if a caller did */
 };
 
-/* As event `sequence` was given it, and as its repairs left it; both with the artifacts' bytes. */
+/* As event `sequence` was given it, and as its repairs left it; both with the artifacts' bytes.
+ *
+ * ERR_ERASED  its evidence is, or that of a handoff up its chain */
 MUST_USE bool handoff_load_given(const struct call *call, const struct handoff *handoff,
                                  int64_t sequence, struct inheritance *given, struct error *err);
 MUST_USE bool handoff_load_repaired(const struct call *call, const struct handoff *handoff,
@@ -78,6 +82,22 @@ enum lane handoff_lane(const struct handoff *handoff);
 
 /* Adds the handoff, as it stands when the change is committed, to that change. */
 void handoff_save(struct call *call, struct handoff *handoff);
+
+/* Whether its evidence is gone, by an admin or by retention; and which of the two, or NULL. */
+bool handoff_is_erased(const struct handoff_row *row);
+const char *handoff_erasure_cause(const struct handoff_row *row);
+
+/* ERR_ERASED */
+MUST_USE bool handoff_require_evidence(const struct call *call, const struct handoff_row *row,
+                                       struct error *err);
+
+/* The evidence in an event that was given some. ERR_ERASED */
+MUST_USE cJSON *handoff_stored_evidence(const struct call *call, const struct event_row *event,
+                                        bool as_repaired, struct error *err);
+
+/* For a change that stores a copy or a quotation of this handoff's evidence: it conflicts if an
+ * erasure has reached the handoff since `row` was read, and not for its other changes. */
+void handoff_guard_evidence(struct call *call, const struct handoff_row *row);
 
 /* Whether the caller may see what is wrong with it: also a role that it was returned to may. */
 bool handoff_feedback_is_visible(const struct caller *caller, const struct handoff *handoff);

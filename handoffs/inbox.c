@@ -63,7 +63,8 @@ static bool try_candidate(struct call *call, struct handoff_row *row, struct red
         return true;
     call->change.count = steps;
     return err->code == ERR_RESOURCE_BUSY || err->code == ERR_NOT_READY ||
-           err->code == ERR_COULD_NOT_CHECK || err->code == ERR_TOKEN_EXPIRED;
+           err->code == ERR_COULD_NOT_CHECK || err->code == ERR_TOKEN_EXPIRED ||
+           err->code == ERR_ERASED;
 }
 
 bool inbox_claim(struct call *call, const char *role, const struct inquiry *inquiry,

@@ -150,13 +150,15 @@ static const struct event_row *find_attempt(const struct call *call, const char 
                   handoff->row->from);
         return NULL;
     }
-    if (!read_attempt(call_reading(call, err), id, attempt ? attempt : handoff->row->attempt,
+    if (!handoff_require_evidence(call, handoff->row, err) ||
+        !read_attempt(call_reading(call, err), id, attempt ? attempt : handoff->row->attempt,
                       &event))
         return NULL;
     if (!event)
         error_set(err, ERR_NOT_FOUND, "there is no such attempt: this handoff has had %" PRId64,
                   handoff->row->attempt);
-    return event;
+    return event && (event->evidence || handoff_stored_evidence(call, event, false, err)) ? event
+                                                                                          : NULL;
 }
 
 cJSON *inspection_evidence(const struct call *call, const char *id, int64_t attempt,

@@ -101,7 +101,7 @@ static const cJSON *ask(struct observer *observer, const char *question, probe_f
                         const struct fact_order *order, const struct artifacts *artifacts)
 {
     struct arena *arena = observer->arena;
-    const struct probing probing = {arena, &observer->limits, order, artifacts};
+    const struct probing probing = {arena, &observer->limits, order, artifacts, observer->began};
     const char *key = key_of(&probing, question);
     const enum shelf shelf = shelf_of(order);
     const cJSON *answer = memory_find(&observer->memory, shelf, key);
@@ -128,6 +128,7 @@ static const cJSON *observe_fact(struct observer *observer, const struct fact *f
     struct fact_order order;
     struct error err;
 
+    observer->began = situation->now;
     if (json_is_object(given))
         return given;
     JSON_EACH (cause, situation->unknown)

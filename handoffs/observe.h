@@ -14,7 +14,8 @@ struct observer {
     struct world world;
     struct surroundings limits; /* the world's, or the defaults with nothing allowed */
     struct memory memory;
-    bool holds_journal; /* which keeps others' repairs off already */
+    struct instant began; /* the check whose facts it observes */
+    bool holds_journal;   /* which keeps others' repairs off already */
 };
 
 /* `world` may be NULL. */

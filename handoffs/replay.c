@@ -121,29 +121,31 @@ cJSON *replay_page(const struct call *call, const char *name, const struct contr
     const struct contract_row *row = catalog_find(call, name, err);
     const struct contract *current = row ? catalog_current(call, row, err) : NULL;
     struct event_row *attempts;
-    size_t count, judged = 0;
-    int64_t total;
+    size_t count, taken = 0;
+    int64_t total, erased = 0;
 
     if (!current || !require_same_name(current, draft, err) ||
         !read_attempt_count(call_reading(call, err), name, &total) ||
         !read_page(call, name, page, &attempts, &count, err))
         return NULL;
     cJSON *items = json_array(arena);
-    for (; page_takes(arena, page, judged, count); judged++) {
-        cJSON *item = replay_attempt(call, draft, &attempts[judged], err);
-        if (!item)
+    for (; page_takes(arena, page, taken, count); taken++) {
+        cJSON *item = replay_attempt(call, draft, &attempts[taken], err);
+        if (!item && err->code != ERR_ERASED)
             return NULL;
-        if (!json_equal(json_get(item, "was"), json_get(item, "now")))
+        erased += !item;
+        if (item && !json_equal(json_get(item, "was"), json_get(item, "now")))
             json_append(arena, items, item);
     }
 
-    const char *next = judged < count
-                           ? arena_printf(arena, "%s.%" PRId64, attempts[judged - 1].handoff,
-                                          attempts[judged - 1].sequence)
+    const char *next = taken < count
+                           ? arena_printf(arena, "%s.%" PRId64, attempts[taken - 1].handoff,
+                                          attempts[taken - 1].sequence)
                            : NULL;
     cJSON *view = page_view(arena, items, next);
     json_set_int(arena, view, "total", total);
-    json_set_int(arena, view, "judged", (int64_t)judged);
+    json_set_int(arena, view, "judged", (int64_t)taken - erased);
+    json_set_int(arena, view, "erased", erased);
     json_set(arena, view, "weakens", weakening_list(arena, current, draft));
     return view;
 }

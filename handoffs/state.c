@@ -67,6 +67,12 @@ const char *state_next_role(enum state state, const struct contract *contract)
     return roles[rules[state].next_party];
 }
 
+bool state_name_is_over(const char *name)
+{
+    enum state state;
+    return state_read(name, &state) && answers[state][ON_CANCEL] == NO;
+}
+
 bool state_is_undecided(enum state state)
 {
     return answers[state][ON_EVIDENCE] != NEW_ROUND;

@@ -71,5 +71,8 @@ MUST_USE bool state_read(const char *name, enum state *state);
 /* The role that acts next, or NULL. */
 const char *state_next_role(enum state state, const struct contract *contract);
 
+/* Whether it is the name of a state that nothing leads out of. */
+bool state_name_is_over(const char *name);
+
 /* Only a subject's latest round can be undecided. */
 bool state_is_undecided(enum state state);

@@ -193,6 +193,17 @@ bool upstream_find(struct call *call, const struct handoff *handoff, const cJSON
     return upstream_load(call, upstream, err);
 }
 
+static bool require_evidence(const struct call *call, const struct handoff_row *above,
+                             struct error *err)
+{
+    if (above->erasure == ERASURE_CLOSING)
+        return FAIL(err, ERR_COULD_NOT_CHECK,
+                    "retention is about to prune the upstream handoff %s; try again", above->id);
+    return handoff_require_evidence(call, above, err) ||
+           FAIL(err, ERR_ERASED, "upstream, %s, so nothing can be checked against it",
+                err->message);
+}
+
 /* What one admission delivered. Its own links are added to `further`. */
 static cJSON *load_link(const struct call *call, const struct handoff *above,
                         const struct admission_row *admission, cJSON *further, struct error *err)
@@ -202,16 +213,13 @@ static cJSON *load_link(const struct call *call, const struct handoff *above,
         catalog_get(call, admission->contract, admission->version, admission->contract_digest, err);
     struct event_row *event;
 
-    if (!contract ||
+    if (!contract || !require_evidence(call, above->row, err) ||
         !read_event(call_reading(call, err), admission->handoff, admission->check_event, &event))
         return NULL;
-    const cJSON *evidence = stored_json(arena,
-                                        !event            ? NULL
-                                        : event->repaired ? event->repaired
-                                                          : event->evidence,
-                                        err);
-    const cJSON *links = event ? stored_list(arena, event->upstream, err) : NULL;
-    if (!evidence || !links)
+    const cJSON *evidence =
+        event ? handoff_stored_evidence(call, event, true, err) : stored_json(arena, NULL, err);
+    const cJSON *links = event && evidence ? stored_list(arena, event->upstream, err) : NULL;
+    if (!links)
         return NULL;
     JSON_EACH (link, links)
         json_append(arena, further, json_share(arena, link));
@@ -228,7 +236,7 @@ static cJSON *load_link(const struct call *call, const struct handoff *above,
 /* Adds one step up the chain to `value`. A contract that a nearer step has is left out, so that a
  * loop of contracts ends. */
 static bool load_step(const struct call *call, const cJSON *links, cJSON *value, cJSON *further,
-                      struct error *err)
+                      struct upstream *upstream, struct error *err)
 {
     struct arena *arena = call->arena;
     cJSON *lists = json_object(arena), *seen = json_object(arena);
@@ -246,6 +254,7 @@ static bool load_step(const struct call *call, const cJSON *links, cJSON *value,
               *list = json_get(lists, admission->contract);
         if (!view)
             return false;
+        *ARENA_PUSH(arena, upstream->sources, upstream->source_count) = *above->row;
         json_append(arena,
                     list ? list : json_set(arena, lists, admission->contract, json_array(arena)),
                     view);
@@ -263,14 +272,22 @@ bool upstream_load(const struct call *call, struct upstream *upstream, struct er
 {
     cJSON *value = json_count(upstream->links) > 0 ? json_object(call->arena) : NULL;
 
-    upstream->value = value;
+    *upstream = (struct upstream){.links = upstream->links, .value = value};
     for (const cJSON *links = upstream->links; json_count(links) > 0;) {
         cJSON *further = json_array(call->arena);
-        if (!load_step(call, links, value, further, err))
+        if (!load_step(call, links, value, further, upstream, err))
             return false;
         links = further;
     }
     return true;
+}
+
+bool upstream_is_erased(const struct call *call, cJSON *links, bool *is_erased, struct error *err)
+{
+    bool is_whole = upstream_load(call, &(struct upstream){.links = links}, err);
+
+    *is_erased = !is_whole && err->code == ERR_ERASED;
+    return is_whole || *is_erased;
 }
 
 bool upstream_finish(struct call *call, const struct handoff *handoff, struct error *err)

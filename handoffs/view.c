@@ -2,6 +2,7 @@
 
 #include "handoffs/decisions.h"
 #include "handoffs/findings.h"
+#include "handoffs/sweep.h"
 
 const char view_expiry_notice[] =
     "The token expired before it was redeemed. Submit the evidence again.";
@@ -107,6 +108,17 @@ static cJSON *add_decisions(struct arena *arena, cJSON *view, const struct hando
     return view;
 }
 
+static void add_erasure(struct arena *arena, cJSON *view, const struct handoff_row *row)
+{
+    if (row->erasure == ERASURE_UPSTREAM)
+        json_set_bool(arena, view, "upstream_erased", true);
+    if (!handoff_is_erased(row))
+        return;
+    cJSON *erased = json_set(arena, view, "erased", json_object(arena));
+    json_set(arena, erased, "at", time_view(arena, row->erased_at));
+    json_set_string(arena, erased, "cause", handoff_erasure_cause(row));
+}
+
 cJSON *view_short(struct arena *arena, const struct handoff *handoff)
 {
     const struct handoff_row *row = handoff->row;
@@ -125,6 +137,7 @@ cJSON *view_short(struct arena *arena, const struct handoff *handoff)
         json_append(arena, upstream, json_share(arena, json_get(link, "handoff")));
     json_set(arena, view, "created_at", time_view(arena, row->created_at));
     json_set(arena, view, "updated_at", time_view(arena, row->updated_at));
+    add_erasure(arena, view, row);
     return view;
 }
 
@@ -158,8 +171,25 @@ static void add_open_decisions(struct arena *arena, cJSON *view, const struct ha
     json_set_int(arena, view, "revision", view_revision(handoff));
     cJSON *names = json_set(arena, view, "decisions", json_array(arena));
     for (enum happening kind = ON_APPROVE; decision_names[kind]; kind++)
-        if (state_answer(handoff->state, kind) != NO)
+        if (state_answer(handoff->state, kind) != NO &&
+            (kind == ON_CANCEL || !handoff_is_erased(handoff->row)))
             json_append(arena, names, json_string(arena, decision_names[kind]));
+}
+
+/* What was pruned and then erased has two such events, and the admin's is the later. */
+static bool add_erasure_reason(const struct call *call, cJSON *view, const struct handoff_row *row,
+                               struct error *err)
+{
+    struct event_row *events;
+    size_t count;
+
+    if (row->erasure != ERASURE_ERASED)
+        return true;
+    if (!read_events(call_reading(call, err), row->id, EVENT_ERASED, 0, 2, &events, &count))
+        return false;
+    if (count > 0 && events[count - 1].note)
+        json_set_string(call->arena, json_get(view, "erased"), "reason", events[count - 1].note);
+    return true;
 }
 
 cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct error *err)
@@ -174,7 +204,7 @@ cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct 
     cJSON *view = view_whole(call->arena, handoff);
     add_open_decisions(call->arena, view, handoff);
     if (handoff_evidence_is_visible(&call->caller, handoff))
-        return view;
+        return add_erasure_reason(call, view, handoff->row, err) ? view : NULL;
     cJSON *shown = json_copy(call->arena, view);
     findings_withhold(call->arena, shown);
     if (handoff_feedback_is_visible(&call->caller, handoff))

@@ -6,6 +6,7 @@
  * the data folder, and may run on any number of threads. No message holds a path of the host. */
 #pragma once
 
+#include "base/instant.h"
 #include "contracts/artifacts.h"
 #include "contracts/facts/order.h"
 #include "probes/surroundings.h"
@@ -15,6 +16,7 @@ struct probing {
     const struct surroundings *surroundings;
     const struct fact_order *order;
     const struct artifacts *artifacts;
+    struct instant began; /* the check that asks */
 };
 
 MUST_USE cJSON *probe_artifact(const struct probing *probing, struct error *err);

@@ -159,7 +159,7 @@ static cJSON *run_anew(const struct probing *probing, struct patched *patched,
         return NULL;
     /* A kill, like a timeout, may tell only of how busy the host was. */
     if (result.exit_code != EXIT_KILLED)
-        run_cache_write(entry, fact);
+        run_cache_write(entry, fact, probing->began);
     return fact;
 }
 

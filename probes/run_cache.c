@@ -17,6 +17,9 @@
 
 #define LOCK_NAME "lock"
 
+/* An empty file beside the folder, whose time is that of the last clearing. */
+#define CLEARED_SUFFIX "-cleared"
+
 enum {
     RETRY_MS = 20,
     OFFSET_DIGITS = 15,
@@ -131,11 +134,64 @@ static bool drop_oldest(const struct run_cache_entry *entry, struct error *err)
     return true;
 }
 
-void run_cache_write(struct run_cache_entry *entry, const cJSON *fact)
+static int64_t modified_ms(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
+}
+
+static bool was_cleared_since(const char *stamp, struct instant time)
+{
+    struct stat status;
+    return stat(stamp, &status) == 0 && modified_ms(&status) > time.ms;
+}
+
+void run_cache_write(struct run_cache_entry *entry, const cJSON *fact, struct instant began)
 {
     struct bytes text = bytes_of(json_print(entry->arena, fact, JSON_COMPACT));
+    const char *stamp = arena_printf(entry->arena, "%s" CLEARED_SUFFIX, entry->folder);
     struct error err;
 
-    if (!file_write_secret(entry->arena, entry->path, text, &err) || !drop_oldest(entry, &err))
+    if (was_cleared_since(stamp, began))
+        return;
+    bool is_written = file_write_secret(entry->arena, entry->path, text, &err);
+    if (was_cleared_since(stamp, began)) /* while it was written */
+        unlink(entry->path);
+    else if (!is_written || !drop_oldest(entry, &err))
         log_warning("cannot keep the result of a run: %s", err.message);
+}
+
+bool run_cache_drop_unused(struct arena *arena, const struct surroundings *surroundings,
+                           struct instant time, struct error *err)
+{
+    const char *folder = arena_printf(arena, "%s/runs", surroundings->data_folder), *gone = NULL;
+    struct file_names names = {0};
+    struct stat status;
+
+    if (file_exists(folder) && !file_list(arena, folder, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", folder, names.items[i]);
+        if (text_equal(names.items[i], LOCK_NAME) || stat(path, &status) != 0 ||
+            modified_ms(&status) > time.ms)
+            continue;
+        if (unlink(path) != 0 && errno != ENOENT)
+            return FAIL(err, ERR_SYSTEM, "cannot remove the result of a run: %s", strerror(errno));
+        gone = path;
+    }
+    return !gone || file_sync_parent(arena, gone, err);
+}
+
+bool run_cache_clear(struct arena *arena, const struct surroundings *surroundings,
+                     struct instant now, struct error *err)
+{
+    const char *path = arena_printf(arena, "%s/runs" CLEARED_SUFFIX, surroundings->data_folder);
+    const struct timespec time = {now.ms / 1000, now.ms % 1000 * 1000000};
+    int stamp = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    bool is_stamped =
+        (stamp >= 0 && futimens(stamp, (struct timespec[]){time, time}) == 0) ||
+        FAIL(err, ERR_SYSTEM, "cannot clear the results of runs: %s", strerror(errno));
+
+    file_close(&stamp);
+    return is_stamped &&
+           run_cache_drop_unused(arena, surroundings, (struct instant){INT64_MAX}, err);
 }

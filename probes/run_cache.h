@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/instant.h"
 #include "probes/surroundings.h"
 
 enum {
@@ -24,7 +25,16 @@ MUST_USE struct run_cache_entry *run_cache_take(struct arena *arena,
 cJSON *run_cache_read(struct run_cache_entry *entry);
 
 /* Keeps `fact`, and drops the results that were used longest ago to stay within the limits. A
- * failure is only logged: the fact still holds. */
-void run_cache_write(struct run_cache_entry *entry, const cJSON *fact);
+ * failure is only logged: the fact still holds. Nothing is kept for a check that `began` before
+ * the cache was last cleared. */
+void run_cache_write(struct run_cache_entry *entry, const cJSON *fact, struct instant began);
+
+/* Drops all results, and those of the checks that are under way at `now`. ERR_SYSTEM */
+MUST_USE bool run_cache_clear(struct arena *arena, const struct surroundings *surroundings,
+                              struct instant now, struct error *err);
+
+/* Drops the results that have not been used after `time`. ERR_SYSTEM */
+MUST_USE bool run_cache_drop_unused(struct arena *arena, const struct surroundings *surroundings,
+                                    struct instant time, struct error *err);
 
 void run_cache_release(struct run_cache_entry *entry);

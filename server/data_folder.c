@@ -201,6 +201,8 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
                           .issuer = settings->issuer,
                           .max_artifacts = (size_t)settings->max_artifacts,
                           .max_wait = settings->max_wait,
+                          .retention_ms = settings->retention,
+                          .idempotency_ttl_ms = settings->idempotency_ttl,
                           .require_keys = settings->require_keys};
     arena_defer(arena, close_gate, gate);
     if (!open_store_and_keys(arena, settings, location, gate, err))

@@ -29,6 +29,7 @@ struct settings {
     const char *public_url; /* may be NULL */
     bool require_keys;
     bool trust_clock;
+    int64_t retention, idempotency_ttl; /* milliseconds; 0 for no retention */
     enum log_format log_format;
     bool log_requests;
     int64_t max_body, max_bodies, max_request_memory;     /* bytes */

@@ -55,7 +55,7 @@ export function attemptsSection(dossier, page) {
   const position = attempts.items.findIndex(({ attempt }) => attempt === shown.attempt);
   const start = Math.max(0, Math.min(attempts.items.length - COLUMNS, position < 0 ? Infinity : position - COLUMNS / 2));
   const near = attempts.items.slice(start, start + COLUMNS);
-  const pairs = seesEvidence ? near.slice(1).map(({ attempt }, index) => [near[index].attempt, attempt]) : [];
+  const pairs = seesEvidence && !shown.erased ? near.slice(1).map(({ attempt }, index) => [near[index].attempt, attempt]) : [];
   return section(
     "Attempts",
     near.length < attempts.items.length && `${near.length} of ${attempts.items.length}; open one to see its neighbours`,

@@ -52,10 +52,11 @@ async function readAround(page, handoff, attempt, known) {
   const { caller, signal } = page;
   const seesEvidence = may(caller, "read") || hasRole(caller, handoff.from);
   const isEarlier = attempt > 0 && attempt !== handoff.attempt;
-  const evidenceKey = isEarlier ? `earlier ${attempt}` : `${handoff.attempt} ${handoff.inherited_state_check?.receipt}`;
+  const attemptKey = isEarlier ? `earlier ${attempt}` : `${handoff.attempt} ${handoff.inherited_state_check?.receipt}`;
+  const evidenceKey = `${attemptKey} ${handoff.erased?.at} ${handoff.upstream_erased}`;
   const query = { attempt: isEarlier ? attempt : handoff.attempt };
   const isKnown = known?.evidenceKey === evidenceKey && !known.evidence.error;
-  const hasEvidence = seesEvidence && (isEarlier || handoff.exit_evidence !== null);
+  const hasEvidence = seesEvidence && !handoff.erased && (isEarlier || handoff.exit_evidence !== null);
   const [evidence, brief, chain, attempts, receipts, decisions, drift] = await Promise.all([
     isKnown ? known.evidence : hasEvidence ? reading(get(`${path}/evidence`, query, signal)) : {},
     reading(get(`${path}/brief`, { format: "json" }, signal)),

@@ -1,7 +1,8 @@
 // The evidence with its failures in place, and what a repair made of it.
 import { h } from "../lib/dom.js";
 import { markedJson } from "../lib/marked-json.js";
-import { copyButton, digest, problem } from "../lib/parts.js";
+import { copyButton, digest, problem, timeAgo } from "../lib/parts.js";
+import { longText } from "../lib/portions.js";
 import { VERBS, changeSentence, evidenceText, repairDiff } from "../lib/repairs.js";
 import { plural } from "../lib/text.js";
 import { artifactDiff } from "./artifacts.js";
@@ -26,9 +27,17 @@ function pane(title, value, marks) {
   return h("div", { class: "handoff-pane", role: "group", "aria-label": title }, head, markedJson(value, marks));
 }
 
+/** @param {{at: string, cause: string, reason?: string}} erased */
+function erasedSection({ at, cause, reason }) {
+  const by = cause === "retention" ? "The retention time" : "An admin";
+  const words = h("p", {}, `${by} erased the evidence, with its artifacts, facts and all that quoted it, `, timeAgo(at), ". The receipts remain.");
+  return section("Evidence", "Erased", words, reason ? h("blockquote", {}, longText(reason)) : null);
+}
+
 /** @param {Dossier} dossier */
 export function evidenceSection({ shown, evidence, seesEvidence }) {
   const { exit_evidence: exit, inherited_state_check: first, repair_receipt: repair } = shown;
+  if (shown.erased) return erasedSection(shown.erased);
   if (!exit) return null;
   if (!seesEvidence) return section("Evidence", null, withheld(shown, "the evidence, its facts or its artifacts"));
   if (evidence.error) return section("Evidence", null, problem(evidence.error));
@@ -92,7 +101,7 @@ function workspaceChanges({ shown }) {
 export function repairSection(dossier, page) {
   const { repair_receipt: repair } = dossier.shown;
   if (!repair?.applied) return null;
-  if (repair.changes === null) return section("Repair", null, withheld(dossier.shown, "what the repair changed"));
+  if (repair.changes === null) return section("Repair", null, withheld(dossier.shown, "what the repair changed", dossier.seesEvidence));
   const note = repair.revalidation.outcome === "compatible" ? "The second check passed" : "The second check failed";
   return section("Repair", note, ...evidenceChanges(dossier), ...artifactChanges(dossier, page), ...workspaceChanges(dossier));
 }

@@ -36,12 +36,12 @@ export function driftSection(dossier) {
 const DEEDS = { approve: "approved", waive: "waived", return: "returned it", requeue: "requeued it", cancel: "cancelled it", rollback: "rolled back", repin: "repinned it" };
 
 /** @param {Dossier} dossier */
-export function decisionsSection({ decisions, seesEvidence }) {
+export function decisionsSection({ decisions, seesEvidence, shown }) {
   if (decisions.items.length === 0 && !decisions.error) return null;
   const rows = list("handoff-decisions", [...decisions.items].reverse(), (receipt) => [
     h("p", {}, h("strong", {}, receipt.by), ` ${DEEDS[receipt.decision]} `, receipt.condition ? code(receipt.condition) : null),
     aside(receipt.attempt > 0 && `Attempt ${receipt.attempt}, `, timeAgo(receipt.at)),
-    receipt.reason ? h("blockquote", {}, longText(receipt.reason)) : aside(seesEvidence ? "No reason is stored." : "Your key may not see the reason."),
+    receipt.reason ? h("blockquote", {}, longText(receipt.reason)) : aside(shown.erased ? "The reason is erased." : seesEvidence ? "No reason is stored." : "Your key may not see the reason."),
   ], 10);
   return section("Decisions made", null, shortfall(decisions), rows);
 }
@@ -50,7 +50,7 @@ export function decisionsSection({ decisions, seesEvidence }) {
 function gist(receipt) {
   if (receipt.kind === "completion") return receipt.worker_success === null ? "not judged" : receipt.worker_success ? "succeeded" : "failed";
   if (receipt.kind === "stale") return "token refused";
-  return receipt.decision ?? receipt.outcome ?? receipt.freshness ?? receipt.repairs?.join(", ") ?? "";
+  return receipt.decision ?? receipt.cause ?? receipt.outcome ?? receipt.freshness ?? receipt.repairs?.join(", ") ?? "";
 }
 
 /** @param {Dossier} dossier */

@@ -39,7 +39,7 @@ const PARTS = [
   { column: "main", build: evidenceSection, reads: attemptOf },
   { column: "main", build: repairSection, reads: attemptOf },
   { column: "main", build: conditionsSection, reads: (dossier) => [attemptOf(dossier), readyConditions(dossier)] },
-  { column: "main", build: attemptsSection, reads: ({ attempts }) => attempts },
+  { column: "main", build: attemptsSection, reads: ({ attempts, shown }) => [attempts, shown.erased] },
   { column: "main", build: factsSection, reads: attemptOf },
   { column: "side", build: decisionsSection, reads: ({ decisions }) => decisions },
   { column: "side", build: chainSection, reads: ({ chain }) => chain },
@@ -76,6 +76,7 @@ function describeChange(was, now) {
   const changes = [
     now.attempt !== was.attempt ? `attempt ${now.attempt} has come` : now.state_digest !== was.state_digest && "what was checked is different",
     now.state !== was.state && `it went from ${state(was)} to ${state(now)}`,
+    now.erased && !was.erased && "its evidence was erased",
     now.approvals?.given.length > was.approvals?.given.length && "it has another approval",
   ];
   return changes.filter(Boolean).join(", and ") || "its record has grown";

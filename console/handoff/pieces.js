@@ -28,9 +28,15 @@ export function section(title, note, ...content) {
   return element;
 }
 
-/** @param {any} handoff @param {string} what */
-export const withheld = (handoff, what) =>
-  h("p", { class: "handoff-withheld" }, icon("lock"), h("span", {}, `Your key may not see ${what}. That takes the role `, code(handoff.from), " or the right ", code("read"), "."));
+/** @param {...Child} words */
+const lockedNote = (...words) => h("p", { class: "handoff-withheld" }, icon("lock"), h("span", {}, ...words));
+
+/** Why `what` is not shown: it is erased, or the key may not see it. @param {any} handoff @param {string} what */
+export function withheld(handoff, what, seesEvidence = false) {
+  if (handoff.erased) return lockedNote(`Erased: ${what}.`);
+  if (handoff.upstream_erased && seesEvidence) return lockedNote(`Erased with a handoff upstream: ${what}.`);
+  return lockedNote(`Your key may not see ${what}. That takes the role `, code(handoff.from), " or the right ", code("read"), ".");
+}
 
 /** @param {any} handoff @param {number} attempt */
 export const attemptLink = (handoff, attempt) => links.handoff(handoff.id, attempt === handoff.attempt ? null : { attempt });

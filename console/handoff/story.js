@@ -1,6 +1,6 @@
 // The top of the page: the heading, the verdict in a sentence, and the five fields in their order.
 import { h } from "../lib/dom.js";
-import { icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
+import { erasedBadge, icon, links, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
 import { plural } from "../lib/text.js";
 import { TONE_ICONS, aside, attemptLink, failureList, status, withheld } from "./pieces.js";
@@ -17,7 +17,7 @@ export function heading({ handoff }) {
     "header",
     { class: "handoff-heading" },
     h("nav", { "aria-label": "Breadcrumb" }, h("a", { href: "#/handoffs" }, "Handoffs"), " / ", h("a", { href: links.handoffs({ contract: handoff.contract }) }, handoff.contract)),
-    h("div", { class: "handoff-title" }, h("h1", {}, subjectText(handoff.subject)), stateBadge(handoff.state)),
+    h("div", { class: "handoff-title" }, h("h1", {}, subjectText(handoff.subject)), stateBadge(handoff.state), erasedBadge(handoff)),
     h(
       "p",
       { class: "handoff-meta" },
@@ -141,10 +141,10 @@ function turn({ handoff, shown, isEarlier }) {
 }
 
 /** @param {Dossier} dossier */
-function stillWrong({ shown }) {
+function stillWrong({ shown, seesEvidence }) {
   const { failures } = shown.next;
   const reason = shown.successor_admission?.reason;
-  if (failures === null) return ["rejected", "escalated"].includes(shown.state) && withheld(shown, "what is wrong, since that quotes the evidence");
+  if (failures === null) return ["rejected", "escalated"].includes(shown.state) && withheld(shown, "what is wrong, since that quotes the evidence", seesEvidence);
   if (failures.length > 0) return failureList(failures);
   return reason ? aside(`${shown.successor_admission.by} said: `, longText(reason)) : null;
 }

@@ -77,6 +77,9 @@ function badgeFrom(looks, name) {
 /** @param {string} state */
 export const stateBadge = (state) => badgeFrom(STATES, state);
 
+/** @param {{erased?: unknown}} handoff */
+export const erasedBadge = ({ erased }) => (erased ? badge("grey", "lock", "Erased") : null);
+
 /** @param {string} result of a condition; or a check's outcome, a freshness, or how an admission finished */
 export const resultBadge = (result) => badgeFrom(RESULTS, result);
 

@@ -1,6 +1,7 @@
 #include "store/sqlite/disk.h"
 
 #include "store/sqlite/log_format.h"
+#include "store/sqlite/scrub.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -127,6 +128,7 @@ static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_i
         database->draft_from = offset;
     if (!is_log(file) && database->has_checksums && size == PAGE_BYTES) {
         memcpy(page, bytes, PAGE_BYTES);
+        scrub_page(inner(file), page, PAGE_BYTES - SUM_BYTES);
         log_format_write_sum(page + PAGE_BYTES - SUM_BYTES, page_sum(page, offset));
         bytes = page;
     }

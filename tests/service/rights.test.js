@@ -67,6 +67,7 @@ const ROUTES = {
   "GET /v1/handoffs/{}/evidence": [SEE_EVIDENCE, ofHandoff("/evidence")],
   "GET /v1/handoffs/{}/artifacts/{}": [SEE_EVIDENCE, ofHandoff("/artifacts/private")],
   "GET /v1/handoffs/{}/token": [["submitter", ...TO], ofHandoff("/token")],
+  "POST /v1/handoffs/{}/erase": [ADMIN, ofHandoff("/erase", { reason: "a test" })],
   "POST /v1/handoffs/{}/recheck": [[...FROM, ...TO, ...READ], ofHandoff("/recheck")],
   "POST /v1/handoffs/{}/decisions": [APPROVE, ofHandoff("/decisions", { decision: "cancel", reason: "a test" })],
 

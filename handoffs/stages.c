@@ -1,0 +1,78 @@
+#include "handoffs/stages.h"
+
+#include "system/clock.h"
+
+enum {
+    MOST_CONFLICTS = 50,
+    ENOUGH_STEPS = 300,
+    ENOUGH_MEMORY = 16 << 20,
+    MOST_MEMORY = 1 << 30,
+};
+
+struct leg {
+    struct ids handoffs;
+    stage_function *stage;
+    const void *context;
+    size_t index, most; /* the next handoff, and how many one change may take */
+    int64_t after;
+    struct call call;
+};
+
+static bool take_turns(void *context, struct error *err)
+{
+    struct leg *leg = context;
+    struct call *call = &leg->call;
+    struct stage_turn turn = {call, NULL, leg->context, json_object(call->arena), leg->after};
+
+    for (size_t taken = 0; taken < leg->most && leg->index < leg->handoffs.count; taken++) {
+        turn.handoff = handoff_load(call, leg->handoffs.items[leg->index], err);
+        if (!turn.handoff || !leg->stage(&turn, err))
+            return false;
+        leg->after = turn.after;
+        leg->index += turn.after == 0;
+        if (turn.after || call->change.count >= ENOUGH_STEPS ||
+            arena_size(call->arena) >= ENOUGH_MEMORY)
+            break;
+    }
+    return true;
+}
+
+static enum commit_result commit_leg(const struct call *parent, struct leg *leg, struct error *err)
+{
+    struct arena *arena = arena_new(MOST_MEMORY);
+    enum commit_result result = COMMIT_FAILED;
+
+    if (!arena) {
+        error_no_memory(err);
+        return result;
+    }
+    leg->call = call_begin(parent->gate, arena, parent->lane, clock_now());
+    leg->call.caller = parent->caller;
+    if (arena_run(arena, take_turns, leg, err))
+        result = leg->call.change.count
+                     ? store_commit_and_wait(parent->gate->store, &leg->call.change, err)
+                     : COMMIT_DURABLE;
+    arena_free(arena);
+    return result;
+}
+
+bool stages_run(struct call *call, struct ids handoffs, stage_function *stage, const void *context,
+                struct error *err)
+{
+    struct leg done = {handoffs, stage, context, .most = handoffs.count};
+
+    for (int conflicts = 0; done.index < handoffs.count;) {
+        struct leg next = done;
+        enum commit_result result = commit_leg(call, &next, err);
+        if (result == COMMIT_DURABLE) {
+            call->news |= next.call.news ? NEWS_FOR_ALL_INBOXES | NEWS_FOR_DUTIES : 0;
+            done = next;
+            conflicts = 0;
+        } else if (result == COMMIT_FAILED || ++conflicts == MOST_CONFLICTS) {
+            return false;
+        } else { /* one busy handoff must not hold up the others */
+            done.most = (done.most + 1) / 2;
+        }
+    }
+    return true;
+}
