@@ -12,7 +12,6 @@
 
 enum {
     LONGEST_EVENT = 256,
-    SPARE_MEMORY = 1 << 30, /* a cap, of which giving up takes little more than the row */
 };
 
 const char *const hook_outcome_names[] = {
@@ -314,12 +313,6 @@ bool hook_delivery_receive(struct call *call, const struct hook *hook,
     return true;
 }
 
-struct resumption {
-    struct call *call;
-    const char *id;
-    bool is_too_large; /* taking it has used up the call's memory */
-};
-
 static bool take_stored(struct call *call, struct hook_delivery_row *row, struct error *err)
 {
     const cJSON *work = stored_json(call->arena, row->work, err);
@@ -333,18 +326,16 @@ static bool give_up(struct call *call, struct hook_delivery_row *row, struct err
     return note_refusal(call, row, err);
 }
 
-static bool resume(void *context, struct error *err)
+static bool resume(struct call *call, const char *id, bool is_too_large, struct error *err)
 {
-    const struct resumption *resumption = context;
-    struct call *call = resumption->call;
     struct hook_delivery_row *row;
 
-    if (!read_hook_delivery(call_reading(call, err), resumption->id, &row))
+    if (!read_hook_delivery(call_reading(call, err), id, &row))
         return false;
     if (!row || !hook_delivery_is(row, HOOK_WAITING))
         return true;
     const struct hook_delivery_row before = *row;
-    if (!(resumption->is_too_large ? give_up : take_stored)(call, row, err))
+    if (!(is_too_large ? give_up : take_stored)(call, row, err))
         return false;
     if (is_unchanged(&before, row))
         return true;
@@ -357,31 +348,20 @@ static bool resume(void *context, struct error *err)
     return true;
 }
 
-static void free_spare(void *arena)
+static bool resume_to_take(struct call *call, const char *id, struct error *err)
 {
-    arena_free(arena);
+    return resume(call, id, false, err);
 }
 
-/* One that cannot fit would block its subject for ever. A full arena has no room to record its
- * refusal, so a spare one is set aside first. */
+static bool resume_to_give_up(struct call *call, const char *id, struct error *err)
+{
+    return resume(call, id, true, err);
+}
+
+/* One that cannot fit would block its subject for ever. */
 bool hook_delivery_resume(struct call *call, const char *id, struct error *err)
 {
-    struct resumption resumption = {call, id, false};
-    struct arena *spare = arena_new(SPARE_MEMORY);
-
-    if (!spare)
-        return FAIL_NO_MEMORY(err);
-    arena_defer(call->arena, free_spare, spare);
-    if (arena_run(call->arena, resume, &resumption, err))
-        return true;
-    if (err->code != ERR_TOO_LARGE || call->wanted_lane > call->lane)
-        return false;
-    call->arena = spare;
-    call->change = (struct change){.arena = spare};
-    call->details = NULL;
-    call->repairs.is_in_change = false;
-    resumption.is_too_large = true;
-    return arena_run(spare, resume, &resumption, err);
+    return call_run_or_give_up(call, resume_to_take, resume_to_give_up, id, err);
 }
 
 bool hook_delivery_require_none_waiting(const struct call *call, const struct handoff_row *handoff,
