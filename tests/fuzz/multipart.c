@@ -27,7 +27,8 @@ static void check_resending(struct arena *arena, const struct form *form, uint64
     struct error err;
 
     for (size_t i = 0; i < form->count; i++) {
-        if (strstr(form->parts[i].name, "\r\n")) /* no header can carry it */
+        const char *name = form->parts[i].name;
+        if (strstr(name, "\r\n") || strlen(name) > 4096) /* a header may not carry it */
             return;
         write_part(&body, &form->parts[i], boundary);
     }
