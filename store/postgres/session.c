@@ -29,7 +29,7 @@ static const char settings[] =
      * one unusual value, must still be good when it is large. */
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
-    "SET jit = off; SET max_parallel_workers_per_gather = 0";
+    "SET enable_sort = off; SET jit = off; SET max_parallel_workers_per_gather = 0";
 
 bool session_check_url(const char *url, struct error *err)
 {

@@ -13,8 +13,8 @@ import { atEnd, eventually } from "./lifetime.js";
 const NOBODY = 65534;
 const DEBIAN_FOLDER = "usr/lib/postgresql/15/bin";
 
-/** No test cuts the power, so nothing needs to reach the disk. */
-const SETTINGS = { fsync: "off", shared_buffers: "32MB", max_connections: 200, dynamic_shared_memory_type: "mmap" };
+/** No test cuts the power, so nothing needs to reach the disk. The unpacked server has no LLVM for JIT. */
+const SETTINGS = { fsync: "off", jit: "off", shared_buffers: "32MB", max_connections: 200, dynamic_shared_memory_type: "mmap" };
 
 /** The path of one of PostgreSQL's programs, such as "psql". */
 export function postgresProgram(name) {
@@ -22,6 +22,20 @@ export function postgresProgram(name) {
   const folder = folders.find((candidate) => fs.existsSync(path.join(candidate, name)));
   assert.ok(folder, `PostgreSQL's ${name} is missing: run scripts/install servers`);
   return path.join(folder, name);
+}
+
+function isOpenToAll(file) {
+  return file === "/" || (fs.statSync(file).mode & 0o001 && isOpenToAll(path.dirname(file)));
+}
+
+/** The same program where any user can run it: if it was unpacked under /root, a copy in `folder`. */
+function withinReach(program, folder) {
+  const unpacked = projectPath(".cache/servers");
+  if (!program.startsWith(unpacked) || isOpenToAll(fs.realpathSync(program))) return program;
+  for (const part of ["usr/lib/postgresql", "usr/share/postgresql"].filter((name) => !fs.existsSync(path.join(folder, name)))) {
+    fs.cpSync(path.join(unpacked, part), path.join(folder, part), { recursive: true, filter: (file) => !/\/(bitcode|man)$/.test(file) });
+  }
+  return path.join(folder, path.relative(unpacked, program));
 }
 
 async function freePort() {
@@ -55,7 +69,8 @@ class Postgres {
     const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
     if (user.uid) fs.chownSync(this.folder, NOBODY, NOBODY);
     const log = fs.openSync(path.join(this.folder, "log"), "w");
-    const child = spawn(postgresProgram(name), args, { ...user, cwd: this.folder, env: {}, stdio: ["ignore", log, log] });
+    const program = user.uid ? withinReach(postgresProgram(name), this.folder) : postgresProgram(name);
+    const child = spawn(program, args, { ...user, cwd: this.folder, env: {}, stdio: ["ignore", log, log] });
     fs.closeSync(log);
     return child;
   }

@@ -6,7 +6,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { eventually, expectStatus, handgate, sharedPostgres, startPostgres, startServer, temporaryFolder } from "../harness/index.js";
 
-const contract = (name) => ({ name, from: "builder", to: "deployer", schema: { type: "object" } });
+const contract = (name) => ({ name, from: "builder", to: "deployer", entry: [{ id: "shape", schema: { type: "object" } }] });
 
 function serve(t, db) {
   return handgate(["serve", "--listen", "127.0.0.1:0"], { cwd: temporaryFolder(t), env: { HANDGATE_DB: db } });
