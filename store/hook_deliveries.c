@@ -98,8 +98,9 @@ bool read_due_hook_deliveries(struct reading in, const char *after, int64_t limi
         &only_ids,
         "AS due WHERE id > $1 AND outcome = 'waiting'"
         " AND EXISTS (SELECT 1 FROM contracts WHERE name = due.contract)"
-        " AND NOT EXISTS (SELECT 1 FROM hook_deliveries WHERE contract = due.contract"
-        "   AND subject = due.subject AND turn = due.turn - 1 AND outcome = 'waiting')"
+        /* With the outcome in its WHERE, PostgreSQL would walk all that wait for each. */
+        " AND coalesce((SELECT outcome FROM hook_deliveries WHERE contract = due.contract"
+        "   AND subject = due.subject AND turn = due.turn - 1), '') <> 'waiting'"
         " ORDER BY id LIMIT $2",
         {text_or_empty(after), {.integer = limit}},
     };
