@@ -6,6 +6,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startHandgate } from "./contenders.js";
+import { renewChecksums } from "./page-checksums.js";
 
 const SPAN_MS = 90 * 24 * 3600 * 1000;
 const CONTRACTS = 12;
@@ -111,6 +112,7 @@ export async function fillStore(data, count) {
   const originals = await makeOriginals(client(api, admin));
   await stop(child);
   copyOriginals(data, originals, count);
+  renewChecksums(`${data}/handgate.db`);
 }
 
 /** Waits until the running server has sealed and tallied every event. @param {string} data */
