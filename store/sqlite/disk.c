@@ -80,10 +80,12 @@ static int read_database(sqlite3_file *file, uint8_t *bytes, int size, int64_t o
     if (status != SQLITE_OK && status != SQLITE_IOERR_SHORT_READ)
         return status;
     note_header(database_of(file), bytes, size, offset);
-    if (size != PAGE_BYTES || !database_of(file)->has_checksums ||
-        log_format_sum_is(page_sum(bytes, offset), bytes + PAGE_BYTES - SUM_BYTES))
+    if (size != PAGE_BYTES)
         return status;
-    return SQLITE_IOERR_DATA;
+
+    /* A checksum where the header says that there are none shows that the header has changed. */
+    bool matches = log_format_sum_is(page_sum(bytes, offset), bytes + PAGE_BYTES - SUM_BYTES);
+    return matches == database_of(file)->has_checksums ? status : SQLITE_IOERR_DATA;
 }
 
 /* One read takes the page, its frame's header, and the checksum that this one's goes on from. A

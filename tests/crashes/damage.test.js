@@ -9,7 +9,7 @@ import { becomesReady, DATABASE, expectNotReady, expectRefusal, LOG, startSqlite
 const DAMAGED = /the store is damaged: .*restore a backup/;
 const [PAGE, LOG_HEADER, FRAME] = [4096, 32, 4120];
 
-/** One token that is out, and one that is spent by the last commit but a few. */
+/** Two tokens that are out, and one that is spent. */
 async function startWithHistory(t) {
   const server = await startSqliteGate(t, {}, deployWith({ description: "in-the-contract" }));
   const out = await clear(server, "out", { green: true, target: "in-the-evidence" });
@@ -70,6 +70,19 @@ test("a damaged page delivers nothing and admits nobody, and serves again once i
   await expectWhole();
 });
 
+test("a database that is cut under a running server admits nobody until it is whole again", async (t) => {
+  const { server, tokens, expectWhole, file } = await startWithHistory(t);
+  await server.restart();
+  const whole = fs.readFileSync(file(DATABASE));
+  const kept = pageOf(whole, "in-the-artifact");
+  fs.truncateSync(file(DATABASE), kept);
+  expectRefusal(await redeem(server, tokens.filed), DAMAGED);
+  await expectNotReady(server, DAMAGED);
+  fs.appendFileSync(file(DATABASE), whole.subarray(kept));
+  await becomesReady(server);
+  await expectWhole();
+});
+
 test("a bit that flips in the log of a running server is not delivered", async (t) => {
   const { server, tokens, expectWhole, file } = await startWithHistory(t);
   expectStatus(await server.admin("POST", "/v1/ledger/seal"), 200);
@@ -105,6 +118,7 @@ test("a database with a damaged header, or cut short, is refused untouched", asy
   const database = file(DATABASE);
   await expectEachRefused(server, {
     "the magic": () => edit(database, flipAt(3)),
+    "the room for checksums": () => edit(database, (bytes) => (bytes[20] = 0)),
     "the list of free pages": () => edit(database, flipAt(35)),
     "the schema": () => edit(database, flipEach("CREATE TABLE admissions")),
     "half the file": () => fs.truncateSync(database, 20 * PAGE),
