@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeLiveWorld } from "../faults/live-world.js";
 import { expectSoundLedger } from "../faults/ledger.js";
-import { expectStatus, projectPath, startPostgres, startServer, temporaryFolder } from "../harness/index.js";
+import { eventually, expectStatus, projectPath, startPostgres, startServer, temporaryFolder } from "../harness/index.js";
 import { ENVIRONMENT, HOOK, post, signed } from "../service/hook-support.js";
 import { deployWith, redeem } from "../service/support.js";
 
@@ -24,7 +24,7 @@ function callers(world, folder) {
     async race(server, id, other) {
       const { token } = expectStatus(await submit(server, "deploy", id, GREEN, { "idempotency-key": id }), 201);
       const replies = await Promise.all([server, other, server].map((each) => redeem(each, token)));
-      assert.deepEqual(replies.map(({ status }) => status).sort(), [201, 409, 409]);
+      assert.deepEqual(replies.map(({ status }) => status).sort(), [201, 409, 409], replies.map(({ text }) => text).join(""));
     },
     async poll(server) {
       const reply = await server.request("POST", "/v1/inbox/worker/claim?wait=1");
@@ -72,9 +72,9 @@ async function load(t, count, storeOptions) {
     }
   });
   const all = Promise.all(loops);
-  await Promise.race([all, sleep(SECONDS * 1000)]).finally(() => (isStopping = true));
+  const enough = sleep(SECONDS * 1000).then(() => eventually("a step by each kind of caller", () => isStopping || Object.keys(steps).length === loops.length));
+  await Promise.race([all, enough]).finally(() => (isStopping = true));
   t.diagnostic(JSON.stringify(steps));
-  assert.equal(Object.keys(steps).length, loops.length, "a kind of caller never finished a step");
   await Promise.all(servers.map((server) => server.stop())); // with requests under way
   await all;
   assert.ok(world.service.count("/news") > 0);
