@@ -47,8 +47,9 @@ static bool drop_if_erased(const struct call *call, const char *folder, const ch
         return false;
     if (!handoff || !handoff_is_erased(handoff))
         return true;
-    /* Another thread may be removing the same. */
-    if (!scratch_remove_tree(path) && !scratch_remove_tree(path))
+    /* Another thread may be removing the same, which can fail one try. */
+    bool is_gone = scratch_remove_tree(path);
+    if (!is_gone && !scratch_remove_tree(path))
         return FAIL(err, ERR_SYSTEM, "cannot remove kept/%s: %s", id, strerror(errno));
     return file_sync_parent(call->arena, path, err);
 }

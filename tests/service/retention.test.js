@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { eventually, expectStatus, makeRepository } from "../harness/index.js";
-import { admit, decide, expectGone, expectLedgerVerifies, finish, following, MARKER, marked, pass, QUOTING, send, storedIn } from "./erasure-support.js";
-import { listAll, redeem, show, startGate, submit } from "./support.js";
+import { eventually, expectStatus, makeRepository, startServer, temporaryFolder } from "../harness/index.js";
+import { admit, decide, erase, expectGone, expectLedgerVerifies, finish, following, MARKER, marked, pass, QUOTING, send, storedIn } from "./erasure-support.js";
+import { listAll, receiptKinds, redeem, show, startGate, submit } from "./support.js";
 
 const erasureOf = async (server, { id }) => (await show(server, `/v1/handoffs/${id}`)).erased;
 const pruned = (server, handoff) => eventually("the pruning", () => erasureOf(server, handoff));
@@ -79,4 +79,23 @@ test("a stored answer expires, and the token in it still admits only once", asyn
   const first = expectStatus(await retry(), 201);
   assert.deepEqual(expectStatus(await retry(), 201), first);
   expectStatus(await eventually("the answer to expire", () => retry().then((reply) => reply.status !== 201 && reply)), 409, "token_spent");
+});
+
+test("replicas prune at once with one receipt each, and all drop their files after an erasure", async (t) => {
+  const repository = makeRepository(t, { "plan.md": "a plan" });
+  const keys = path.join(temporaryFolder(t), "signing-keys.json");
+  const args = ["--retention", "300ms", "--signing-keys", keys, "--allow-run", "--workspace", `app=${repository.folder}`];
+  const first = await startGate(t, { store: "postgres", args }, QUOTING);
+  const second = await startServer(t, { db: first.options.db, args });
+  const artifacts = { log: { text: MARKER } };
+  const old = await Promise.all(Array.from({ length: 20 }, (_, number) => cancelled(first, `old ${number}`, marked(), { artifacts })));
+  await eventually("the pruning", async () => (await storedIn(first)).length === 0);
+  for (const { id } of old) assert.deepEqual((await receiptKinds(first, id)).filter((kind) => kind === "erased"), ["erased"]);
+
+  await first.publish({ ...QUOTING, name: "run", facts: { echo: { kind: "run", workspace: "app", command: ["echo", "${evidence.note}"] } } });
+  const body = { contract: "run", subject: "a", evidence: marked() };
+  const { id } = expectStatus(await second.request("POST", "/v1/handoffs", { body, key: first.adminKey }), 201);
+  assert.match((await storedIn(second)).join(), /runs\//);
+  expectStatus(await erase(first, id), 200);
+  await eventually("the other replica's files", async () => (await storedIn(second)).length === 0);
 });
