@@ -17,6 +17,7 @@ struct postgres_store {
     struct sessions sessions;
     struct committers *committers;
     struct news_line *news;
+    sem_t large_read_turns;
     pthread_key_t snapshot; /* the session that holds the thread's snapshot, if it has one */
     char url[];
 };
@@ -30,6 +31,7 @@ struct question {
     struct arena *arena;
     const struct query *query;
     struct postgres_statement statement;
+    struct large_read read;
 };
 
 static bool write_question(void *context, struct error *err)
@@ -41,14 +43,17 @@ static bool write_question(void *context, struct error *err)
     return true;
 }
 
-static bool ask(struct postgres_store *postgres, struct postgres_statement *statement,
-                struct error *err)
+static bool ask(struct postgres_store *postgres, struct question *question, struct error *err)
 {
     struct session *snapshot = pthread_getspecific(postgres->snapshot);
     struct session *session = snapshot ? snapshot : sessions_take(&postgres->sessions, err);
-    const bool succeeded = session && session_run(session, statement, 1, err);
+    if (!session)
+        return false;
 
-    if (session && !snapshot)
+    session->read = &question->read;
+    const bool succeeded = session_run(session, &question->statement, 1, err);
+    session->read = NULL;
+    if (!snapshot)
         sessions_return(&postgres->sessions, session);
     return succeeded;
 }
@@ -56,15 +61,19 @@ static bool ask(struct postgres_store *postgres, struct postgres_statement *stat
 static bool postgres_select(struct store *store, struct arena *arena, const struct query *query,
                             void **rows, size_t *count, struct error *err)
 {
-    struct question question = {.arena = arena_new(QUERY_MEMORY), .query = query};
+    struct postgres_store *postgres = postgres_of(store);
+    struct question question = {.arena = arena_new(QUERY_MEMORY),
+                                .query = query,
+                                .read.turns = &postgres->large_read_turns};
     if (!question.arena)
         return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
 
     const bool succeeded =
         arena_run(question.arena, write_question, &question, err) &&
-        ask(postgres_of(store), &question.statement, err) &&
+        ask(postgres, &question, err) &&
         result_copy_rows(question.statement.result, arena, query->table, rows, count, err);
     statements_clear(&question.statement, 1);
+    large_read_end(&question.read);
     arena_free(question.arena);
     return succeeded;
 }
@@ -129,6 +138,7 @@ static void postgres_close(struct store *store)
     committers_stop(postgres->committers);
     news_line_stop(postgres->news);
     sessions_close(&postgres->sessions);
+    sem_destroy(&postgres->large_read_turns);
     pthread_key_delete(postgres->snapshot);
     free(postgres);
 }
@@ -172,6 +182,7 @@ struct store *store_open_postgres(const char *url, struct error *err)
         return NULL;
     }
     postgres->store.backend = &postgres_backend;
+    sem_init(&postgres->large_read_turns, 0, LARGE_READS_AT_ONCE);
     memcpy(postgres->url, url, size);
     if (start(postgres, err))
         return &postgres->store;

@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SWELLING_SIZE = 2 << 20 /* of what is sent together, or of one result */
+};
+
 struct prepared {
     struct prepared *next;
     int number;
@@ -31,12 +35,27 @@ static const char settings[] =
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SET enable_sort = off; SET jit = off; SET max_parallel_workers_per_gather = 0";
 
+/* libpq's and the database's messages quote a port or a name that they cannot use. */
+static bool misplaces_password(const PQconninfoOption *options)
+{
+    for (const PQconninfoOption *option = options; option->keyword; option++) {
+        const char *value = option->val;
+        if (!value || strstr(option->keyword, "password"))
+            continue;
+        if (strstr(value, "password=") ||
+            (text_equal(option->keyword, "port") && value[strspn(value, "0123456789,")]))
+            return true;
+    }
+    return false;
+}
+
 bool session_check_url(const char *url, struct error *err)
 {
     const char *rest = strstr(url, "//") + 2, *last_at = strrchr(rest, '@');
     PQconninfoOption *options = PQconninfoParse(url, NULL);
     /* Otherwise libpq takes a piece of the password for the host, and quotes it. */
-    const bool is_valid = options && (!last_at || last_at == rest + strcspn(rest, "@/"));
+    const bool is_valid = options && !misplaces_password(options) &&
+                          (!last_at || last_at == rest + strcspn(rest, "@/"));
 
     PQconninfoFree(options);
     return is_valid || FAIL(err, ERR_INVALID_CONFIGURATION,
@@ -131,6 +150,10 @@ static bool await_result(struct session *session, struct error *err)
         const int ready = poll(&socket, 1, session->patience_ms);
         if (ready == 0)
             session->state = SESSION_SILENT;
+        if (ready > 0 && session->read && !large_read_admit(session->read, socket.fd, err)) {
+            session->state = SESSION_BROKEN;
+            return false;
+        }
         if (ready == 0 || (ready < 0 && errno != EINTR) || !PQconsumeInput(connection))
             return lose(session, err);
     }
@@ -169,6 +192,7 @@ static bool receive(struct session *session, PGresult **kept, bool *has_failed, 
             return (*kept && PQstatus(session->connection) == CONNECTION_OK) || lose(session, err);
         PQclear(*kept);
         *kept = result;
+        session->is_swollen |= PQresultMemorySize(result) > SWELLING_SIZE;
 
         const ExecStatusType status = PQresultStatus(result);
         if (status == PGRES_PIPELINE_SYNC)
@@ -270,6 +294,16 @@ static bool send_all(struct session *session, const struct postgres_statement *s
     return is_sent && PQpipelineSync(connection);
 }
 
+static size_t size_of_parameters(const struct postgres_statement *statements, size_t count)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < count; i++)
+        for (int k = 0; statements[i].sizes && k < statements[i].count; k++)
+            size += (size_t)statements[i].sizes[k];
+    return size;
+}
+
 bool session_run(struct session *session, struct postgres_statement *statements, size_t count,
                  struct error *err)
 {
@@ -281,6 +315,7 @@ bool session_run(struct session *session, struct postgres_statement *statements,
     for (size_t i = 0; i < count; i++)
         if (!prepare(session, &statements[i], err))
             return false;
+    session->is_swollen |= size_of_parameters(statements, count) > SWELLING_SIZE;
     if (!send_all(session, statements, count))
         return lose(session, err);
     for (size_t i = 0; i < count; i++)

@@ -3,6 +3,7 @@
  * No call waits for ever, and only session_open()'s messages name the host or the user. */
 #pragma once
 
+#include "store/postgres/large_reads.h"
 #include "store/postgres/statement.h"
 
 /* Longer than the time that the database itself gives a statement. */
@@ -19,8 +20,10 @@ enum session_state {
 struct session {
     PGconn *connection;
     enum session_state state;
-    int patience_ms;  /* for the database's next sign of life */
-    bool lost_a_race; /* another transaction caused the last failure */
+    int patience_ms;         /* for the database's next sign of life */
+    bool lost_a_race;        /* another transaction caused the last failure */
+    bool is_swollen;         /* it has carried much at once, and libpq never shrinks its buffers */
+    struct large_read *read; /* set while a read runs that must take turns if it is large */
     struct prepared *prepared;
     struct session *next; /* the pool's own */
 };

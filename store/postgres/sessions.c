@@ -97,10 +97,11 @@ void sessions_return(struct sessions *sessions, struct session *session)
     session_roll_back(session);
 
     const enum session_state state = session->state;
-    if (state != SESSION_SOUND)
+    const bool is_kept = state == SESSION_SOUND && !session->is_swollen;
+    if (!is_kept)
         session_close(session);
     pthread_mutex_lock(&sessions->lock);
-    if (state == SESSION_SOUND) {
+    if (is_kept) {
         session->next = sessions->idle;
         sessions->idle = session;
     }

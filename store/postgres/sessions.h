@@ -29,5 +29,5 @@ void sessions_close(struct sessions *sessions);
 /* Waits for a free one, but not for long, and not at all while the database is known to hang. */
 MUST_USE struct session *sessions_take(struct sessions *sessions, struct error *err);
 
-/* Undoes its open transaction. One that is no longer sound is closed. */
+/* Undoes its open transaction. One that is swollen or no longer sound is closed. */
 void sessions_return(struct sessions *sessions, struct session *session);

@@ -109,23 +109,22 @@ test("a stalled upload gives way when its memory is needed, and aborted ones lea
   assert.equal((await listAll(server, "/v1/handoffs")).length, 2);
 });
 
-test("readers that take no reply hold no more than --max-work-memory, and small requests go on", async (t) => {
-  const args = [...PATIENT, "--max-request-memory", "48MiB", "--max-work-memory", "64MiB"];
-  const server = await startGate(t, { args, env: memoryCap(300) });
-  const { id } = expectStatus(await upload(server, "a", { big: Buffer.alloc(12 * MIB) }), 201);
-  const target = `/v1/handoffs/${id}/artifacts/big`;
-  const readers = [];
-  // One after the other: what the database's library holds during a read is outside the quota.
-  while (readers.length < 24) {
-    readers.push(await stall(t, server, `GET ${target} HTTP/1.1\r\nHost: localhost\r\n\r\n`));
-    await once(readers.at(-1), "readable");
-  }
-  expectOverloaded(await server.request("GET", target), /--max-work-memory/);
-  await handOver(server, "b");
-  assert.ok(peakMemory(server) < 300);
-  for (const reader of readers) reader.destroy();
-  await eventually("the memory", async () => (await server.request("GET", target)).status === 200);
-});
+for (const store of ["sqlite", "postgres"]) {
+  test(`40 readers at once that take no reply hold no more than --max-work-memory, and small requests go on (${store})`, async (t) => {
+    const args = [...PATIENT, "--max-request-memory", "48MiB", "--max-work-memory", "64MiB"];
+    const server = await startGate(t, { store, args, env: memoryCap(300) });
+    const { id } = expectStatus(await upload(server, "a", { big: Buffer.alloc(12 * MIB) }), 201);
+    const target = `/v1/handoffs/${id}/artifacts/big`;
+    const readers = await Promise.all(times(40, () => stall(t, server, `GET ${target} HTTP/1.1\r\nHost: localhost\r\n\r\n`)));
+    await Promise.all(readers.map((reader) => once(reader, "readable")));
+    expectOverloaded(await server.request("GET", target), /--max-work-memory/);
+    await handOver(server, "b");
+    t.diagnostic(`peak ${Math.round(peakMemory(server))} MiB`);
+    assert.ok(peakMemory(server) < 300);
+    for (const reader of readers) reader.destroy();
+    await eventually("the memory", async () => (await server.request("GET", target)).status === 200);
+  });
+}
 
 test("a full queue refuses the next request, and then drains", async (t) => {
   const THREADS = 64;

@@ -19,6 +19,8 @@ test("a URL that does not work is explained without its password", async (t) => 
     [`postgres://handgate:open@sesame@127.0.0.1:${port}/postgres`, 2, /@ as %40/],
     [`postgres://127.0.0.1:sesame/open@127.0.0.1:${port}/postgres`, 2, /\/ as %2F/],
     [`postgres://handgate:sesame%zz@127.0.0.1:${port}/postgres`, 2, /% as %25/],
+    ["postgres://127.0.0.1:sesame/postgres", 2, /USER:PASSWORD@HOST/],
+    [`postgres://handgate@127.0.0.1:${port}/postgres&password=sesame`, 2, /parameters after a \?/],
     ["mysql://handgate:sesame@127.0.0.1/handgate", 2, /HANDGATE_DB must be a URL that starts with postgres:/],
   ];
   for (const [url, status, cause] of cases) {

@@ -1,0 +1,39 @@
+#include "store/postgres/large_reads.h"
+
+#include "system/clock.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+enum {
+    /* No more than a new socket holds, since libpq reads on for as long as more keeps coming. */
+    LARGE_RESULT = 64 << 10,
+    TURN_PATIENCE_MS = 6000 /* less than the time that the database gives the statement */
+};
+
+bool large_read_admit(struct large_read *read, int socket, struct error *err)
+{
+    int waiting;
+
+    if (read->has_turn || ioctl(socket, FIONREAD, &waiting) != 0)
+        return true;
+    read->arrived += (size_t)waiting;
+    if (read->arrived < LARGE_RESULT)
+        return true;
+
+    const int64_t due = clock_steady_ms() + TURN_PATIENCE_MS;
+    const struct timespec until = {due / 1000, due % 1000 * 1000000};
+    do
+        read->has_turn = sem_clockwait(read->turns, CLOCK_MONOTONIC, &until) == 0;
+    while (!read->has_turn && errno == EINTR);
+    return read->has_turn ||
+           FAIL(err, ERR_OVERLOADED, "too many large reads wait for the database; try again");
+}
+
+void large_read_end(struct large_read *read)
+{
+    if (read->has_turn)
+        sem_post(read->turns);
+    read->has_turn = false;
+}

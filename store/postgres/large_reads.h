@@ -1,0 +1,30 @@
+/* Lets only a few large results arrive at a time.
+ *
+ * libpq holds a result twice over, outside every quota, and does not tell its size beforehand. So a
+ * result that turns out to be large waits for a turn, with the rest of it still in the socket and
+ * the database. Only for reads: a transaction that waited here would keep its locks. */
+#pragma once
+
+#include "base/error.h"
+
+#include <semaphore.h>
+#include <stddef.h>
+
+enum {
+    LARGE_READS_AT_ONCE = 2
+};
+
+/* One read. It starts zeroed but for `turns`, which all share and which counts the free ones. */
+struct large_read {
+    sem_t *turns;
+    size_t arrived; /* roughly, in bytes */
+    bool has_turn;
+};
+
+/* Comes before each taking of input from `socket`, and may wait.
+ *
+ * ERR_OVERLOADED  no turn came in time */
+MUST_USE bool large_read_admit(struct large_read *read, int socket, struct error *err);
+
+/* Comes once the result is freed. */
+void large_read_end(struct large_read *read);
