@@ -24,6 +24,7 @@ static const char settings[] =
     /* An answer must not come before the sync. Stronger settings stay as they are. */
     "SELECT set_config('synchronous_commit',"
     "  replace(current_setting('synchronous_commit'), 'off', 'on'), false);"
+    "SET client_min_messages = warning;" /* see session_commit() */
     "SET default_transaction_isolation = 'read committed';"
     "SET statement_timeout = '8s'; SET lock_timeout = '5s';"
     /* A replica that hangs or vanishes must not keep its locks. */
@@ -64,9 +65,12 @@ bool session_check_url(const char *url, struct error *err)
                             "@ as %%40, / as %%2F and %% as %%25");
 }
 
-static void ignore_notice(void *context, const char *message)
+static void note_warning(void *context, const PGresult *notice)
 {
-    (void)context, (void)message;
+    struct session *session = context;
+
+    session->was_warned |=
+        text_equal(PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED), "WARNING");
 }
 
 static PGconn *connect_to(const char *url)
@@ -102,7 +106,7 @@ struct session *session_open(const char *url, struct error *err)
         return NULL;
     }
     *session = (struct session){.connection = connection, .patience_ms = SESSION_PATIENCE_MS};
-    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    PQsetNoticeReceiver(connection, note_warning, session);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0) {
         const char *cause = PQerrorMessage(connection);
         error_set(err, ERR_STORE_UNAVAILABLE, "%.*s", (int)strcspn(cause, "\n"), cause);
@@ -232,11 +236,18 @@ bool session_run_script(struct session *session, const char *sql, struct error *
                           NULL, err);
 }
 
-/* After an error, COMMIT succeeds too, with the tag ROLLBACK. */
+/* After an error, COMMIT succeeds too, with the tag ROLLBACK. And if its wait for a synchronous
+ * standby is cancelled, it succeeds with only a warning, though a failover would lose it. */
 bool session_commit(struct session *session, struct error *err)
 {
-    return finish_command(session, is_usable(session) && PQsendQuery(session->connection, "COMMIT"),
-                          "COMMIT", err);
+    session->was_warned = false;
+    const bool is_sent = is_usable(session) && PQsendQuery(session->connection, "COMMIT");
+
+    if (!finish_command(session, is_sent, "COMMIT", err))
+        return false;
+    return !session->was_warned || FAIL(err, ERR_STORE_UNAVAILABLE,
+                                        "the database committed with a warning, and a standby may "
+                                        "lack the change; the database's log says why");
 }
 
 void session_roll_back(struct session *session)

@@ -22,6 +22,7 @@ struct session {
     enum session_state state;
     int patience_ms;         /* for the database's next sign of life */
     bool lost_a_race;        /* another transaction caused the last failure */
+    bool was_warned;         /* by the database, since the last COMMIT was sent */
     bool is_swollen;         /* it has carried much at once, and libpq never shrinks its buffers */
     struct large_read *read; /* set while a read runs that must take turns if it is large */
     struct prepared *prepared;
@@ -49,7 +50,7 @@ MUST_USE bool session_run_script(struct session *session, const char *sql, struc
 MUST_USE bool session_ask(struct session *session, const char *sql, int64_t *answer,
                           struct error *err);
 
-/* After a failure with the session no longer sound, the transaction may or may not be stored. */
+/* After a failure that is no lost race, the transaction may or may not be stored. */
 MUST_USE bool session_commit(struct session *session, struct error *err);
 
 /* Undoes the transaction, if one is open. */

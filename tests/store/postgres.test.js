@@ -75,3 +75,17 @@ test("while the database is down or a standby the service is alive and not ready
   expectStatus(await server.admin("GET", "/v1/contracts/kept"), 200);
   await server.publish(contract("later"));
 });
+
+test("a commit whose wait for the synchronous standby is cancelled gets 503", async (t) => {
+  const postgres = await startPostgres(t);
+  const server = await startServer(t, { db: postgres.url });
+  await server.publish(contract("kept"));
+  await postgres.stop();
+  await postgres.start({ synchronous_standby_names: "absent", client_min_messages: "error" });
+  let reply;
+  const body = { contract: "kept", subject: "a", evidence: {} };
+  const sent = server.request("POST", "/v1/handoffs", { body }).then((answer) => (reply = answer));
+  const cancel = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+  await Promise.all([sent, eventually("the answer", () => postgres.sql(cancel).then(() => reply))]);
+  assert.match(expectStatus(reply, 503, "store_unavailable").detail, /a standby may lack the change/);
+});

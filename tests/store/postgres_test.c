@@ -1,6 +1,6 @@
 /* What only PostgreSQL has: other sessions at the same time. */
 #include "store/checkpoints.h"
-#include "store/postgres/session.h"
+#include "store/postgres/sessions.h"
 #include "tests/store/fixture.h"
 
 #include <pthread.h>
@@ -183,6 +183,29 @@ Test(shared, a_commit_waits_for_the_sync_whatever_the_url_says)
         cr_expect(is_set, "%s", cases[i][0]);
         session_close(session);
     }
+}
+
+Test(shared, only_a_large_result_takes_a_turn_and_its_connection_is_not_kept)
+{
+    struct sessions pool;
+    sem_t turns;
+
+    sem_init(&turns, 0, 1);
+    sessions_init(&pool, location, NULL);
+    for (int is_large = 0; is_large <= 1; is_large++) {
+        struct large_read read = {.turns = &turns};
+        struct session *session = sessions_take(&pool, &err);
+        cr_assert(session, "%s", err.message);
+        session->read = &read;
+        run(session, is_large ? "SELECT repeat('x', 12000000)" : "SELECT repeat('x', 1000)");
+        session->read = NULL;
+        sessions_return(&pool, session);
+        cr_expect_eq(read.has_turn, is_large);
+        cr_expect_eq(pool.idle == NULL, is_large);
+        large_read_end(&read);
+    }
+    cr_expect_eq(sem_trywait(&turns), 0, "the turn was not given back");
+    sessions_close(&pool);
 }
 
 Test(shared, silence_ends_the_wait_and_the_session)
