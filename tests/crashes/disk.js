@@ -45,10 +45,10 @@ class Disk {
     };
   }
 
-  /** `fault` is fail-write, fail-sync, skip-sync or stall-sync. Gives a function that ends it. */
-  inject(fault, name) {
+  /** `fault` is fail-write, fail-sync, skip-sync or stall-sync, and spares the first `spared` calls. Gives a function that ends it. */
+  inject(fault, name, spared = 0) {
     const sign = path.join(this.controls, `${fault}.${name}`);
-    fs.writeFileSync(sign, "");
+    fs.writeFileSync(sign, ".".repeat(spared));
     return () => fs.rmSync(sign);
   }
 

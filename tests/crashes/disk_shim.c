@@ -2,7 +2,8 @@
  * syncs beneath $DISK_ROOT and all that is sent on a socket. A record is a line of "KIND OFFSET
  * SIZE PATH" and then SIZE bytes; disk.js reads them.
  *
- * While a file named FAULT.NAME is in $DISK_FAULTS, that fault befalls the file NAME. */
+ * While a file named FAULT.NAME is in $DISK_FAULTS, that fault befalls the file NAME. Each byte
+ * in it lets one call pass first. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -40,9 +41,11 @@ static bool find_path(int descriptor, char path[PATH_MAX])
 static bool has_fault(const char *fault, const char *path)
 {
     char sign[PATH_MAX];
+    struct stat status;
 
     snprintf(sign, sizeof sign, "%s/%s.%s", getenv("DISK_FAULTS"), fault, strrchr(path, '/') + 1);
-    return access(sign, F_OK) == 0;
+    return stat(sign, &status) == 0 &&
+           (status.st_size == 0 || truncate(sign, status.st_size - 1) != 0);
 }
 
 static void record(const char *kind, const char *path, off_t offset, const void *bytes, size_t size)
@@ -107,11 +110,12 @@ int fsync(int descriptor)
 
     if (!find_path(descriptor, path) || has_fault("skip-sync", path))
         return 0;
-    if (has_fault("stall-sync", path))
+    bool stalls = has_fault("stall-sync", path);
+    if (stalls)
         record("stall", path, 0, NULL, 0);
     do
         usleep(SYNC_US);
-    while (has_fault("stall-sync", path));
+    while (stalls && has_fault("stall-sync", path));
     bool fails = has_fault("fail-sync", path);
     record(fails ? "lose" : "sync", path, 0, NULL, 0);
     return fails ? fail() : 0;
