@@ -1,5 +1,6 @@
 #include "handoffs/duties.h"
 
+#include "handoffs/aging.h"
 #include "handoffs/checking.h"
 #include "handoffs/finish.h"
 #include "handoffs/hook_delivery.h"
@@ -23,6 +24,7 @@ const struct duty duties[] = {
     {"tally",        1000, .act = tally_catch_up},
     {"notifying",    200,  .act = outbox_deliver, .list = outbox_list_receivers},
     {"outbox aging", 1000, .act = outbox_drop_overdue},
+    {"aging",        AGING_INTERVAL_MS, .act = aging_advance},
     {"retention",    1000, .act = retention_prune},
     {"answer aging", 1000, .act = retention_expire_answers},
     {"erased files", 1000, .act = leftovers_clear_erased},

@@ -3,6 +3,7 @@
  * where it stays until no other work needs it. */
 #include "handoffs/retention.h"
 
+#include "handoffs/aging.h"
 #include "handoffs/dependents.h"
 #include "handoffs/erasure.h"
 #include "handoffs/sweep.h"
@@ -23,6 +24,7 @@ static const char position_mark[] = "retention";
 
 struct batch {
     struct call call;
+    struct instant cutoff; /* what happened no later than this is old */
     bool has_more, has_pruned;
 };
 
@@ -46,10 +48,9 @@ static void queue(struct call *call, const struct event_age *event)
 }
 
 /* An event from the future, made under a wrong clock, must not hold up those behind it. */
-static bool is_still_young(const struct call *call, const struct event_age *event)
+static bool is_still_young(const struct batch *batch, const struct event_age *event)
 {
-    return event->at.ms > call->now.ms - call->gate->retention_ms &&
-           event->at.ms <= call->now.ms + LONGEST_WAIT_MS;
+    return event->at.ms > batch->cutoff.ms && event->at.ms <= batch->call.now.ms + LONGEST_WAIT_MS;
 }
 
 static bool follow_events(struct batch *batch, struct error *err)
@@ -63,7 +64,7 @@ static bool follow_events(struct batch *batch, struct error *err)
         !read_event_ages(call_reading(call, err), mark ? mark->reached : 0, EVENTS_AT_ONCE, &events,
                          &count))
         return false;
-    for (; passed < count && !is_still_young(call, &events[passed]); passed++) {
+    for (; passed < count && !is_still_young(batch, &events[passed]); passed++) {
         const struct event_age *event = &events[passed];
         if (event->sequence == event->events && event->erasure < ERASURE_PRUNED &&
             state_name_is_over(event->state))
@@ -75,11 +76,12 @@ static bool follow_events(struct batch *batch, struct error *err)
     return commit(call, err);
 }
 
+/* The turn's context is the batch's cutoff. */
 static bool is_spare(const struct stage_turn *turn, bool *spare, struct error *err)
 {
     const struct call *call = turn->call;
     const struct handoff_row *row = turn->handoff->row;
-    const struct instant time = {call->now.ms - call->gate->retention_ms};
+    const struct instant time = *(const struct instant *)turn->context;
     bool is_needed = !call->gate->retention_ms || !state_name_is_over(row->state) ||
                      row->updated_at.ms > time.ms;
 
@@ -147,6 +149,16 @@ static bool sort_out(struct call *call, struct sweep_row *sweep, struct ids *pru
     return true;
 }
 
+/* One that was put off under a clock that was ahead would otherwise wait until that time comes. */
+static bool list_due(struct call *call, struct sweep_row **sweeps, size_t *count, struct error *err)
+{
+    const struct reading in = call_reading(call, err);
+    const struct instant horizon = {call->now.ms + 2LL * LONGEST_WAIT_MS};
+
+    return read_due_sweeps(in, call->now, HANDOFFS_AT_ONCE, sweeps, count) &&
+           (*count > 0 || read_sweeps_after(in, horizon, HANDOFFS_AT_ONCE, sweeps, count));
+}
+
 static bool prune_batch(void *context, struct error *err)
 {
     struct batch *batch = context;
@@ -155,13 +167,16 @@ static bool prune_batch(void *context, struct error *err)
     struct sweep_row *sweeps;
     size_t count;
 
+    if (!aging_read_time(call, &batch->cutoff, err))
+        return false;
+    batch->cutoff.ms -= call->gate->retention_ms;
     if ((call->gate->retention_ms && !follow_events(batch, err)) ||
-        !read_due_sweeps(call_reading(call, err), call->now, HANDOFFS_AT_ONCE, &sweeps, &count))
+        !list_due(call, &sweeps, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
         *ARENA_PUSH(call->arena, due.items, due.count) = sweeps[i].handoff;
-    if (!stages_run(call, due, close_if_spare, NULL, err) ||
-        !stages_run(call, due, prune_or_reopen, NULL, err))
+    if (!stages_run(call, due, close_if_spare, &batch->cutoff, err) ||
+        !stages_run(call, due, prune_or_reopen, &batch->cutoff, err))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!sort_out(call, &sweeps[i], &pruned, err))

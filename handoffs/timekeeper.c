@@ -48,7 +48,8 @@ static bool require_plausible(struct call *call, struct error *err)
                     instant_format(call->arena, call->now));
     if (offset + SLACK_MS >= keeper->offset)
         return true;
-    if (!call_require_lane(call, LANE_WORK, err) ||
+    /* No duty numbers the latest events while the clock counts as wrong. */
+    if (!call_require_lane(call, LANE_WORK, err) || !store_order_events(call->gate->store, err) ||
         !read_last_event_time(call_reading(call, err), &last))
         return false;
     if (timekeeper_is_postdated(last, call->now))

@@ -126,6 +126,15 @@ bool read_due_sweeps(struct reading in, struct instant now, int64_t limit, struc
     return query_all(in, query, rows, count);
 }
 
+bool read_sweeps_after(struct reading in, struct instant time, int64_t limit,
+                       struct sweep_row **rows, size_t *count)
+{
+    const struct query query = {&sweeps_table,
+                                "WHERE due_at > $1 ORDER BY due_at LIMIT $2",
+                                {query_integer(time.ms), query_integer(limit)}};
+    return query_all(in, query, rows, count);
+}
+
 bool read_mark(struct reading in, const char *name, struct mark_row **row)
 {
     return query_one(in, (struct query){&marks_table, "WHERE name = $1", {query_text(name)}}, row);

@@ -64,6 +64,10 @@ MUST_USE bool read_sweep(struct reading in, const char *handoff, struct sweep_ro
 MUST_USE bool read_due_sweeps(struct reading in, struct instant now, int64_t limit,
                               struct sweep_row **rows, size_t *count);
 
+/* Those that are due later than `time`. */
+MUST_USE bool read_sweeps_after(struct reading in, struct instant time, int64_t limit,
+                                struct sweep_row **rows, size_t *count);
+
 MUST_USE bool read_mark(struct reading in, const char *name, struct mark_row **row);
 
 /* Adds to `change` that the mark, which was read as `row` or NULL, has reached another value. */

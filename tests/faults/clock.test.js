@@ -4,6 +4,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { atEnd, eventually, expectStatus, startService, temporaryFolder } from "../harness/index.js";
 import { Clock, removeSharedMemory } from "../model/clock.js";
+import { decide, finish, following, pass } from "../service/erasure-support.js";
 import { SECRET } from "../service/hook-support.js";
 import { clear, deployWith, listAll, receiptKinds, redeem, show, startGate, submit } from "../service/support.js";
 import { expectSoundLedger } from "./ledger.js";
@@ -117,4 +118,72 @@ test("--trust-clock serves a store whose last event is from the future", async (
   await server.restart({ args: ["--trust-clock"] });
   expectStatus(await redeem(server, token), 409, "token_void");
   await admit(server, "b");
+});
+
+test("a jump ahead prunes nothing early, also across a restart, and puts off no pruning", async (t) => {
+  const retention = ["--retention", "10h"];
+  const { clock, server } = await start(t, retention);
+  await server.publish({ ...following("verify", "deploy", "deployer", "tester"), entry: [{ id: "any", expr: "true" }], admission: { ttl: "none" } });
+  const isPruned = async ({ id }) => Boolean((await show(server, `/v1/handoffs/${id}`)).erased);
+  const cancelled = async (subject) => expectStatus(await decide(server, (await clear(server, subject)).id, "cancel"), 200);
+  let probes = 0;
+  /** The time is noted at each start, and otherwise only once a minute. */
+  async function believe(seconds) {
+    await server.restart({ args: ["--idempotency-ttl", "1s"] });
+    await aRoundOfDuties();
+    clock.advance(seconds);
+    await server.restart({ args: [...retention, "--idempotency-ttl", "1s"] });
+    await aRoundOfDuties();
+  }
+  /** Stored answers expire by the clock as it is, in the same rounds as retention prunes. */
+  async function aRoundOfDuties() {
+    const probe = `probe ${++probes}`;
+    const retry = () => server.request("POST", "/v1/handoffs", { body: { contract: "deploy", subject: probe, evidence: {} }, headers: { "idempotency-key": probe } });
+    assert.equal((await retry()).body.subject, probe);
+    clock.advance(2);
+    await eventually("the answer to expire", async () => !(await retry()).headers["idempotency-replayed"]);
+  }
+
+  const old = await cancelled("old");
+  const needed = await clear(server, "chain");
+  await finish(server, expectStatus(await redeem(server, needed.token), 201).id);
+  const below = await pass(server, "verify", "chain");
+  await believe(9.5 * HOUR);
+  const young = await cancelled("young");
+  clock.advance(0.75 * HOUR); // Less than a tenth of the retention time.
+  await eventually("the pruning", () => isPruned(old));
+
+  clock.advance(60 * YEAR);
+  await aRoundOfDuties();
+  await server.restart();
+  await server.waitForLog(/retention goes by 2031-.*not by the clock's 2091-/);
+  await aRoundOfDuties();
+  assert.deepEqual([await isPruned(young), await isPruned(needed)], [false, false]);
+
+  clock.advance(-60 * YEAR);
+  await server.restart({ args: [...retention, "--trust-clock"] });
+  expectStatus(await decide(server, below.id, "cancel"), 200);
+  await believe(11 * HOUR);
+  for (const handoff of [young, needed]) await eventually("the pruning", () => isPruned(handoff));
+});
+
+test("on PostgreSQL, the last event counts though the server ended before it was numbered", async (t) => {
+  const clock = new Clock(temporaryFolder(t));
+  const server = await startGate(t, { store: "postgres", env: clock.environment }, CONTRACT);
+  atEnd(t, removeSharedMemory);
+  async function crashAndStart(jump, args) {
+    removeSharedMemory();
+    await server.kill();
+    clock.advance(jump);
+    await server.start({ args });
+  }
+  clock.advance(YEAR);
+  await clear(server, "ahead");
+  await crashAndStart(-YEAR, []);
+  expectStatus(await submit(server, "refused"), 503, "clock_wrong");
+  await crashAndStart(0, ["--trust-clock"]);
+  await admit(server, "trusted");
+  await eventually("what is postdated to end", async () => (await listAll(server, "/v1/handoffs")).every(({ state }) => state !== "cleared"));
+  await crashAndStart(0, []);
+  await clear(server, "served");
 });
