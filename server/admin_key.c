@@ -1,5 +1,6 @@
 #include "server/admin_key.h"
 
+#include "base/encoding.h"
 #include "handoffs/api_keys.h"
 #include "server/data_folder.h"
 #include "store/agreements.h"
@@ -22,6 +23,7 @@ static const char agreement_name[] = "first admin key";
 /* The file is written before the key is stored, so that a crash between the two loses nothing. */
 static const char *first_secret(struct arena *arena, const char *path, struct error *err)
 {
+    static const char blanks[] = " \t\r\n";
     struct bytes text;
 
     if (!file_exists(path) &&
@@ -30,9 +32,12 @@ static const char *first_secret(struct arena *arena, const char *path, struct er
         return NULL;
     if (!file_read(arena, path, LONGEST_KEY, &text, err))
         return NULL;
-    size_t size = strcspn(text.data, " \t\r\n");
+    const char *key =
+        encoding_decode(arena, text, &text, err) ? encoding_to_string(arena, text) : "";
+    key += strspn(key, blanks);
+    size_t size = strcspn(key, blanks);
     if (size >= SHORTEST_KEY)
-        return arena_strndup(arena, text.data, size);
+        return arena_strndup(arena, key, size);
     error_set(err, ERR_SYSTEM,
               "%s holds no key of at least %d characters; remove it to get a new one", path,
               SHORTEST_KEY);

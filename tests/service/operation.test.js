@@ -66,6 +66,14 @@ test("the data folder is private to its owner", async (t) => {
   for (const name of [".", ...names]) assert.equal(fs.statSync(path.join(server.data, name)).mode & 0o077, 0, name);
 });
 
+test("an admin key that the operator wrote works however an editor saved it", async (t) => {
+  const key = "a-key-of-the-operator-s-own-choosing";
+  for (const saved of [key, `\ufeff${key}\r\n`, ` ${key} \n`, Buffer.from(`\ufeff${key}\r\n`, "utf16le")]) {
+    const server = await startServer(t, { data: temporaryFolder(t, { "admin.key": saved }) });
+    expectStatus(await server.request("GET", "/v1/keys", { key }), 200);
+  }
+});
+
 test("no key is stored, and no key or token is logged", async (t) => {
   const server = await startGate(t);
   const key = await server.makeKey({ roles: ["builder", "deployer"] });
