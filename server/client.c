@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum {
     HEADER_OVERHEAD = 64, /* what the library keeps for each header, cookie and query parameter */
@@ -218,12 +219,33 @@ static bool add_headers(struct MHD_Response *response, const struct exchange *ex
     return true;
 }
 
+static ssize_t hand_out_part(void *context, uint64_t from, char *buffer, size_t room)
+{
+    struct client *client = context;
+    struct bytes body = client->exchange.reply.body;
+    size_t size = MIN(room, body.size - from);
+
+    memcpy(buffer, body.data + from, size);
+    deadline_note_progress(&client->deadline);
+    return (ssize_t)size;
+}
+
+/* A large body goes out in parts, which shows whether the client is taking it. */
+static struct MHD_Response *make_response(struct client *client)
+{
+    struct bytes body = client->exchange.reply.body;
+
+    return body.size > QUOTA_LITTLE
+               ? MHD_create_response_from_callback(body.size, PROGRESS, hand_out_part, client, NULL)
+               : MHD_create_response_from_buffer(body.size, (void *)body.data,
+                                                 MHD_RESPMEM_PERSISTENT);
+}
+
 static enum MHD_Result send_reply(struct clients *clients, struct client *client,
                                   struct MHD_Connection *connection)
 {
     const struct reply *reply = &client->exchange.reply;
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = make_response(client);
 
     trace_end(&client->exchange.trace, &client->exchange.request, reply,
               clients->service.workplace->gate->metrics);
@@ -291,7 +313,7 @@ static enum opening open_body(struct clients *clients, struct client *client)
         upload_allow(&client->upload,
                      exchange->stage == EXCHANGE_ANSWERED ? BODY_UNREAD : exchange->body_source);
         deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout,
-                     TENURE_HOLDING);
+                     client->upload.is_unread ? TENURE_IDLE : TENURE_HOLDING);
     }
     enter(clients, client, PHASE_BODY);
     if (exchange->stage != EXCHANGE_ANSWERED && !upload_check(&client->upload, &err))
@@ -339,7 +361,9 @@ static void read_part(struct client *client, const char *bytes, size_t size)
     size_t before = client->upload.size;
 
     upload_add(&client->upload, bytes, size);
-    if (client->upload.data && client->upload.size / PROGRESS > before / PROGRESS)
+    if (!client->upload.data)
+        deadline_note_release(&client->deadline);
+    else if (client->upload.size / PROGRESS > before / PROGRESS)
         deadline_note_progress(&client->deadline);
 }
 

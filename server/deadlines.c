@@ -50,7 +50,11 @@ void deadline_set(struct deadline *deadline, int64_t ms, enum tenure tenure)
 void deadline_note_progress(struct deadline *deadline)
 {
     deadline->since = clock_steady_ms();
-    deadline->tenure = TENURE_HOLDING;
+}
+
+void deadline_note_release(struct deadline *deadline)
+{
+    deadline->tenure = TENURE_IDLE;
 }
 
 bool deadline_clear(struct deadline *deadline)

@@ -46,8 +46,11 @@ void deadlines_remove(struct deadlines *list, struct deadline *deadline);
 /* Gives the client `ms` from now. */
 void deadline_set(struct deadline *deadline, int64_t ms, enum tenure tenure);
 
-/* The client has got somewhere, and holds memory for it. Its time does not grow. */
+/* The client has got somewhere. Its time does not grow. */
 void deadline_note_progress(struct deadline *deadline);
+
+/* The client holds no memory any more, so to drop it would free none. */
+void deadline_note_release(struct deadline *deadline);
 
 /* Stops the client's clock. False if it was dropped, so that no answer would reach it. */
 MUST_USE bool deadline_clear(struct deadline *deadline);
