@@ -23,7 +23,8 @@ struct loader {
     struct arena *arena;
     const char *path;
     struct diagnostics *found;
-    int size; /* of the files so far, plus one for each */
+    size_t bytes; /* of the files so far */
+    int size;     /* the same, plus one for each */
     struct inclusion *inclusions;
     size_t count;
 };
@@ -43,11 +44,12 @@ static cJSON *read_document(struct loader *loader, const char *path, struct erro
 
     if (!file_read(loader->arena, path, MAX_SIZE, &raw, err))
         return NULL;
-    if ((size_t)loader->size + raw.size > MAX_SIZE) {
+    if (loader->bytes + raw.size > MAX_SIZE) {
         error_set(err, ERR_TOO_LARGE, "the contract's files are over the limit of %d bytes in all",
                   MAX_SIZE);
         return NULL;
     }
+    loader->bytes += raw.size;
     loader->size += (int)raw.size + 1;
     return document_read(loader->arena, raw, err);
 }

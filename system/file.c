@@ -31,17 +31,31 @@ void file_close_deferred(void *descriptor)
     file_close(descriptor);
 }
 
+/* 0 if it is not known, as for a pipe. */
+static size_t size_left(int descriptor)
+{
+    struct stat status;
+    off_t at = lseek(descriptor, 0, SEEK_CUR);
+
+    if (at < 0 || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return status.st_size > at ? (size_t)(status.st_size - at) : 0;
+}
+
 bool file_read_open(struct arena *arena, int descriptor, const char *name, size_t most,
                     struct bytes *bytes, struct error *err)
 {
     struct text out = {.arena = arena};
+    size_t expected = size_left(descriptor);
 
-    for (ssize_t size; (size = read(descriptor, text_reserve(&out, CHUNK), CHUNK)) != 0;) {
+    for (ssize_t size = -1; size != 0;) {
+        if (expected > most || out.size > most)
+            return FAIL(err, ERR_TOO_LARGE, "%s is over the limit of %zu bytes", name, most);
+        size_t room = expected > 0 && out.size <= expected ? expected - out.size + 1 : CHUNK;
+        size = read(descriptor, text_reserve(&out, room), room);
         if (size < 0 && errno != EINTR)
             return fail(err, "read", name);
         out.size += size < 0 ? 0 : (size_t)size;
-        if (out.size > most)
-            return FAIL(err, ERR_TOO_LARGE, "%s is over the limit of %zu bytes", name, most);
     }
     *bytes = (struct bytes){text_string(&out), out.size};
     return true;

@@ -41,7 +41,8 @@ static enum confined_result search_entry(struct search *search, const struct con
     if (!glob_may_match_beneath(search->pattern, path))
         return CONFINED_FOUND;
     if (depth == CONFINED_MAX_DEPTH) {
-        error_set(search->err, ERR_TOO_LARGE, "%.400s lies too many folders deep", path);
+        error_set(search->err, ERR_TOO_LARGE, "%.400s lies more than %d folders deep", path,
+                  CONFINED_MAX_DEPTH);
         return CONFINED_REFUSED;
     }
     enum confined_result result =

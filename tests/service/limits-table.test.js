@@ -1,10 +1,16 @@
 // docs/limits.md against the code, and against a server at each limit and one past it.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
+import path from "node:path";
 import { test } from "node:test";
-import { expectStatus, handgate, projectPath, startService } from "../harness/index.js";
+import { atEnd, expectStatus, handgate, makeRepository, projectPath, startService, temporaryFolder } from "../harness/index.js";
+import { ELSEWHERE, UNTRIED } from "./limits-coverage.js";
 import { LIMITS, memoryCap, peakMemory } from "./limits-support.js";
-import { deployWith, startGate, submission, submit, upload } from "./support.js";
+import { clear, deployWith, redeem, startGate, submission, submit, upload } from "./support.js";
 
 const CAP = 400;
 
@@ -73,7 +79,94 @@ async function waitWithNews(server, seconds) {
   return server.request("GET", `/v1/inbox/deployer?wait=${seconds}`);
 }
 
-// The limit's flag or its constant, the status at the limit and past it, and a request of a given size.
+async function listUpstream(server, count) {
+  const subject = fresh();
+  const { id, token } = await clear(server, subject);
+  expectStatus(await redeem(server, token), 201);
+  return submitUnder(server, { from: "deployer", to: "owner", upstream: ["deploy"] }, { subject, upstream: times(count, () => id) });
+}
+
+/** Each hundredth of the schemas steps into an array, since fewer may be chained on one value. */
+function submitToNestedSchemas(server, count) {
+  const link = (i) => ({ $ref: `#/$defs/d${i}`, minimum: 0 });
+  const $defs = {};
+  for (let i = 1; i < count; i++) {
+    const stepsIn = i % 100 === 50;
+    $defs[`d${i}`] = stepsIn ? { items: link(++i + 1) } : i < count - 1 ? link(i + 1) : { minimum: 0 };
+  }
+  return submitUnder(server, { entry: [{ id: "c", schema: { ...link(1), $defs } }] }, { evidence: JSON.parse(nest(20, "[", "", "]")) });
+}
+
+function submitPassages(server, count) {
+  const keys = { entry: [{ id: "c", schema: { type: "object" } }], repairs: [{ id: "r", for: "c", kind: "parse_json" }] };
+  return submitUnder(server, keys, { evidence: `${"See [note].\n".repeat(count - 1)}\n{"green": true}\n` });
+}
+
+const binaryPatch = (size) => `diff --git a/a b/a\nnew file mode 100644\nindex ${"0".repeat(40)}..${"1".repeat(40)}\nGIT binary patch\nliteral ${size}\nHcmV?d00001\n\n`;
+
+/** `handgate check` of a contract with `keys`, in a folder with `others`, which `prepare` may add to. */
+function check(t, keys, args, others = {}, prepare = () => {}) {
+  const cwd = temporaryFolder(t, { "c.json": deployWith({ entry: [{ id: "c", expr: "evidence == null" }], ...keys }), ...others });
+  prepare(cwd);
+  return handgate(["check", "c.json", ...args], { cwd });
+}
+
+/** Passes if the fact `f` of the workspace `folder` makes `expr` true. */
+function checkFact(t, folder, fact, expr) {
+  return check(t, { facts: { f: { workspace: "w", ...fact } }, entry: [{ id: "c", expr }] }, ["--workspace", `w=${folder}`, "--allow-run"]);
+}
+
+const checkGlob = (t, folder, glob, count) => checkFact(t, folder, { kind: "files", glob }, `facts.f.count == ${count}`);
+const checkRun = (t, command, expr = "facts.f.exit_code == 0") => checkFact(t, makeRepository(t, { a: "" }).folder, { kind: "run", command }, expr);
+
+function checkFiles(t, size) {
+  const keys = { entry: [{ id: "c", schema: { $file: "s.json" } }] };
+  return check(t, keys, [], { "s.json": '{"type": "null"}'.padEnd(size - JSON.stringify(deployWith(keys)).length) });
+}
+
+function checkPaths(t, count) {
+  const folder = temporaryFolder(t, { 0: "" });
+  for (let i = 1; i < count; i++) fs.linkSync(path.join(folder, "0"), path.join(folder, `${i}`));
+  return checkGlob(t, folder, "*", count);
+}
+
+function checkCommits(t, count) {
+  const { folder, base } = makeRepository(t, {});
+  const commit = (i) => `commit refs/heads/main\ncommitter a <a@example.com> now\ndata 0\n${i ? "" : `from ${base}\n`}\n`;
+  execFileSync("git", ["fast-import", "--quiet", "--date-format=now"], { cwd: folder, input: times(count, commit).join("") });
+  return checkFact(t, folder, { kind: "git", since: base }, `size(facts.f.commits) == ${count}`);
+}
+
+/** The index has no entries, and one extension of the kind that git may ignore. */
+function checkIndex(t, size) {
+  const { folder } = makeRepository(t, {});
+  const index = Buffer.alloc(size);
+  index.write("DIRC\0\0\0\x02\0\0\0\0XPAD");
+  index.writeUInt32BE(size - 40, 16);
+  createHash("sha1").update(index.subarray(0, -20)).digest().copy(index, size - 20);
+  fs.writeFileSync(path.join(folder, ".git/index"), index);
+  return checkFact(t, folder, { kind: "git" }, "facts.f.clean");
+}
+
+/** Gets a URL that ends in `last`, from a service that answers with `size` bytes of headers. */
+async function checkUrl(t, last, size) {
+  const head = `${"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX: ".padEnd(size - 4, "x")}\r\n\r\n`;
+  const service = net.createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(head)));
+  await once(service.listen(0, "127.0.0.1"), "listening");
+  atEnd(t, () => service.close());
+  const url = `http://127.0.0.1:${service.address().port}`;
+  const keys = { facts: { f: { kind: "http", url: `${url}/\${evidence}` } }, entry: [{ id: "c", expr: "facts.f.status == 200" }] };
+  return check(t, keys, ["e.json", "--allow-http", url], { "e.json": JSON.stringify(last) });
+}
+
+async function execWithResult(server, size, t) {
+  const { token } = await clear(server, fresh());
+  const cwd = temporaryFolder(t, { "result.json": "{}".padEnd(size) });
+  return handgate(["exec", "--token", token, "--", "sh", "-c", 'cp result.json "$HANDGATE_DIR"'], { cwd, env: server.clientEnvironment() });
+}
+
+// The limit's flag or its constant, the outcome at the limit and past it, and a request or a command of a given size.
+// An outcome is a status, alone or with words that must be said.
 const TRIALS = [
   ["--max-body", 201, 413, (server, n) => post(server, JSON.stringify(submission(fresh())).padEnd(n))],
   ["--max-headers", 200, 431, sendHeaders],
@@ -102,23 +195,72 @@ const TRIALS = [
   ["xml.h XML_MAX_DEPTH", 201, 422, (server, n) => submitReport(server, "junit", nest(n - 1, "<testsuite>", '<testcase name="a"/>', "</testsuite>"))],
   ["tap.c MOST_LEVELS", 201, 422, (server, n) => submitReport(server, "tap", times(n, (i) => ["ok 1\n", "1..1\n"].map((line) => "    ".repeat(n - 1 - i) + line).join("")).join(""))],
   ["path.c MOST_PATH", 201, 422, (server, n) => submitFact(server, { kind: "patch", artifact: "a" }, "facts.f.valid", `--- /dev/null\n+++ b/${x(n - 2)}\n@@ -0,0 +1 @@\n+x\n`)],
+  ["yaml.c MAX_ALIASED_WEIGHT", 201, [400, /aliases add more than a million/], (server, n) => server.admin("POST", "/v1/contracts", `name: ${fresh()}\nfrom: a\nto: b\nentry: [{id: c, schema: {const: [&a ${x(n - 1)}, *a]}}]`)],
+  ["token.c LONGEST_TOKEN", [401, /not signed/], [400, /at most 8192 bytes/], (server, n) => redeem(server, "a.b.".padEnd(n, "c"))],
+  ["upstream.c MOST_LISTED", 201, [400, /at most 200/], listUpstream],
+  ["validate.c DEEPEST", 201, [422, /nest too deeply/], submitToNestedSchemas],
+  ["judge.h JUDGE_MAX_FAILURES", [422, /"\/99"/], [422, /^(?![^]*"\/100")[^]*"\/99"[^}]*\b1 more/], (server, n) => submitUnder(server, { entry: [{ id: "c", schema: { items: { type: "string" } } }] }, { evidence: times(n, Number) })],
+  ["extract.c MOST_VALUES", 201, [422, /too many bracketed/], submitPassages],
+  ["hunk.c MOST_BINARY", 201, [422, /256 MiB/], (server, n) => submitFact(server, { kind: "patch", artifact: "a" }, "facts.f.valid", binaryPatch(n))],
+  ["artifacts.h ARTIFACTS_MAX_COUNT", 0, [2, /at most 5000 artifacts/], (_, n, t) => check(t, {}, times(n, (i) => `--artifact=a${i}=a`), { a: "x" })],
+  ["contract_file.c MAX_SIZE", 0, [2, /over the limit of 33554432 bytes/], (_, n, t) => checkFiles(t, n)],
+  ["input.h INPUT_MAX_SIZE", 0, [3, /268435456/], (_, n, t) => check(t, {}, ["--artifact=a=a"], { a: "" }, (folder) => fs.truncateSync(path.join(folder, "a"), n))],
+  ["result.c MAX_RESULT_SIZE", 0, [2, /result.json.*65536/], execWithResult],
+  ["slot.c LONGEST_VALUE", 0, [1, /at most 4096 bytes/], (_, n, t) => checkUrl(t, x(n), 100)],
+  ["http_client.h HTTP_CLIENT_MAX_HEAD", 0, [1, /headers are over/], (_, n, t) => checkUrl(t, "a", n)],
+  ["workspace_folder.h WORKSPACE_MAX_PATHS", 0, [1, /more than 20000 files/], (_, n, t) => checkPaths(t, n)],
+  ["confined.h CONFINED_MAX_DEPTH", 0, [1, /more than 100 folders deep/], (_, n, t) => checkGlob(t, temporaryFolder(t, { [`${"d/".repeat(n)}a`]: "" }), "**/a", 1)],
+  ["glob.c MAX_PATTERN_SIZE", 0, [1, /at most 1024 bytes/], (_, n, t) => checkGlob(t, temporaryFolder(t), `*${x(n - 1)}`, 0)],
+  ["git_history.c MAX_COMMITS", 0, [1, /more than 10000 commits/], (_, n, t) => checkCommits(t, n)],
+  ["git_index.c MAX_INDEX_SIZE", 0, [1, /index is over the limit/], (_, n, t) => checkIndex(t, n)],
+  ["sandbox.h SANDBOX_MAX_COMMAND", 0, [1, /100000 bytes/], (_, n, t) => checkRun(t, ["true", x(n - "true".length - 2)])],
+  ["sandbox.h SANDBOX_MAX_OUTPUT", 0, 1, (_, n, t) => checkRun(t, ["printf", `a${x(n - 1)}`], "facts.f.output.startsWith('a')")],
   // These come last, since they end keyless mode.
   ["api_keys.c LONGEST_NAME", 201, 400, (server, n) => makeKey(server, { name: x(n) })],
   ["api_keys.c MOST_ROLES", 201, 400, (server, n) => makeKey(server, { roles: times(n, (i) => `r${i}`) })],
 ];
 
-async function tryBothSides(server, [, under, over, send], value) {
-  expectStatus(await send(server, value + 1), over);
-  expectStatus(await send(server, value), under);
+function expectOutcome({ status, text, stdout, stderr }, wanted) {
+  const [wantedStatus, words = /^/] = [wanted].flat();
+  const said = text ?? stdout + stderr;
+  assert.equal(status, wantedStatus, said.slice(0, 2000));
+  assert.ok(words.test(said), `expected ${words} in ${said.slice(0, 2000)}`);
+}
+
+async function tryBothSides(t, server, [, under, over, send], value) {
+  expectOutcome(await send(server, value + 1, t), over);
+  expectOutcome(await send(server, value, t), under);
   assert.ok(peakMemory(server) < CAP);
 }
+
+const limitOf = (key) => LIMITS.find(({ flag, file, constant }) => flag === key || `${file} ${constant}`.endsWith(`/${key}`)) ?? assert.fail(`the table has no ${key}`);
+
+test("each row of the table is tried here or elsewhere, or has a reason not to be", () => {
+  const triedBelow = ["--max-fact-size", "subscriptions.h SUBSCRIPTIONS_MOST"];
+  const keys = [...TRIALS.map(([key]) => key), ...triedBelow, ...Object.keys(ELSEWHERE), ...Object.keys(UNTRIED)];
+  assert.deepEqual(keys.map((key) => limitOf(key).name).sort(), LIMITS.map(({ name }) => name).sort());
+  for (const [file, title] of Object.values(ELSEWHERE)) {
+    assert.ok(fs.readFileSync(projectPath("tests", file), "utf8").includes(title), `${file} has no test "${title}"`);
+  }
+});
 
 test("each limit can be reached and not passed", async (t) => {
   const server = await startGate(t, { env: memoryCap(CAP) });
   for (const trial of TRIALS) {
-    const { name, value } = LIMITS.find(({ flag, file, constant }) => flag === trial[0] || `${file} ${constant}`.endsWith(`/${trial[0]}`));
-    await t.test(name, () => tryBothSides(server, trial, value));
+    const { name, value } = limitOf(trial[0]);
+    await t.test(name, (subtest) => tryBothSides(subtest, server, trial, value));
   }
+});
+
+test("a server starts with as many entries under notify as the limit, and with no more", async (t) => {
+  const { value } = limitOf("subscriptions.h SUBSCRIPTIONS_MOST");
+  const { url } = await startService(t);
+  const configured = (count) => {
+    const notify = times(count, (i) => ({ url: `${url}/${i}`, format: "text" }));
+    return ["--config", path.join(temporaryFolder(t, { "config.json": { notify } }), "config.json")];
+  };
+  expectOutcome(await handgate(["serve", "--listen", "127.0.0.1:0", ...configured(value + 1)], { cwd: temporaryFolder(t) }), [2, /at most 32 entries/]);
+  await startGate(t, { args: configured(value) });
 });
 
 test("a setting moves its limit", async (t) => {
@@ -132,7 +274,7 @@ test("a setting moves its limit", async (t) => {
   const args = Object.entries(values).map(([flag, value]) => `${flag}=${value}${flag === "--max-wait" ? "s" : ""}`);
   const server = await startGate(t, { args: [...args, "--allow-http", service.url], env: memoryCap(CAP) });
   for (const trial of [...TRIALS.filter(([flag]) => flag in values), ["--max-fact-size", 201, 422, fetchOfSize]]) {
-    await t.test(trial[0], () => tryBothSides(server, trial, values[trial[0]]));
+    await t.test(trial[0], (subtest) => tryBothSides(subtest, server, trial, values[trial[0]]));
   }
 });
 
