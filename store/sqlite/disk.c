@@ -66,6 +66,13 @@ static struct sum page_sum(const uint8_t *page, int64_t offset)
     return log_format_add(sum, page + from, PAGE_BYTES - SUM_BYTES - from, false);
 }
 
+/* Makes the page what the database's file is to hold. */
+static void finish_page(struct disk_file *database, uint8_t *page, int64_t offset)
+{
+    scrub_page(inner(&database->base), page, PAGE_BYTES - SUM_BYTES);
+    log_format_write_sum(page + PAGE_BYTES - SUM_BYTES, page_sum(page, offset));
+}
+
 static void note_header(struct disk_file *database, const uint8_t *bytes, int size, int64_t offset)
 {
     if (offset == 0 && size >= HEADER_BYTES)
@@ -89,7 +96,10 @@ static int read_database(sqlite3_file *file, uint8_t *bytes, int size, int64_t o
 }
 
 /* One read takes the page, its frame's header, and the checksum that this one's goes on from. A
- * draft's checksums are not final before its commit. */
+ * draft's checksums are not final before its commit.
+ *
+ * The page is finished here for a backup, which writes it to a file that has no header yet to say
+ * that it has checksums. */
 static int read_log(sqlite3_file *file, uint8_t *bytes, int size, int64_t offset)
 {
     const int64_t start = offset - FRAME_HEADER_BYTES;
@@ -106,6 +116,9 @@ static int read_log(sqlite3_file *file, uint8_t *bytes, int size, int64_t offset
     if (!log_format_frame_is_whole(span + lead, log_format_read_sum(span)))
         return SQLITE_IOERR_DATA;
     memcpy(bytes, span + lead + FRAME_HEADER_BYTES, PAGE_BYTES);
+    if (database_of(file)->has_checksums)
+        finish_page(database_of(file), bytes,
+                    ((int64_t)log_format_number(span + lead + FRAME_PAGE_AT) - 1) * PAGE_BYTES);
     return SQLITE_OK;
 }
 
@@ -130,8 +143,7 @@ static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_i
         database->draft_from = offset;
     if (!is_log(file) && database->has_checksums && size == PAGE_BYTES) {
         memcpy(page, bytes, PAGE_BYTES);
-        scrub_page(inner(file), page, PAGE_BYTES - SUM_BYTES);
-        log_format_write_sum(page + PAGE_BYTES - SUM_BYTES, page_sum(page, offset));
+        finish_page(database, page, offset);
         bytes = page;
     }
     return below(file)->xWrite(inner(file), bytes, size, offset);

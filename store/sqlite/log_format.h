@@ -18,6 +18,7 @@ enum {
 
     FRAME_HEADER_BYTES = 24,
     FRAME_BYTES = FRAME_HEADER_BYTES + PAGE_BYTES,
+    FRAME_PAGE_AT = 0,
     FRAME_COMMIT_AT = 4, /* not zero in the last frame of a transaction */
     FRAME_SALT_AT = 8,
     FRAME_SUM_AT = 16,
