@@ -29,6 +29,8 @@ static const struct command *const commands[] = {
     &command_keys_rotate_signing,
     &command_ledger_export,
     &command_ledger_verify,
+    &command_backup,
+    &command_restore,
     NULL,
 };
 // clang-format on

@@ -3,6 +3,7 @@
 #include "base/json_print.h"
 #include "handoffs/timekeeper.h"
 #include "handoffs/view.h"
+#include "store/restores.h"
 
 static bool refuse_as_busy(struct call *call, const struct resource_row *resource,
                            struct error *err)
@@ -40,7 +41,7 @@ bool lease_plan(struct call *call, const struct handoff *handoff, bool wanted, s
             row ? *row : (struct resource_row){.name = json_text(name)};
     }
     lease->ms = wanted || lease->count > 0 ? handoff->contract->lease_ms : 0;
-    return true;
+    return lease->count == 0 || read_fence_floor(call_reading(call, err), &lease->fence_floor);
 }
 
 void lease_grant(const struct call *call, const struct lease *lease,
@@ -48,6 +49,7 @@ void lease_grant(const struct call *call, const struct lease *lease,
 {
     admission->resources = list_to_store(call->arena, lease->handoff->resources);
     admission->lease_expires_at.ms = lease->ms ? call->now.ms + lease->ms : 0;
+    admission->fence = lease->count > 0 ? lease->fence_floor + 1 : 0;
     for (size_t i = 0; i < lease->count; i++)
         if (lease->resources[i].fence >= admission->fence)
             admission->fence = lease->resources[i].fence + 1;

@@ -12,6 +12,7 @@ struct lease {
     int64_t ms; /* 0 if the admission needs none */
     struct resource_row *resources;
     size_t count;
+    int64_t fence_floor; /* above every fence that a restore made the store forget */
 };
 
 /* Reads the handoff's resources. With none there is a lease only if it is `wanted`.

@@ -1,0 +1,112 @@
+#include "server/backup.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "system/clock.h"
+
+#include <inttypes.h>
+
+// clang-format off
+#define STORE_OPTIONS                                                                              \
+    {.name = "data", .value = "DIR", .is_path = true,                                              \
+     .help = "the data folder (default: $HANDGATE_DATA, or as for `serve`)"},                      \
+    {.name = "db", .value = "URL", .help = "the PostgreSQL database (default: $HANDGATE_DB)"},     \
+    {.name = "signing-keys", .value = "FILE", .is_path = true,                                     \
+     .help = "the signing keys (default: $HANDGATE_SIGNING_KEYS, or in the data folder)"},         \
+    CLIENT_OPTION_CONFIG, OPTION_JSON
+// clang-format on
+
+static const char *const warnings[] = {
+    "API keys that were revoked since are good again: revoke them before you serve others",
+    "keys and contract versions that were made since are gone, and what was erased since is back",
+    "work that was submitted since is unknown, and can be admitted a second time",
+};
+
+static bool read_settings(const struct call *call, struct settings *settings, struct error *err)
+{
+    const char *keys = options_value(&call->arguments, "signing-keys");
+
+    if (!client_read_server_settings(call, settings, err))
+        return false;
+    if (keys)
+        settings->signing_keys = keys;
+    return true;
+}
+
+static bool back_up(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const char *path = call->arguments.operands[0];
+    const struct instant now = clock_now();
+    struct settings settings;
+
+    if (!read_settings(call, &settings, err) || !backup_take(arena, &settings, path, now, err))
+        return false;
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "backup_at", instant_format(arena, now));
+    if (!output_json(call, view))
+        output_line(arena, stdout, "backed up: %s, as of %s; it holds the private keys", path,
+                    instant_format(arena, now));
+    return true;
+}
+
+static bool restore(struct call *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct restoration done = {.voiding.escalates_all =
+                                   options_has(&call->arguments, "escalate-all")};
+    struct settings settings;
+
+    if (!read_settings(call, &settings, err) ||
+        !backup_restore(arena, &settings, call->arguments.operands[0], &done, err))
+        return false;
+
+    const char *backup_at = instant_format(arena, done.voiding.backup_at);
+    cJSON *view = json_object(arena);
+    json_set_string(arena, view, "backup_at", backup_at);
+    json_set_int(arena, view, "escalated", done.voiding.handoffs);
+    json_set_int(arena, view, "leases_ended", done.voiding.leases);
+    json_set_int(arena, view, "deliveries_refused", done.deliveries);
+    json_set_int(arena, view, "fence_floor", done.voiding.fence_floor);
+    if (!output_json(call, view))
+        output_line(arena, stdout,
+                    "restored: as of %s; %s escalated, %s ended, %s refused; fences go on above "
+                    "%" PRId64,
+                    backup_at, output_count(arena, (size_t)done.voiding.handoffs, "handoff"),
+                    output_count(arena, (size_t)done.voiding.leases, "lease"),
+                    output_count(arena, (size_t)done.deliveries, "waiting webhook"),
+                    done.voiding.fence_floor);
+    fflush(stdout);
+    output_line(arena, stderr, "warning: all that happened after %s is forgotten:", backup_at);
+    for (size_t i = 0; i < COUNT(warnings); i++)
+        output_line(arena, stderr, "  - %s", warnings[i]);
+    return true;
+}
+
+static const struct option backup_options[] = {STORE_OPTIONS, {0}};
+
+static const struct option restore_options[] = {
+    {.name = "escalate-all", .help = "also escalate handoffs that are open, rejected or expired"},
+    STORE_OPTIONS,
+    {0},
+};
+
+const struct command command_backup = {
+    .name = "backup",
+    .summary = "Write the store and its keys to one new file",
+    .details = "It takes one moment of the store, and the server may go on serving. Run it where\n"
+               "the server runs, as its user. It never overwrites a file.",
+    .example = "backup monday.backup --data handgate-data",
+    .syntax = {"FILE", backup_options},
+    .run = back_up,
+};
+
+const struct command command_restore = {
+    .name = "restore",
+    .summary = "Fill an empty store from a backup",
+    .details = "The store may be SQLite or PostgreSQL, whichever the backup came from. Every token\n"
+               "and lease that was out becomes void, and its handoff waits for a decision.",
+    .example = "restore monday.backup --data restored-data",
+    .syntax = {"FILE", restore_options},
+    .run = restore,
+};

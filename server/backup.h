@@ -1,0 +1,22 @@
+/* Taking a backup of what a server keeps, and putting one back. Neither needs a server. */
+#pragma once
+
+#include "handoffs/voiding.h"
+#include "server/settings.h"
+
+/* The file of signing keys that `settings` name. */
+NEVER_NULL const char *backup_signing_keys(struct arena *arena, const struct settings *settings);
+
+/* Writes the new file `path`: private, synced, and whole or not at all. */
+MUST_USE bool backup_take(struct arena *arena, const struct settings *settings, const char *path,
+                          struct instant now, struct error *err);
+
+struct restoration {
+    struct voiding voiding; /* the caller sets `escalates_all` */
+    int64_t deliveries;     /* of webhooks, that waited and are refused */
+};
+
+/* Fills an empty store, and adds the backup's files to the data folder. After a failure the store
+ * is as it was, unless PostgreSQL was lost during the commit; no file is ever replaced. */
+MUST_USE bool backup_restore(struct arena *arena, const struct settings *settings, const char *path,
+                             struct restoration *restoration, struct error *err);

@@ -1,0 +1,235 @@
+/* A restore works on a copy, in a folder of its own within the data folder. The store appears last
+ * and in one step: by a rename for SQLite, by a commit for PostgreSQL. */
+#include "handlers/reply.h"
+#include "handoffs/keyring.h"
+#include "server/backup.h"
+#include "server/data_folder.h"
+#include "store/archive.h"
+#include "system/clock.h"
+#include "system/file.h"
+#include "system/scratch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_KEY_FILE = 1 << 20
+};
+
+struct restore {
+    struct arena *arena;
+    const struct settings *settings;
+    const char *stage;
+    struct store *draft;
+};
+
+static bool fail(struct error *err, const char *path)
+{
+    return FAIL(err, ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+}
+
+static const char *within(const struct restore *restore, const char *folder, const char *name)
+{
+    return arena_printf(restore->arena, "%s/%s", folder, name);
+}
+
+static bool is_in_use(const char *path)
+{
+    CLEANUP(file_close) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder >= 0 && flock(folder, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/* A log that was left behind would be read into the new database. */
+static bool require_no_file(const struct restore *restore, const char *location, struct error *err)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+
+    for (size_t i = 0; i < COUNT(suffixes); i++) {
+        const char *path = arena_printf(restore->arena, "%s%s", location, suffixes[i]);
+        if (lstat(path, &(struct stat){0}) == 0)
+            return FAIL(err, ERR_SYSTEM,
+                        "the data folder is not empty: %s exists; restore into a new folder", path);
+    }
+    return true;
+}
+
+static bool require_empty(const struct restore *restore, const char *location, struct error *err)
+{
+    if (is_in_use(restore->settings->data))
+        return FAIL(err, ERR_SYSTEM, "the data folder %s is in use by another Handgate",
+                    restore->settings->data);
+    return restore->settings->db ? archive_check_database(restore->arena, location, err)
+                                 : require_no_file(restore, location, err);
+}
+
+/* A file that is there may have more keys, such as those of a later rotation. */
+static bool require_all_keys(struct arena *arena, const char *ours, const char *theirs,
+                             struct error *err)
+{
+    if (!file_exists(theirs))
+        return true;
+
+    const struct keyring *needed = keyring_open(arena, ours, err);
+    const struct keyring *there = needed ? keyring_open(arena, theirs, err) : NULL;
+    if (!there)
+        return false;
+    for (const struct signing_key *key = needed->keys; key; key = key->older)
+        if (!keyring_find(there, key->id))
+            return FAIL(err, ERR_SYSTEM,
+                        "%s exists and lacks a signing key of the backup; move it away", theirs);
+    return true;
+}
+
+static bool require_same_admin_key(const struct restore *restore, struct error *err)
+{
+    const char *ours = within(restore, restore->stage, "admin.key");
+    const char *theirs = within(restore, restore->settings->data, "admin.key");
+    struct bytes needed, there;
+
+    if (!file_exists(ours) || !file_exists(theirs))
+        return true;
+    return file_read(restore->arena, ours, LARGEST_KEY_FILE, &needed, err) &&
+           file_read(restore->arena, theirs, LARGEST_KEY_FILE, &there, err) &&
+           (text_equal(needed.data, there.data) ||
+            FAIL(err, ERR_SYSTEM, "%s exists and is not the backup's; move it away", theirs));
+}
+
+static bool place_key_file(const struct restore *restore, const char *name, const char *path,
+                           struct error *err)
+{
+    const char *staged = within(restore, restore->stage, name);
+    struct bytes text;
+
+    return !file_exists(staged) || file_exists(path) ||
+           (file_read(restore->arena, staged, LARGEST_KEY_FILE, &text, err) &&
+            file_write_secret(restore->arena, path, text, err));
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+/* Each folder in kept/ is one repair's, so one that is there already has the same bytes. */
+static bool place_kept(const struct restore *restore, struct error *err)
+{
+    const char *kept = within(restore, restore->settings->data, "kept");
+    DIR *staged = opendir(within(restore, restore->stage, "kept"));
+    char path[PATH_MAX];
+
+    if (!staged)
+        return errno == ENOENT || fail(err, kept);
+    arena_defer(restore->arena, close_folder, staged);
+    if (mkdir(kept, 0700) != 0 && errno != EEXIST)
+        return fail(err, kept);
+    for (const struct dirent *entry; errno = 0, (entry = readdir(staged));) {
+        snprintf(path, sizeof path, "%s/%s", kept, entry->d_name);
+        if (!file_exists(path) && renameat(dirfd(staged), entry->d_name, AT_FDCWD, path) != 0)
+            return fail(err, path);
+    }
+    return (errno == 0 || fail(err, kept)) &&
+           file_sync_parent(restore->arena, within(restore, kept, "any"), err) &&
+           file_sync_parent(restore->arena, kept, err);
+}
+
+static bool place_files(void *context, struct error *err)
+{
+    const struct restore *restore = context;
+    const struct settings *settings = restore->settings;
+
+    return place_key_file(restore, "signing-keys.json",
+                          backup_signing_keys(restore->arena, settings), err) &&
+           place_key_file(restore, "admin.key", within(restore, settings->data, "admin.key"),
+                          err) &&
+           place_kept(restore, err);
+}
+
+static void close_draft(void *context)
+{
+    struct restore *restore = context;
+
+    store_close(restore->draft);
+    restore->draft = NULL;
+}
+
+static bool void_outstanding(struct restore *restore, struct archive *archive, const char *draft,
+                             struct restoration *restoration, struct error *err)
+{
+    struct voiding *voiding = &restoration->voiding;
+    struct error why;
+
+    voiding->backup_at = archive_time(archive);
+    voiding->now = clock_now();
+    arena_defer(restore->arena, close_draft, restore);
+    restore->draft = store_open_sqlite(draft, err);
+    if (!restore->draft || !voiding_run(restore->arena, restore->draft, voiding, err))
+        return false;
+    close_draft(restore);
+
+    error_set(&why, ERR_STATE_CHANGED,
+              "this was sent before the store was restored from a backup of %s, and no longer "
+              "counts; a person must find out what happened since",
+              instant_format(restore->arena, voiding->backup_at));
+    const struct reply reply = reply_error(restore->arena, &why, NULL);
+    const struct archive_refusal refusal = {reply.code,         why.message,     reply.status,
+                                            reply.content_type, reply.body.data, voiding->now};
+    return archive_refuse_pending(archive, &refusal, &restoration->deliveries, err);
+}
+
+static void remove_stage(void *context)
+{
+    const struct restore *restore = context;
+    scratch_remove_tree(restore->stage);
+}
+
+static void remove_if_empty(void *folder)
+{
+    rmdir(folder);
+}
+
+static bool make_stage(struct restore *restore, struct error *err)
+{
+    const char *data = restore->settings->data;
+
+    if (!file_exists(data))
+        arena_defer(restore->arena, remove_if_empty, arena_strdup(restore->arena, data));
+    if (!data_folder_claim(restore->arena, data, err))
+        return false;
+    restore->stage = within(restore, data, "restoring");
+    arena_defer(restore->arena, remove_stage, restore);
+    return (scratch_remove_tree(restore->stage) && mkdir(restore->stage, 0700) == 0) ||
+           fail(err, restore->stage);
+}
+
+bool backup_restore(struct arena *arena, const struct settings *settings, const char *path,
+                    struct restoration *restoration, struct error *err)
+{
+    struct restore *restore = arena_alloc(arena, sizeof *restore);
+    const char *location = data_folder_store(arena, settings, err);
+
+    *restore = (struct restore){.arena = arena, .settings = settings};
+    if (!location || !require_empty(restore, location, err) || !archive_check(arena, path, err) ||
+        !make_stage(restore, err))
+        return false;
+
+    const char *draft = within(restore, restore->stage, "handgate.db");
+    struct archive *archive = archive_open_copy(arena, path, draft, err);
+    if (!archive || !archive_unpack(archive, restore->stage, err) ||
+        !require_all_keys(arena, within(restore, restore->stage, "signing-keys.json"),
+                          backup_signing_keys(arena, settings), err) ||
+        !require_same_admin_key(restore, err) ||
+        !void_outstanding(restore, archive, draft, restoration, err))
+        return false;
+    if (settings->db)
+        return archive_load(archive, location, place_files, restore, err);
+    /* A server may have come and gone before the folder was claimed. */
+    return archive_close(archive, err) && require_no_file(restore, location, err) &&
+           place_files(restore, err) && (rename(draft, location) == 0 || fail(err, location)) &&
+           file_sync_parent(arena, location, err);
+}

@@ -1,0 +1,285 @@
+#include "store/archive.h"
+
+#include "store/agreements.h"
+#include "store/postgres/migrations.h"
+#include "store/postgres/schema.h"
+#include "store/sqlite/log_check.h"
+#include "store/sqlite/migrations.h"
+#include "store/sqlite/packed_files.h"
+#include "store/sqlite/plain.h"
+#include "store/sqlite/seal.h"
+#include "store/sqlite/select.h"
+#include "store/transfer.h"
+#include "system/file.h"
+
+#include <inttypes.h>
+
+enum {
+    PATIENCE_MS = 3600 * 1000 /* PostgreSQL may sort all events before it sends the first */
+};
+
+struct archive {
+    struct arena *arena;
+    const char *path;
+    struct connection *file;
+    struct instant time;
+    int64_t last_position;
+};
+
+/* A draft that fails is thrown away, and one that succeeds is synced at its end. */
+static const char draft_settings[] = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
+
+static void close_file(void *context)
+{
+    struct archive *archive = context;
+
+    connection_close(archive->file);
+    archive->file = NULL;
+}
+
+static struct archive *open_file(struct arena *arena, const char *path, enum connection_use use,
+                                 struct error *err)
+{
+    struct archive *archive = arena_alloc(arena, sizeof *archive);
+
+    *archive = (struct archive){.arena = arena, .path = path};
+    arena_defer(arena, close_file, archive);
+    archive->file = connection_open(path, use, err);
+    return archive->file ? archive : NULL;
+}
+
+static void close_session(void *session)
+{
+    session_close(session);
+}
+
+static struct session *open_session(struct arena *arena, const char *url, struct error *err)
+{
+    struct session *session = session_open(url, err);
+
+    arena_defer(arena, close_session, session);
+    if (!session ||
+        !session_run_script(
+            session, "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0", err))
+        return NULL;
+    session->patience_ms = PATIENCE_MS;
+    return session;
+}
+
+static bool copy_postgres(struct archive *archive, const char *url, struct error *err)
+{
+    struct session *session = open_session(archive->arena, url, err);
+    int64_t format;
+
+    if (!session ||
+        !session_run_script(session, "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", err) ||
+        !postgres_read_format(session, &format, err))
+        return false;
+    if (format == 0)
+        return FAIL(err, ERR_STORE_UNAVAILABLE, "the database of --db holds no store");
+    if (format != (int64_t)postgres_format)
+        return FAIL(err, ERR_STORE_UNAVAILABLE,
+                    "the store has the older format %" PRId64
+                    ": back it up with the version of Handgate that serves it",
+                    format);
+    return migrations_apply(archive->file, err) && connection_run(archive->file, "BEGIN", err) &&
+           transfer_to_sqlite(session, archive->file, err) &&
+           connection_run(archive->file, "COMMIT", err) && session_commit(session, err);
+}
+
+/* One step reads all pages in one transaction, which holds up no writer. */
+static bool copy_sqlite(struct archive *archive, const char *path, struct error *err)
+{
+    if (!file_exists(path))
+        return FAIL(err, ERR_STORE_UNAVAILABLE,
+                    "there is no store at %s; give the server's --data, --db or --config", path);
+
+    struct archive *source =
+        log_check(path, err) ? open_file(archive->arena, path, CONNECTION_READS, err) : NULL;
+    if (!source || !migrations_check(source->file, err))
+        return FAIL(err, err->code, "cannot use %s: %s", path, err->message);
+
+    sqlite3_backup *copy = sqlite3_backup_init(archive->file->db, "main", source->file->db, "main");
+    const int status = copy ? sqlite3_backup_step(copy, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(copy);
+    close_file(source);
+    if (status != SQLITE_DONE)
+        return connection_fail(archive->file, err);
+
+    /* The first page came with the mark of WAL mode, which a new connection finds and clears. */
+    close_file(archive);
+    archive->file = connection_open(archive->path, CONNECTION_WRITES, err);
+    return archive->file && connection_run_script(archive->file, draft_settings, err);
+}
+
+struct archive *archive_begin(struct arena *arena, const char *location, const char *path,
+                              struct instant now, struct error *err)
+{
+    struct archive *archive = open_file(arena, path, CONNECTION_WRITES, err);
+    const char *stamp = arena_printf(arena,
+                                     "BEGIN; CREATE TABLE backup_time (at INTEGER NOT NULL) STRICT;"
+                                     "INSERT INTO backup_time VALUES (%" PRId64 ")",
+                                     now.ms);
+
+    return archive && connection_run_script(archive->file, draft_settings, err) &&
+                   (store_is_url(location) ? copy_postgres : copy_sqlite)(archive, location, err) &&
+                   connection_run_script(archive->file, stamp, err) &&
+                   packed_files_begin(archive->file, err)
+               ? archive
+               : NULL;
+}
+
+bool archive_signing_key(struct archive *archive, const char **id, struct error *err)
+{
+    const struct query query = {&agreements_table, "WHERE name = 'signing key'"};
+    void *rows;
+    size_t count;
+
+    if (!select_rows(archive->file, archive->arena, &query, &rows, &count, err))
+        return false;
+    *id = count > 0 ? ((const struct agreement_row *)rows)->value : NULL;
+    return true;
+}
+
+bool archive_add_file(struct archive *archive, const char *name, const char *path,
+                      struct error *err)
+{
+    return packed_files_add(archive->file, name, path, err);
+}
+
+bool archive_seal(struct archive *archive, struct error *err)
+{
+    if (!connection_run(archive->file, "COMMIT", err))
+        return false;
+    close_file(archive);
+    return seal_add(archive->path, err);
+}
+
+bool archive_check(struct arena *arena, const char *backup, struct error *err)
+{
+    if (!seal_check(backup, NULL, err))
+        return false;
+
+    struct archive *archive = open_file(arena, backup, CONNECTION_READS, err);
+    return (archive && migrations_check(archive->file, err)) ||
+           FAIL(err, err->code, "cannot use %s: %s", backup, err->message);
+}
+
+struct archive *archive_open_copy(struct arena *arena, const char *backup, const char *path,
+                                  struct error *err)
+{
+    struct archive *archive =
+        seal_check(backup, path, err) ? open_file(arena, path, CONNECTION_WRITES, err) : NULL;
+
+    return archive && migrations_check(archive->file, err) &&
+                   migrations_apply(archive->file, err) &&
+                   connection_ask(archive->file, "SELECT at FROM backup_time", &archive->time.ms,
+                                  err) &&
+                   connection_ask(archive->file, "SELECT max(position) FROM events",
+                                  &archive->last_position, err)
+               ? archive
+               : NULL;
+}
+
+struct instant archive_time(const struct archive *archive)
+{
+    return archive->time;
+}
+
+/* What the old servers agreed on does not bind the new ones. */
+bool archive_unpack(struct archive *archive, const char *folder, struct error *err)
+{
+    return packed_files_unpack(archive->file, folder, err) &&
+           connection_run_script(archive->file, "DROP TABLE backup_time; DELETE FROM agreements",
+                                 err);
+}
+
+/* They are replaced, not deleted: a retry would else be carried out a second time. A renewal's
+ * answer names no handoff, only its admission. */
+static bool refuse_answers(struct archive *archive, const struct archive_refusal *refusal,
+                           struct error *err)
+{
+    CLEANUP(plain_finalize)
+    sqlite3_stmt *update = plain_prepare(
+        archive->file,
+        "WITH moved AS (SELECT handoff FROM events WHERE position > ?)"
+        " UPDATE answers SET status = ?, location = NULL, content_type = ?, body = ?"
+        " WHERE status BETWEEN 200 AND 299 AND (handoff IN moved OR"
+        "  CASE WHEN handoff IS NULL AND json_valid(body) THEN json_extract(body, '$.id') END"
+        "  IN (SELECT id FROM admissions WHERE handoff IN moved))",
+        err);
+
+    if (!update)
+        return false;
+    sqlite3_bind_int64(update, 1, archive->last_position);
+    sqlite3_bind_int(update, 2, refusal->status);
+    sqlite3_bind_text(update, 3, refusal->content_type, -1, SQLITE_STATIC);
+    sqlite3_bind_text(update, 4, refusal->body, -1, SQLITE_STATIC);
+    return plain_run(archive->file, update, err);
+}
+
+bool archive_refuse_pending(struct archive *archive, const struct archive_refusal *refusal,
+                            int64_t *deliveries, struct error *err)
+{
+    CLEANUP(plain_finalize)
+    sqlite3_stmt *update = plain_prepare(
+        archive->file,
+        "UPDATE hook_deliveries SET outcome = 'refused', code = ?, detail = ?, settled_at = ?,"
+        " work = NULL, revision = revision + 1 WHERE outcome = 'waiting'",
+        err);
+
+    if (!update)
+        return false;
+    sqlite3_bind_text(update, 1, refusal->code, -1, SQLITE_STATIC);
+    sqlite3_bind_text(update, 2, refusal->detail, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(update, 3, refusal->at.ms);
+    if (!plain_run(archive->file, update, err))
+        return false;
+    *deliveries = sqlite3_changes(archive->file->db);
+    return refuse_answers(archive, refusal, err);
+}
+
+/* Closing alone would not say whether the log was folded in. */
+bool archive_close(struct archive *archive, struct error *err)
+{
+    int64_t is_busy;
+
+    if (!connection_run_script(archive->file, "PRAGMA synchronous = FULL", err) ||
+        !connection_ask(archive->file, "PRAGMA wal_checkpoint(TRUNCATE)", &is_busy, err))
+        return false;
+    close_file(archive);
+    return !is_busy || FAIL(err, ERR_STORE_UNAVAILABLE, "another program has %s open", archive->path);
+}
+
+static bool require_empty(struct session *session, struct error *err)
+{
+    int64_t format;
+
+    if (!postgres_read_format(session, &format, err))
+        return FAIL(err, err->code, "cannot use the database of --db: %s", err->message);
+    return format == 0 || FAIL(err, ERR_STORE_UNAVAILABLE,
+                               "the database of --db is not empty: it holds a store, which may be "
+                               "in use; restore into a new database or schema");
+}
+
+bool archive_check_database(struct arena *arena, const char *url, struct error *err)
+{
+    struct session *session = open_session(arena, url, err);
+    return session && require_empty(session, err);
+}
+
+/* The lock is that of migrations: a server that starts meanwhile waits, and finds all or none. */
+bool archive_load(struct archive *archive, const char *url,
+                  bool (*before_commit)(void *context, struct error *err), void *context,
+                  struct error *err)
+{
+    struct session *session = open_session(archive->arena, url, err);
+
+    return session &&
+           session_run_script(
+               session, "BEGIN; SELECT pg_advisory_xact_lock(" POSTGRES_LOCK_CLASS ", 1)", err) &&
+           require_empty(session, err) && postgres_migrate_within(session, err) &&
+           session_run_script(session, "SET CONSTRAINTS ALL IMMEDIATE", err) &&
+           transfer_to_postgres(archive->file, session, err) && before_commit(context, err) &&
+           session_commit(session, err);
+}
