@@ -155,12 +155,12 @@ bool voiding_run(struct arena *arena, struct store *store, struct voiding *voidi
         return false;
     }
     arena_defer(arena, free_catalog, gate.catalog);
-    if (!run_batches((struct batch){&gate, voiding, NULL, raise_fences}, err) ||
-        !run_batches((struct batch){&gate, voiding, NULL, end_leases}, err))
+    if (!run_batches((struct batch){&gate, voiding, .fill = raise_fences}, err) ||
+        !run_batches((struct batch){&gate, voiding, .fill = end_leases}, err))
         return false;
     for (size_t i = 0; i < COUNT(doubts); i++)
         if ((voiding->escalates_all || !doubts[i].needs_evidence) &&
-            !run_batches((struct batch){&gate, voiding, &doubts[i], escalate}, err))
+            !run_batches((struct batch){&gate, voiding, &doubts[i], .fill = escalate}, err))
             return false;
     return true;
 }

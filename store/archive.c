@@ -131,7 +131,7 @@ struct archive *archive_begin(struct arena *arena, const char *location, const c
 
 bool archive_signing_key(struct archive *archive, const char **id, struct error *err)
 {
-    const struct query query = {&agreements_table, "WHERE name = 'signing key'"};
+    const struct query query = {&agreements_table, "WHERE name = 'signing key'", {{0}}};
     void *rows;
     size_t count;
 
@@ -248,7 +248,8 @@ bool archive_close(struct archive *archive, struct error *err)
         !connection_ask(archive->file, "PRAGMA wal_checkpoint(TRUNCATE)", &is_busy, err))
         return false;
     close_file(archive);
-    return !is_busy || FAIL(err, ERR_STORE_UNAVAILABLE, "another program has %s open", archive->path);
+    return !is_busy ||
+           FAIL(err, ERR_STORE_UNAVAILABLE, "another program has %s open", archive->path);
 }
 
 static bool require_empty(struct session *session, struct error *err)

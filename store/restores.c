@@ -14,7 +14,7 @@ bool read_fence_floor(struct reading in, int64_t *floor)
 {
     struct restore_row *row;
 
-    if (!query_one(in, (struct query){&restores_table, "ORDER BY at DESC LIMIT 1"}, &row))
+    if (!query_one(in, (struct query){&restores_table, "ORDER BY at DESC LIMIT 1", {{0}}}, &row))
         return false;
     *floor = row ? row->fence_floor : 0;
     return true;
@@ -24,7 +24,8 @@ bool read_highest_fence(struct reading in, int64_t *fence)
 {
     struct resource_row *row;
 
-    if (!query_one(in, (struct query){&resources_table, "ORDER BY fence DESC LIMIT 1"}, &row))
+    if (!query_one(in, (struct query){&resources_table, "ORDER BY fence DESC LIMIT 1", {{0}}},
+                   &row))
         return false;
     *fence = row ? row->fence : 0;
     return true;

@@ -202,6 +202,17 @@ static bool run_in_own_arena(struct arena **arena, bool (*work)(void *context, s
     return succeeded;
 }
 
+/* Those that a migration has put there. The tables of receipts refuse even an empty DELETE. */
+static bool drop_first_rows(const struct transfer *transfer, struct error *err)
+{
+    const char *question =
+        arena_printf(transfer->arena, "SELECT count(*) FROM %s", transfer->table);
+    int64_t count;
+
+    return session_ask(transfer->session, question, &count, err) &&
+           (count == 0 || session_run_script(transfer->session, deletion(transfer), err));
+}
+
 /* Each batch has an arena of its own. */
 static bool upload_table(struct transfer *transfer, struct error *err)
 {
@@ -211,7 +222,7 @@ static bool upload_table(struct transfer *transfer, struct error *err)
         transfer->arena, transfer->file,
         arena_printf(transfer->arena, "SELECT %s FROM %s", transfer->columns, transfer->table),
         err);
-    if (!batch.statement || !session_run_script(transfer->session, deletion(transfer), err))
+    if (!batch.statement || !drop_first_rows(transfer, err))
         return false;
     do {
         if (!run_in_own_arena(&batch.arena, upload_batch, &batch, err))
