@@ -79,7 +79,7 @@ static bool verify(const struct call *call, const char *token, struct claims *cl
                    struct error *err)
 {
     return token_verify(call->arena, call->gate->keyring, token, claims, err) ||
-           (store_may_block(call->gate->store) && signer_current(call, err) &&
+           (store_is_shared(call->gate->store) && signer_current(call, err) &&
             token_verify(call->arena, call->gate->keyring, token, claims, err));
 }
 

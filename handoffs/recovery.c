@@ -67,7 +67,7 @@ static bool ask(void *context, const char *id, bool *was_committed, struct error
     struct journal_row *row;
 
     change_ensure(&change, &journals_table, &undone);
-    if ((store_may_block(store) && store_commit_and_wait(store, &change, err) != COMMIT_DURABLE) ||
+    if ((store_is_shared(store) && store_commit_and_wait(store, &change, err) != COMMIT_DURABLE) ||
         !read_journal((struct reading){store, recovery->arena, err}, id, &row))
         return false;
     *was_committed = row && row->handoff;

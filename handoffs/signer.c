@@ -17,7 +17,7 @@ static void *refuse_file(const char *path, const struct agreement_row *agreed, s
 struct keyring *signer_open(struct arena *arena, struct store *store, const char *path,
                             struct error *err)
 {
-    if (!store_may_block(store))
+    if (!store_is_shared(store))
         return keyring_open(arena, path, err);
     for (;;) {
         struct change change = {.arena = arena};
@@ -42,7 +42,7 @@ const struct keyring *signer_latest_keys(const struct call *call)
 {
     struct error ignored;
 
-    if (store_may_block(call->gate->store))
+    if (store_is_shared(call->gate->store))
         keyring_refresh(call->arena, call->gate->keyring, &ignored);
     return call->gate->keyring;
 }
@@ -53,7 +53,7 @@ static const struct signing_key *find_current(const struct call *call,
     struct keyring *keyring = call->gate->keyring;
 
     *agreed = NULL;
-    if (!store_may_block(call->gate->store))
+    if (!store_is_shared(call->gate->store))
         return keyring_newest(keyring);
     if (!read_agreement(call_reading(call, err), agreement_name, agreed))
         return NULL;

@@ -71,7 +71,7 @@ static bool hold_back_if_outdated(struct call *call, const struct contract *cont
 {
     int64_t earlier;
 
-    if (!published->is_new || !store_may_block(call->gate->store))
+    if (!published->is_new || !store_is_shared(call->gate->store))
         return true;
     if (!find_earlier(call, contract, &earlier, err))
         return false;

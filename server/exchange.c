@@ -305,7 +305,7 @@ static void choose_lane(struct exchange *exchange)
 
     exchange->traits = route ? route->traits : 0;
     if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW ||
-        (store_may_block(exchange->service->workplace->gate->store) && may_read_store(route)))
+        (store_is_shared(exchange->service->workplace->gate->store) && may_read_store(route)))
         exchange->lane = LANE_WORK;
 }
 

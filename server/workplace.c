@@ -31,7 +31,7 @@ static void hear(void *room, const char *role)
 bool workplace_start(struct workplace *workplace, const struct gate *gate,
                      const struct settings *settings, struct error *err)
 {
-    const bool is_shared = store_may_block(gate->store);
+    const bool is_shared = store_is_shared(gate->store);
     const size_t threads[LANE_COUNT] = {
         [LANE_WORK] = WORKERS_PER_CORE * workplace_core_count() + (is_shared ? STORE_WAITERS : 0),
         [LANE_PROBE] = PROBE_THREADS,

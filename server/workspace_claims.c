@@ -70,7 +70,7 @@ static enum commit_result stake_all(struct arena *arena, const struct gate *gate
 
 bool workspace_claims_stake(struct arena *arena, const struct gate *gate, struct error *err)
 {
-    if (!store_may_block(gate->store) || gate->surroundings->workspace_count == 0)
+    if (!store_is_shared(gate->store) || gate->surroundings->workspace_count == 0)
         return true;
 
     const char *id = server_id(arena, gate->surroundings->data_folder, err);

@@ -46,7 +46,7 @@ struct backend {
     void (*tell)(struct store *store, const char *news);
     void (*listen)(struct store *store, void (*hear)(void *context, const char *news),
                    void *context);
-    bool may_block;
+    bool is_shared;
 };
 
 /* The first member of a backend's own struct. */

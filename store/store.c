@@ -14,9 +14,9 @@ struct store *store_open(const char *location, struct error *err)
     return (store_is_url(location) ? store_open_postgres : store_open_sqlite)(location, err);
 }
 
-bool store_may_block(const struct store *store)
+bool store_is_shared(const struct store *store)
 {
-    return store->backend->may_block;
+    return store->backend->is_shared;
 }
 
 void store_close(struct store *store)

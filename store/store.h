@@ -19,9 +19,9 @@ MUST_USE struct store *store_open(const char *location, struct error *err);
 MUST_USE struct store *store_open_sqlite(const char *path, struct error *err);
 MUST_USE struct store *store_open_postgres(const char *url, struct error *err);
 
-/* True if a read waits for the network, so that a connection's thread must make none. Other
- * replicas may then be using the same store. */
-bool store_may_block(const struct store *store);
+/* True if replicas may be using the same store. Its reads then wait for the network, so that a
+ * connection's thread must make none. */
+bool store_is_shared(const struct store *store);
 
 /* Finishes the commits under way. Other threads that have read must have ended. Takes NULL. */
 void store_close(struct store *store);

@@ -153,7 +153,7 @@ static const struct backend postgres_backend = {
     .order_events = postgres_order_events,
     .tell = postgres_tell,
     .listen = postgres_listen,
-    .may_block = true,
+    .is_shared = true,
     .dialect = DIALECT_POSTGRES,
 };
 

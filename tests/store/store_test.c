@@ -59,7 +59,7 @@ ON_BOTH(a_change_is_all_or_nothing)
     cr_expect_eq(store_commit_and_wait(store, &change, &err), COMMIT_CONFLICT);
     change.steps[1].row = &broken;
     cr_expect_eq(store_commit_and_wait(store, &change, &err), COMMIT_FAILED);
-    test_expect_contains(err.message, store_may_block(store) ? "not-null" : "NOT NULL");
+    test_expect_contains(err.message, store_is_shared(store) ? "not-null" : "NOT NULL");
     cr_expect_eq(store_failed_commits(store), 1);
     cr_expect_null(find("b"));
     cr_expect(store_is_ready(store, &err));

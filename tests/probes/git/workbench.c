@@ -48,7 +48,10 @@ cJSON *workbench_look(struct fact_order order)
         surroundings_default(arena_printf(arena, "%s/app/.handgate", top));
     struct workspace workspaces[] = {{"app", arena_printf(arena, "%s/app", top), false},
                                      {"side", arena_printf(arena, "%s/side", top), false}};
-    const struct probing probing = {arena, &surroundings, &order, &(struct artifacts){0}};
+    const struct probing probing = {.arena = arena,
+                                    .surroundings = &surroundings,
+                                    .order = &order,
+                                    .artifacts = &(struct artifacts){0}};
 
     surroundings.workspaces = workspaces;
     surroundings.workspace_count = COUNT(workspaces);
