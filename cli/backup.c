@@ -18,6 +18,7 @@
 
 static const char *const warnings[] = {
     "API keys that were revoked since are good again: revoke them before you serve others",
+    "so are signing keys that were taken out of their file since: rotate, and take them out again",
     "keys and contract versions that were made since are gone, and what was erased since is back",
     "work that was submitted since is unknown, and can be admitted a second time",
 };
@@ -40,6 +41,9 @@ static bool back_up(struct call *call, struct error *err)
     const struct instant now = clock_now();
     struct settings settings;
 
+    if (text_equal(path, "-"))
+        return FAIL(err, ERR_INVALID_REQUEST,
+                    "a backup cannot go to standard output; give the name of a new file");
     if (!read_settings(call, &settings, err) || !backup_take(arena, &settings, path, now, err))
         return false;
     cJSON *view = json_object(arena);
@@ -104,8 +108,9 @@ const struct command command_backup = {
 const struct command command_restore = {
     .name = "restore",
     .summary = "Fill an empty store from a backup",
-    .details = "The store may be SQLite or PostgreSQL, whichever the backup came from. Every token\n"
-               "and lease that was out becomes void, and its handoff waits for a decision.",
+    .details =
+        "The store may be SQLite or PostgreSQL, whichever the backup came from. Every token\n"
+        "and lease that was out becomes void, and its handoff waits for a decision.",
     .example = "restore monday.backup --data restored-data",
     .syntax = {"FILE", restore_options},
     .run = restore,

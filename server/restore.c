@@ -59,13 +59,27 @@ static bool require_no_file(const struct restore *restore, const char *location,
     return true;
 }
 
+/* It has the same signing keys, and knows nothing of what is spent in PostgreSQL. */
+static bool require_no_old_store(const struct restore *restore, struct error *err)
+{
+    const char *path = within(restore, restore->settings->data, "handgate.db");
+
+    return !file_exists(path) ||
+           FAIL(err, ERR_SYSTEM,
+                "%s exists, and a `serve` or `backup` without --db would go on using it; move it "
+                "away with its -wal and -shm, or give a new --data",
+                path);
+}
+
 static bool require_empty(const struct restore *restore, const char *location, struct error *err)
 {
     if (is_in_use(restore->settings->data))
         return FAIL(err, ERR_SYSTEM, "the data folder %s is in use by another Handgate",
                     restore->settings->data);
-    return restore->settings->db ? archive_check_database(restore->arena, location, err)
-                                 : require_no_file(restore, location, err);
+    if (!restore->settings->db)
+        return require_no_file(restore, location, err);
+    return archive_check_database(restore->arena, location, err) &&
+           require_no_old_store(restore, err);
 }
 
 /* A file that is there may have more keys, such as those of a later rotation. */
@@ -201,7 +215,7 @@ static bool make_stage(struct restore *restore, struct error *err)
         arena_defer(restore->arena, remove_if_empty, arena_strdup(restore->arena, data));
     if (!data_folder_claim(restore->arena, data, err))
         return false;
-    restore->stage = within(restore, data, "restoring");
+    restore->stage = within(restore, data, "restore.partial");
     arena_defer(restore->arena, remove_stage, restore);
     return (scratch_remove_tree(restore->stage) && mkdir(restore->stage, 0700) == 0) ||
            fail(err, restore->stage);

@@ -14,7 +14,8 @@ bool read_fence_floor(struct reading in, int64_t *floor)
 {
     struct restore_row *row;
 
-    if (!query_one(in, (struct query){&restores_table, "ORDER BY at DESC LIMIT 1", {{0}}}, &row))
+    if (!query_one(in, (struct query){&restores_table, "ORDER BY fence_floor DESC LIMIT 1", {{0}}},
+                   &row))
         return false;
     *floor = row ? row->fence_floor : 0;
     return true;

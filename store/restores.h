@@ -11,7 +11,7 @@ struct restore_row {
 
 extern const struct table restores_table;
 
-/* The latest restore's, or 0. */
+/* The highest, or 0. `at` does not tell which restore was last: a clock may have been ahead. */
 MUST_USE bool read_fence_floor(struct reading in, int64_t *floor);
 
 /* Of any resource, or 0. */

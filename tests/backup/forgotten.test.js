@@ -5,6 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { expectStatus, startServer, startService } from "../harness/index.js";
 import { clear, decided, deployWith, redeem, show, startGate, submit } from "../service/support.js";
+import { clockAt } from "./fixtures.js";
 import { STORES, backUp, newPlace, restore } from "./support.js";
 import { filesIn } from "./world.js";
 
@@ -66,6 +67,16 @@ for (const store of STORES) {
     const fences = [await fenceOf(old, "unseen")];
     for (let i = 0; i < 2; i++) fences.push(await fenceOf(await startRestored(t, file, store), "unseen"));
     assert.ok(fences[0] < fences[1] && fences[1] < fences[2] && fences[2] < 2 ** 53, `${fences}`);
+  });
+
+  test(`${store}: fences rise after a restore that follows one under a clock that was ahead`, async (t) => {
+    const [first, second] = [await newPlace(t, store), await newPlace(t, store)];
+    await startGate(t, first, LEASED);
+    await restore(await backUp(t, first), second, { env: clockAt(t, Date.now() + 86_400_000).environment });
+    const old = await startServer(t, second);
+    const file = await backUp(t, second);
+    const fences = [await fenceOf(old, "unseen"), await fenceOf(await startRestored(t, file, store), "unseen")];
+    assert.ok(fences[0] < fences[1], `${fences}`);
   });
 }
 

@@ -111,6 +111,7 @@ test("a backup never overwrites, and one that fails leaves no file", async (t) =
   const other = await someBackup(t);
   const attempt = (...flags) => ["backup", `${file}.new`, ...flags];
   await expectRefusal(["backup", file, ...flagsOf(place)], /never overwrites/);
+  await expectRefusal(["backup", "-", ...flagsOf(place)], /standard output/, { cwd: path.dirname(file) });
   await expectRefusal(attempt("--data", `${place.data}.missing`), /there is no store/);
   await expectRefusal(attempt(...flagsOf(await newPlace(t, "postgres"))), /holds no store/);
   await expectRefusal(attempt(...flagsOf(place), "--signing-keys", `${file}.keys`), /is missing/);
@@ -123,11 +124,16 @@ test("a backup never overwrites, and one that fails leaves no file", async (t) =
   assert.deepEqual(fs.readdirSync(path.dirname(file)), ["backup"]);
 });
 
-test("a move to PostgreSQL may keep the data folder, but no other installation's keys", async (t) => {
+test("a move to PostgreSQL may keep the data folder, but not its old store or another installation's keys", async (t) => {
   const { place, server, file } = await someBackup(t);
   const other = await someBackup(t);
   await Promise.all([server.stop(), other.server.stop()]);
   const { db } = await newPlace(t, "postgres");
+  await expectRefusal(["restore", file, ...flagsOf({ ...place, db })], /handgate.db exists.*without --db/);
+  assert.equal(await tableCount({ db }), "0");
+  for (const { data } of [place, other.place]) {
+    for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path.join(data, `handgate.db${suffix}`), { force: true });
+  }
   await expectRefusal(["restore", file, ...flagsOf({ ...other.place, db })], /lacks a signing key of the backup/);
   await restore(file, { ...place, db });
   assert.equal((await submit(await startServer(t, { ...place, db }), "a")).body.code, "escalated");
