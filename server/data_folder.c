@@ -175,6 +175,18 @@ static bool open_store_and_keys(struct arena *arena, const struct settings *sett
     return gate->keyring && require_hidden(keys, settings, gate->surroundings, err);
 }
 
+/* An empty store would give out the fences and admit the work that the backup knows of. */
+static bool require_no_restore(struct arena *arena, const struct settings *settings,
+                               struct error *err)
+{
+    const char *stage = in_folder(arena, settings, DATA_FOLDER_RESTORE_STAGE);
+
+    return !file_exists(stage) ||
+           FAIL(err, ERR_SYSTEM,
+                "a restore did not finish; run it again, or remove %s if the store is there",
+                stage);
+}
+
 static void close_gate(void *context)
 {
     const struct gate *gate = context;
@@ -191,7 +203,8 @@ struct gate *data_folder_open(struct arena *arena, const struct settings *settin
 
     if (!location)
         return NULL;
-    if (!data_folder_claim(arena, settings->data, err)) {
+    if (!data_folder_claim(arena, settings->data, err) ||
+        !require_no_restore(arena, settings, err)) {
         if (settings->data_source)
             error_set(err, err->code, "%s: %s", settings->data_source, err->message);
         return NULL;

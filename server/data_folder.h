@@ -4,6 +4,9 @@
 #include "handoffs/call.h"
 #include "server/settings.h"
 
+/* Where a restore works. While it is there, the store may be missing, and no server starts. */
+#define DATA_FOLDER_RESTORE_STAGE "restore.partial"
+
 /* Makes the folder if need be, makes it private to its owner, and locks it against a second
  * server until `arena` is freed. */
 MUST_USE bool data_folder_claim(struct arena *arena, const char *path, struct error *err);

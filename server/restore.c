@@ -215,7 +215,7 @@ static bool make_stage(struct restore *restore, struct error *err)
         arena_defer(restore->arena, remove_if_empty, arena_strdup(restore->arena, data));
     if (!data_folder_claim(restore->arena, data, err))
         return false;
-    restore->stage = within(restore, data, "restore.partial");
+    restore->stage = within(restore, data, DATA_FOLDER_RESTORE_STAGE);
     arena_defer(restore->arena, remove_stage, restore);
     return (scratch_remove_tree(restore->stage) && mkdir(restore->stage, 0700) == 0) ||
            fail(err, restore->stage);

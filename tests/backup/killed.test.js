@@ -82,6 +82,9 @@ test("sqlite: a restore that dies while it copies leaves no store", async (t) =>
   const cramped = launch("sh", ["-c", 'ulimit -c 0; ulimit -f 100; exec "$@"', "sh", binary, "restore", file, ...flagsOf(target)]);
   assert.equal((await waitForEnd(cramped)).signal, "SIGXFSZ");
   assert.deepEqual(fs.readdirSync(target.data), ["restore.partial"]);
+  const served = await handgate(["serve", "--listen", "127.0.0.1:0", ...flagsOf(target)]);
+  assert.equal(served.status, 3);
+  assert.match(served.stderr, /a restore did not finish/);
   await expectToRestore(t, file, target, token);
 });
 

@@ -66,7 +66,11 @@ static cJSON *ask(const char *path, const char *as, const char *credential)
                                      .format = as ? format_find(as) : NULL,
                                      .credential = credential};
 
-    return probe_http(&(struct probing){test_arena(), &surroundings, &order, NULL}, &err);
+    return probe_http(&(struct probing){.arena = test_arena(),
+                                        .surroundings = &surroundings,
+                                        .order = &order,
+                                        .artifacts = NULL},
+                      &err);
 }
 
 /* `head` is the status and the headers. */

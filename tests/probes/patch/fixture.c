@@ -67,7 +67,10 @@ const struct probing *fixture_probing(const struct fixture *fixture, struct byte
     struct error err;
     cr_assert(!patch.data || artifacts_add(arena, artifacts, "patch", patch, &err));
     struct probing *probing = arena_alloc(arena, sizeof *probing);
-    *probing = (struct probing){arena, &fixture->surroundings, &fixture->order, artifacts};
+    *probing = (struct probing){.arena = arena,
+                                .surroundings = &fixture->surroundings,
+                                .order = &fixture->order,
+                                .artifacts = artifacts};
     return probing;
 }
 

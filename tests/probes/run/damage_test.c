@@ -26,7 +26,10 @@ static cJSON *with_patch(cJSON *(*probe)(const struct probing *, struct error *)
 
     cr_assert(
         artifacts_add(test_arena(), &fixture.artifacts, "patch", bytes_of(text), &fixture.err));
-    return probe(&(struct probing){test_arena(), &fixture.surroundings, &order, &fixture.artifacts},
+    return probe(&(struct probing){.arena = test_arena(),
+                                   .surroundings = &fixture.surroundings,
+                                   .order = &order,
+                                   .artifacts = &fixture.artifacts},
                  &fixture.err);
 }
 

@@ -62,9 +62,11 @@ cJSON *fixture_probe(struct fact_order order)
 {
     order.kind = FACT_RUN;
     order.workspace = "app";
-    return probe_run(
-        &(struct probing){test_arena(), &fixture.surroundings, &order, &fixture.artifacts},
-        &fixture.err);
+    return probe_run(&(struct probing){.arena = test_arena(),
+                                       .surroundings = &fixture.surroundings,
+                                       .order = &order,
+                                       .artifacts = &fixture.artifacts},
+                     &fixture.err);
 }
 
 cJSON *fixture_run(const char *script)

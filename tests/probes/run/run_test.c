@@ -133,8 +133,11 @@ static void *run_in_thread(void *output)
                                      .command = COMMAND("sh", "-c", ("sleep 0.3;" UNIQUE))};
     struct arena *arena = arena_new(1 << 26);
     struct error err;
-    const cJSON *fact = probe_run(
-        &(struct probing){arena, &fixture.surroundings, &order, &fixture.artifacts}, &err);
+    const cJSON *fact = probe_run(&(struct probing){.arena = arena,
+                                                    .surroundings = &fixture.surroundings,
+                                                    .order = &order,
+                                                    .artifacts = &fixture.artifacts},
+                                  &err);
 
     if (json_get(fact, "output"))
         snprintf(output, 64, "%s", json_text(json_get(fact, "output")));
