@@ -73,6 +73,9 @@ static void match_endings(struct mending *mending, struct draft *draft, const ch
         const char *ending = ending_of(line->text);
         if (text_equal(ending, wanted))
             return;
+        /* Without one of its two CRs, the line would still not be the base's. */
+        if (line->kind != '+' && line_ends_with(line->text, "\r\r\n"))
+            return;
         differing += ending && line->kind != '+';
     }
     if (!differing)
