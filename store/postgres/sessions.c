@@ -4,6 +4,7 @@
 #include "system/log.h"
 
 #include <poll.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -65,8 +66,8 @@ static struct session *connect_anew(struct sessions *sessions, bool is_probe, st
     struct session *session = session_open(sessions->url, err);
 
     pthread_mutex_lock(&sessions->lock);
-    const bool is_news = sessions->is_unreachable == (session != NULL);
-    sessions->is_unreachable = !session;
+    const bool is_news = strcmp(sessions->refusal.message, session ? "" : err->message) != 0;
+    sessions->refusal = session ? (struct error){0} : *err;
     sessions->is_silent = !session && clock_steady_ms() - start >= SLOW_REFUSAL_MS;
     sessions->is_probing &= !is_probe;
     sessions->taken -= !session;

@@ -15,8 +15,8 @@ struct sessions {
     pthread_cond_t returned;
     struct session *idle;
     size_t taken;
-    bool is_unreachable; /* the last try to connect failed, and that has been logged */
-    bool is_silent;      /* the database hangs; one thread at a time finds out if it still does */
+    struct error refusal; /* why the last try to connect failed, which has been logged; or "" */
+    bool is_silent;       /* the database hangs; one thread at a time finds out if it still does */
     bool is_probing;
 };
 
