@@ -268,8 +268,9 @@ bool keyring_refresh(struct arena *arena, struct keyring *keyring, struct error 
 }
 
 /* Replacing the file asks only the folder's leave, and the mode is the operator's word. */
-static bool is_read_only(const char *path)
+bool keyring_is_read_only(const struct keyring *keyring)
 {
+    const char *path = keyring->path;
     struct stat status;
 
     return (stat(path, &status) == 0 && !(status.st_mode & S_IWUSR)) ||
@@ -278,7 +279,7 @@ static bool is_read_only(const char *path)
 
 bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *err)
 {
-    if (is_read_only(keyring->path))
+    if (keyring_is_read_only(keyring))
         return FAIL(
             err, ERR_WRONG_STATE,
             "the file of the signing keys is read-only: add a key to its source with "

@@ -61,6 +61,7 @@ bool keyring_refresh(struct arena *arena, struct keyring *keyring, struct error 
  * ERR_STORE_UNAVAILABLE  it cannot be written */
 MUST_USE bool keyring_rotate(struct arena *arena, struct keyring *keyring, struct error *err);
 
+bool keyring_is_read_only(const struct keyring *keyring);
 NEVER_NULL const struct signing_key *keyring_newest(const struct keyring *keyring);
 const struct signing_key *keyring_find(const struct keyring *keyring, const char *id);
 

@@ -84,8 +84,13 @@ bool signer_rotate(struct call *call, struct error *err)
     struct agreement_row *agreed;
     const struct signing_key *current = find_current(call, &agreed, err);
 
-    if (!current || !keyring_refresh(call->arena, keyring, err) ||
-        (keyring_newest(keyring) == current && !keyring_rotate(call->arena, keyring, err)))
+    if (!current || !keyring_refresh(call->arena, keyring, err))
+        return false;
+    /* In a lone server's writable file, a newer key is that of a rotation that has raced this one.
+     */
+    bool is_prepared =
+        keyring_newest(keyring) != current && (agreed || keyring_is_read_only(keyring));
+    if (!is_prepared && !keyring_rotate(call->arena, keyring, err))
         return false;
     if (agreed)
         change_agreement(&call->change, agreement_name, agreed, keyring_newest(keyring)->id);

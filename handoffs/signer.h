@@ -20,7 +20,8 @@ MUST_USE const struct signing_key *signer_current(const struct call *call, struc
 /* The keyring, with what has been added to the replicas' file, as far as that can be read. */
 NEVER_NULL const struct keyring *signer_latest_keys(const struct call *call);
 
-/* Puts the file's first key in force, after adding a new one if that one is in force already.
+/* Puts a new key in force. With replicas or a read-only file, that is the file's first key, if it
+ * is not in force yet.
  *
  * ERR_WRONG_STATE  a key must be added, and the file is read-only or full */
 MUST_USE bool signer_rotate(struct call *call, struct error *err);
