@@ -83,8 +83,8 @@ bool read_backlog(struct reading in, enum backlog backlog, struct instant now, c
         [BACKLOG_WATCHED] = "WHERE id > $1 AND is_watched = 1 ORDER BY id LIMIT $2",
         [BACKLOG_EXPIRED_TOKENS] =
             "WHERE id || '' > $1 AND token_expires_at <= $2 ORDER BY id || '' LIMIT $3",
-        [BACKLOG_EXPIRED_LEASES] = "WHERE id || '' > $1 AND lease_expires_at <= $2"
-                                   " AND outcome IS NULL ORDER BY id || '' LIMIT $3",
+        [BACKLOG_EXPIRED_LEASES] = ("WHERE id || '' > $1 AND lease_expires_at <= $2"
+                                    " AND outcome IS NULL ORDER BY id || '' LIMIT $3"),
     };
     if (backlog == BACKLOG_HOOKS)
         return read_due_hook_deliveries(in, after, limit, ids, count);

@@ -13,7 +13,7 @@ struct bytes escape_for_postgres(struct arena *arena, const char *text)
     const size_t size = strlen(text);
     struct text out = {.arena = arena};
 
-    if (!memchr(text, MARK, size) && utf8_valid_prefix(text, size) == size)
+    if (!strchr(text, MARK) && utf8_valid_prefix(text, size) == size)
         return (struct bytes){text, size};
     for (const char *at = text, *end = text + size; at < end;) {
         const char *valid_end = at + utf8_valid_prefix(at, (size_t)(end - at));

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
+import { urlToHttpOptions } from "node:url";
 import { toBytes } from "./files.js";
 import { PATIENCE_MS } from "./lifetime.js";
 
@@ -40,7 +41,9 @@ export async function readReply(response) {
 /** `url` is as HANDGATE_URL takes it. */
 function begin(url, options) {
   if (url.startsWith("unix:")) return http.request({ socketPath: url.slice("unix:".length), ...options });
-  return (url.startsWith("https:") ? https : http).request(url, options);
+  // Given a URL, Node 18's https takes its path over that of the options.
+  const { protocol, hostname, port } = urlToHttpOptions(new URL(url));
+  return (protocol === "https:" ? https : http).request({ hostname, port, ...options });
 }
 
 /** One request on a connection of its own, unless `agent` is given. `body` is text, bytes or a JSON value. */

@@ -27,7 +27,10 @@ async function startReceiver(t) {
     receiver.answer(response, request);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => server.close().closeAllConnections());
+  atEnd(t, () => {
+    server.close();
+    server.closeAllConnections();
+  });
   return Object.assign(receiver, {
     url: `http://127.0.0.1:${server.address().port}/hooks/hidden-path`,
     reply: (status, headers) => (receiver.answer = (response) => response.writeHead(status, headers).end()),
