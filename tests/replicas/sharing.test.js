@@ -159,7 +159,10 @@ test("each duty takes effect once, though all replicas do it and their clocks di
 
   const deliveries = [1, 2, 3, 4].map((run) => signed({ sha: "hooked", run: { green: true, run } }));
   for (const { status } of await times(12, (i) => post(replicas[i % 3], deliveries[i % 4]))) assert.ok(status < 300);
-  assert.deepEqual((await settled(a)).map(({ outcome }) => outcome), Array(4).fill("taken"));
+  const taken = await settled(a);
+  assert.deepEqual(taken.map(({ outcome }) => outcome), Array(4).fill("taken"));
+  // A check that ended after the clocks' jump would give a token that outlives the test.
+  assert.equal((await decided(a, taken[0].handoff)).state, "cleared");
 
   const leased = await clear(a, "leased");
   const admission = expectStatus(await redeem(fast, leased.token), 201);
