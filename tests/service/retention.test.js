@@ -69,7 +69,7 @@ test("retention is off by default, spares the young, and works through a backlog
   await eventually("the backlog", async () => (await erasedCount()) === 131);
   await server.restart(); // Files are looked at once a minute, and at the start.
   await eventually("the files", async () => (await storedIn(server)).length === 0);
-  assert.deepEqual(fs.readdirSync(path.join(server.data, "kept")), []);
+  await eventually("their folder", () => fs.readdirSync(path.join(server.data, "kept")).length === 0);
 });
 
 test("a stored answer expires, and the token in it still admits only once", async (t) => {
