@@ -1,8 +1,6 @@
 #include "store/checkpoints.h"
 
-#include "store/backend.h"
-
-#include <string.h>
+#include "store/query.h"
 
 // clang-format off
 #define COLUMN(row, type, field) {#field, COLUMN_##type, offsetof(struct row, field)}
@@ -46,11 +44,7 @@ static bool select_by_numbers(struct reading in, const struct table *table, cons
                               int64_t first, int64_t second, void *rows, size_t *count)
 {
     const struct query query = {table, clause, {{.integer = first}, {.integer = second}}};
-    void *found = NULL;
-    bool succeeded = in.store->backend->select(in.store, in.arena, &query, &found, count, in.err);
-
-    memcpy(rows, &found, sizeof found);
-    return succeeded;
+    return query_all(in, query, rows, count);
 }
 
 bool read_last_checkpoint(struct reading in, struct checkpoint_row **row)

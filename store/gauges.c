@@ -1,6 +1,6 @@
 #include "store/gauges.h"
 
-#include "store/backend.h"
+#include "store/query.h"
 
 // clang-format off
 /* The groups come from the shelves' index alone, and then one handoff of each is looked up. */
@@ -30,25 +30,25 @@ static const struct column name_column = {"name", COLUMN_TEXT, 0};
 static const struct table names_table = {"contracts", sizeof(const char *), &name_column, 1, 1, false};
 // clang-format on
 
-static bool read_whole(struct reading in, const struct table *table, const char *clause,
-                       void **rows, size_t *count)
+static bool read_whole(struct reading in, const struct table *table, const char *clause, void *rows,
+                       size_t *count)
 {
     const struct query query = {.table = table, .clause = clause};
-    return in.store->backend->select(in.store, in.arena, &query, rows, count, in.err);
+    return query_all(in, query, rows, count);
 }
 
 bool read_inbox_gauges(struct reading in, struct inbox_gauge **rows, size_t *count)
 {
-    return read_whole(in, &inbox_table, "", (void **)rows, count);
+    return read_whole(in, &inbox_table, "", rows, count);
 }
 
 bool read_outbox_gauge(struct reading in, struct outbox_gauge **row)
 {
     size_t count;
-    return read_whole(in, &outbox_table, "", (void **)row, &count);
+    return read_whole(in, &outbox_table, "", row, &count);
 }
 
 bool read_contract_names(struct reading in, const char ***names, size_t *count)
 {
-    return read_whole(in, &names_table, "ORDER BY name", (void **)names, count);
+    return read_whole(in, &names_table, "ORDER BY name", names, count);
 }

@@ -1,6 +1,6 @@
 #include "store/history.h"
 
-#include "store/backend.h"
+#include "store/query.h"
 
 // clang-format off
 #define COLUMN(row, type, field) {#field, COLUMN_##type, offsetof(struct row, field)}
@@ -26,11 +26,6 @@ static const struct table downstream_ids = SOLE("links", "downstream", COLUMN_TE
 static const struct table handoff_ids = SOLE("handoffs", "id", COLUMN_TEXT, sizeof(char *));
 static const struct table event_facts = SOLE("events", "facts", COLUMN_TEXT, sizeof(char *));
 
-static bool select_rows(struct reading in, const struct query *query, void *rows, size_t *count)
-{
-    return in.store->backend->select(in.store, in.arena, query, (void **)rows, count, in.err);
-}
-
 bool read_downstream(struct reading in, const char *handoff, int64_t limit, const char ***ids,
                      size_t *count)
 {
@@ -38,7 +33,7 @@ bool read_downstream(struct reading in, const char *handoff, int64_t limit, cons
                                 "WHERE upstream = $1 ORDER BY downstream DESC LIMIT $2",
                                 {{.text = handoff}, {.integer = limit}}};
 
-    return select_rows(in, &query, (void *)ids, count);
+    return query_all(in, query, (void *)ids, count);
 }
 
 bool read_rounds(struct reading in, const struct handoff_row *handoff, int64_t limit,
@@ -49,7 +44,7 @@ bool read_rounds(struct reading in, const struct handoff_row *handoff, int64_t l
         "WHERE contract = $1 AND subject = $2 ORDER BY round DESC LIMIT $3",
         {{.text = handoff->contract}, {.text = handoff->subject}, {.integer = limit}}};
 
-    return select_rows(in, &query, (void *)ids, count);
+    return query_all(in, query, (void *)ids, count);
 }
 
 bool read_next_look(struct reading in, const char *handoff, int64_t after, struct look_row **row)
@@ -61,7 +56,7 @@ bool read_next_look(struct reading in, const char *handoff, int64_t after, struc
                                 {{.text = handoff}, {.integer = after}}};
     size_t count;
 
-    return select_rows(in, &query, (void *)row, &count);
+    return query_all(in, query, (void *)row, &count);
 }
 
 bool read_checked_facts(struct reading in, const char *handoff, int64_t before, const char **facts)
@@ -73,7 +68,7 @@ bool read_checked_facts(struct reading in, const char *handoff, int64_t before, 
     const char **found;
     size_t count;
 
-    if (!select_rows(in, &query, (void *)&found, &count))
+    if (!query_all(in, query, (void *)&found, &count))
         return false;
     *facts = count ? *found : NULL;
     return true;

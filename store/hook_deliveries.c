@@ -1,8 +1,6 @@
 #include "store/hook_deliveries.h"
 
-#include "store/backend.h"
-
-#include <string.h>
+#include "store/query.h"
 
 // clang-format off
 #define COLUMN(type, field) {#field, COLUMN_##type, offsetof(struct hook_delivery_row, field)}
@@ -26,22 +24,10 @@ static struct argument text_or_empty(const char *value)
     return (struct argument){.text = value ? value : ""};
 }
 
-/* `rows` is the address of a pointer to the table's row struct. */
-static bool select_rows(struct reading in, struct query query, void *rows, size_t *count)
-{
-    void *found = NULL;
-    size_t ignored;
-    bool succeeded = in.store->backend->select(in.store, in.arena, &query, &found,
-                                               count ? count : &ignored, in.err);
-
-    memcpy(rows, &found, sizeof found);
-    return succeeded;
-}
-
 bool read_hook_delivery(struct reading in, const char *id, struct hook_delivery_row **row)
 {
-    return select_rows(in, (struct query){&hook_deliveries_table, "WHERE id = $1", {{.text = id}}},
-                       row, NULL);
+    return query_one(in, (struct query){&hook_deliveries_table, "WHERE id = $1", {{.text = id}}},
+                     row);
 }
 
 bool read_same_hook_delivery(struct reading in, const struct hook_delivery_row *like,
@@ -54,8 +40,8 @@ bool read_same_hook_delivery(struct reading in, const struct hook_delivery_row *
                                 "WHERE hook = $1 AND sender_id = $2",
                                 {{.text = like->hook}, {.text = like->sender_id}}};
 
-    return select_rows(in, by_fingerprint, row, NULL) &&
-           (*row || !like->sender_id || select_rows(in, by_id, row, NULL));
+    return query_one(in, by_fingerprint, row) &&
+           (*row || !like->sender_id || query_one(in, by_id, row));
 }
 
 bool read_last_hook_turn(struct reading in, const char *contract, const char *subject,
@@ -66,7 +52,7 @@ bool read_last_hook_turn(struct reading in, const char *contract, const char *su
                                 {{.text = contract}, {.text = subject}}};
     struct hook_delivery_row *last;
 
-    if (!select_rows(in, query, &last, NULL))
+    if (!query_one(in, query, &last))
         return false;
     *turn = last ? last->turn : 0;
     *is_waiting = last && text_equal(last->outcome, "waiting");
@@ -86,7 +72,7 @@ bool read_hook_deliveries(struct reading in, const char *hook, const char *outco
          {.text = before ? before : "g"},
          {.integer = limit}},
     };
-    return select_rows(in, query, rows, count);
+    return query_all(in, query, rows, count);
 }
 
 bool read_due_hook_deliveries(struct reading in, const char *after, int64_t limit,
@@ -104,5 +90,5 @@ bool read_due_hook_deliveries(struct reading in, const char *after, int64_t limi
         " ORDER BY id LIMIT $2",
         {text_or_empty(after), {.integer = limit}},
     };
-    return select_rows(in, query, ids, count);
+    return query_all(in, query, ids, count);
 }

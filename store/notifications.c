@@ -1,6 +1,6 @@
 #include "store/notifications.h"
 
-#include "store/backend.h"
+#include "store/query.h"
 
 // clang-format off
 #define COLUMN(row, type, field) {#field, COLUMN_##type, offsetof(struct row, field)}
@@ -26,9 +26,8 @@ const struct table receivers_table = TABLE("receivers", receiver_row, receiver_c
 bool read_receiver(struct reading in, const char *id, struct receiver_row **row)
 {
     const struct query query = {&receivers_table, "WHERE id = $1", {{.text = id}}};
-    size_t count;
 
-    return in.store->backend->select(in.store, in.arena, &query, (void **)row, &count, in.err);
+    return query_one(in, query, row);
 }
 
 bool read_due_notifications(struct reading in, const char *receiver, struct instant now,
@@ -38,7 +37,7 @@ bool read_due_notifications(struct reading in, const char *receiver, struct inst
                                 "WHERE receiver = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3",
                                 {{.text = receiver}, {.integer = now.ms}, {.integer = limit}}};
 
-    return in.store->backend->select(in.store, in.arena, &query, (void **)rows, count, in.err);
+    return query_all(in, query, rows, count);
 }
 
 bool read_old_notifications(struct reading in, struct instant time, int64_t limit,
@@ -48,5 +47,5 @@ bool read_old_notifications(struct reading in, struct instant time, int64_t limi
                                 "WHERE created_at <= $1 ORDER BY created_at LIMIT $2",
                                 {{.integer = time.ms}, {.integer = limit}}};
 
-    return in.store->backend->select(in.store, in.arena, &query, (void **)rows, count, in.err);
+    return query_all(in, query, rows, count);
 }

@@ -67,11 +67,6 @@ static const struct table tally_events_table =
     {"events AS e", sizeof(struct tally_event), event_columns, COUNT(event_columns), 1, false};
 // clang-format on
 
-static bool ask(struct reading in, const struct query *query, void **rows, size_t *count)
-{
-    return in.store->backend->select(in.store, in.arena, query, rows, count, in.err);
-}
-
 bool read_tally_events(struct reading in, int64_t after, int64_t limit, struct tally_event **events,
                        size_t *count)
 {
@@ -79,7 +74,7 @@ bool read_tally_events(struct reading in, int64_t after, int64_t limit, struct t
                                 "WHERE position > $1 ORDER BY position LIMIT $2",
                                 {{.integer = after}, {.integer = limit}}};
     void *found = NULL;
-    bool is_read = ask(in, &query, &found, count);
+    bool is_read = query_all(in, query, &found, count);
 
     *events = found;
     return is_read;
@@ -90,7 +85,7 @@ bool read_tally_cursor(struct reading in, struct tally_cursor_row **row)
     void *found = NULL;
     size_t count;
 
-    if (!ask(in, &(struct query){.table = &tally_cursor_table, .clause = ""}, &found, &count))
+    if (!query_all(in, (struct query){.table = &tally_cursor_table, .clause = ""}, &found, &count))
         return false;
     *row = found;
     return found || FAIL(in.err, ERR_STORE_UNAVAILABLE, "the store has lost its tallies' cursor");
@@ -110,7 +105,7 @@ bool read_tally(struct reading in, const struct tally_row *like, struct tally_ro
          {.integer = like->span}}};
     void *found = NULL;
     size_t count;
-    bool is_read = ask(in, &query, &found, &count);
+    bool is_read = query_all(in, query, &found, &count);
 
     *row = found;
     return is_read;
@@ -144,7 +139,7 @@ static bool sum_periods(struct summing *summing, int64_t span, int64_t since, in
 
     if (since >= until)
         return true;
-    if (!ask(summing->in, &query, &found, &count))
+    if (!query_all(summing->in, query, &found, &count))
         return false;
     for (const struct tally_row *row = found; count > 0; count--)
         *ARENA_PUSH(summing->in.arena, summing->rows, summing->count) = *row++;
