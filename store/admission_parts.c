@@ -1,5 +1,6 @@
 #include "store/admission_parts.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
 #include <string.h>
@@ -15,13 +16,13 @@ struct part_row {
 };
 
 static const struct column part_columns[] = {
-    {"of_contract", COLUMN_TEXT, offsetof(struct part_row, contract)},
-    {"part", COLUMN_TEXT, offsetof(struct part_row, part)},
-    {"admitted_at", COLUMN_TIME, offsetof(struct part_row, at)},
-    {"admission", COLUMN_TEXT, offsetof(struct part_row, admission)},
+    COLUMN_AS(part_row, TEXT, contract, "of_contract"),
+    COLUMN(part_row, TEXT, part),
+    COLUMN_AS(part_row, TIME, at, "admitted_at"),
+    COLUMN(part_row, TEXT, admission),
 };
-static const struct table parts_table = {"admission_parts",   sizeof(struct part_row), part_columns,
-                                         COUNT(part_columns), COUNT(part_columns),     false};
+static const struct table parts_table =
+    TABLE("admission_parts", part_row, part_columns, COUNT(part_columns), false);
 
 void change_insert_admission(struct change *change, const struct admission_row *admission)
 {
@@ -32,24 +33,20 @@ void change_insert_admission(struct change *change, const struct admission_row *
             struct part_row *row = arena_alloc(change->arena, sizeof *row);
             *row = (struct part_row){admission->contract, arena_strndup(change->arena, rest, size),
                                      admission->at, admission->id};
-            change_ensure(change, &parts_table,
-                          row); /* plain text may repeat what looks like one */
+            /* A subject that is plain text may repeat what looks like a part. */
+            change_ensure(change, &parts_table, row);
         }
         rest += size;
     }
 }
 
+static const struct table counted = TABLE_OF_INTEGERS(
+    "(SELECT 1 FROM admission_parts WHERE of_contract = $1 AND part = $2 LIMIT $3) AS some_parts",
+    "count(*)");
+
 static bool find_rarest(struct reading in, const char *contract, const char *const *parts,
                         const char **rarest)
 {
-    static const struct column column = {"count(*)", COLUMN_INTEGER, 0};
-    static const struct table counted = {"(SELECT 1 FROM admission_parts WHERE of_contract = $1 "
-                                         "AND part = $2 LIMIT $3) AS some_parts",
-                                         sizeof(int64_t),
-                                         &column,
-                                         1,
-                                         0,
-                                         false};
     int64_t fewest = MOST_COUNTED, *count;
 
     *rarest = parts[0];

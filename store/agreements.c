@@ -1,14 +1,14 @@
 #include "store/agreements.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
 static const struct column columns[] = {
-    {"name", COLUMN_TEXT, offsetof(struct agreement_row, name)},
-    {"value", COLUMN_TEXT, offsetof(struct agreement_row, value)},
-    {"revision", COLUMN_INTEGER, offsetof(struct agreement_row, revision)},
+    COLUMN(agreement_row, TEXT, name),
+    COLUMN(agreement_row, TEXT, value),
+    COLUMN(agreement_row, INTEGER, revision),
 };
-const struct table agreements_table = {
-    "agreements", sizeof(struct agreement_row), columns, COUNT(columns), 1, true};
+const struct table agreements_table = TABLE("agreements", agreement_row, columns, 1, true);
 
 bool read_agreement(struct reading in, const char *name, struct agreement_row **row)
 {

@@ -1,14 +1,9 @@
 #include "store/erasure.h"
 
+#include "store/columns.h"
 #include "store/hook_deliveries.h"
 #include "store/query.h"
-
-// clang-format off
-#define NAMED(name, row, type, field) {name, COLUMN_##type, offsetof(struct row, field)}
-#define COLUMN(row, type, field) NAMED(#field, row, type, field)
-#define TABLE(name, row, columns, key_count, revised)                                              \
-    {name, sizeof(struct row), columns, COUNT(columns), key_count, revised}
-// clang-format on
+#include "store/shelves.h"
 
 static const struct column use_columns[] = {
     COLUMN(blob_use_row, TEXT, digest),
@@ -31,7 +26,7 @@ static const struct column mark_columns[] = {
 const struct table marks_table = TABLE("marks", mark_row, mark_columns, 1, true);
 
 static const struct column erasure_columns[] = {
-    NAMED("id", erasure_row, TEXT, handoff),
+    COLUMN_AS(erasure_row, TEXT, handoff, "id"),
     COLUMN(erasure_row, INTEGER, erasure),
 };
 const struct table erasures_table = TABLE("handoffs", erasure_row, erasure_columns, 2, false);
@@ -48,16 +43,19 @@ static const struct column content_columns[] = {
     COLUMN(event_row, TEXT, repaired),
 };
 const struct table event_contents_table = TABLE("events", event_row, content_columns, 2, false);
-const struct table event_findings_table = {
-    "events", sizeof(struct event_row), content_columns, 4, 2, false};
+const struct table event_findings_table =
+    TABLE_OF_FIRST("events", event_row, content_columns, 4, 2);
 
 bool read_event_ages(struct reading in, int64_t after, int64_t limit, struct event_age **rows,
                      size_t *count)
 {
     static const struct column columns[] = {
-        COLUMN(event_age, INTEGER, position), COLUMN(event_age, TEXT, handoff),
-        COLUMN(event_age, INTEGER, sequence), COLUMN(event_age, TIME, at),
-        COLUMN(event_age, TEXT, state),       NAMED("handoffs.events", event_age, INTEGER, events),
+        COLUMN(event_age, INTEGER, position),
+        COLUMN(event_age, TEXT, handoff),
+        COLUMN(event_age, INTEGER, sequence),
+        COLUMN(event_age, TIME, at),
+        COLUMN(event_age, TEXT, state),
+        COLUMN_AS(event_age, INTEGER, events, "handoffs.events"),
         COLUMN(event_age, INTEGER, erasure),
     };
     static const struct table ages = TABLE("events", event_age, columns, 0, false);
@@ -161,11 +159,9 @@ bool read_admissions_of(struct reading in, const struct handoff_row *handoff,
 bool read_rollbacks_to(struct reading in, const struct handoff_row *handoff, const char ***ids,
                        size_t *count)
 {
-    static const struct column id = {"id", COLUMN_TEXT, 0};
-    static const struct table rounds = {"handoffs", sizeof **ids, &id, 1, 0, false};
     /* Within a JSON string a quote is escaped, so only a member can match. */
     const struct query query = {
-        &rounds,
+        &handoff_ids,
         "WHERE contract = $1 AND subject = $2 AND round > $3 AND EXISTS (SELECT 1 FROM events"
         " WHERE handoff = handoffs.id AND sequence = 1 AND receipts LIKE $4)",
         {query_text(handoff->contract), query_text(handoff->subject), query_integer(handoff->round),
@@ -180,8 +176,7 @@ static const struct column answer_columns[] = {
     COLUMN(answer_row, TEXT, body),
 };
 const struct table dated_answers_table = TABLE("answers", answer_row, answer_columns, 3, false);
-static const struct table answers = {"answers", sizeof(struct answer_row), answer_columns, 3, 0,
-                                     false};
+static const struct table answers = TABLE_OF_FIRST("answers", answer_row, answer_columns, 3, 0);
 
 bool read_answers_about(struct reading in, const char *handoff, int64_t limit,
                         struct answer_row **rows, size_t *count)

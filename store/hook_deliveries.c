@@ -1,32 +1,28 @@
 #include "store/hook_deliveries.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
-// clang-format off
-#define COLUMN(type, field) {#field, COLUMN_##type, offsetof(struct hook_delivery_row, field)}
-#define TABLE(columns, count, revised)                                                             \
-    {"hook_deliveries", sizeof(struct hook_delivery_row), columns, count, 1, revised}
-// clang-format on
-
 static const struct column columns[] = {
-    COLUMN(TEXT, id),          COLUMN(TEXT, hook),        COLUMN(TEXT, sender_id),
-    COLUMN(TEXT, fingerprint), COLUMN(TEXT, event),       COLUMN(TIME, received_at),
-    COLUMN(TIME, settled_at),  COLUMN(TEXT, contract),    COLUMN(TEXT, subject),
-    COLUMN(INTEGER, turn),     COLUMN(TEXT, outcome),     COLUMN(TEXT, code),
-    COLUMN(TEXT, detail),      COLUMN(TEXT, handoff),     COLUMN(TEXT, state),
-    COLUMN(TEXT, work),        COLUMN(INTEGER, revision),
+    COLUMN(hook_delivery_row, TEXT, id),          COLUMN(hook_delivery_row, TEXT, hook),
+    COLUMN(hook_delivery_row, TEXT, sender_id),   COLUMN(hook_delivery_row, TEXT, fingerprint),
+    COLUMN(hook_delivery_row, TEXT, event),       COLUMN(hook_delivery_row, TIME, received_at),
+    COLUMN(hook_delivery_row, TIME, settled_at),  COLUMN(hook_delivery_row, TEXT, contract),
+    COLUMN(hook_delivery_row, TEXT, subject),     COLUMN(hook_delivery_row, INTEGER, turn),
+    COLUMN(hook_delivery_row, TEXT, outcome),     COLUMN(hook_delivery_row, TEXT, code),
+    COLUMN(hook_delivery_row, TEXT, detail),      COLUMN(hook_delivery_row, TEXT, handoff),
+    COLUMN(hook_delivery_row, TEXT, state),       COLUMN(hook_delivery_row, TEXT, work),
+    COLUMN(hook_delivery_row, INTEGER, revision),
 };
-const struct table hook_deliveries_table = TABLE(columns, COUNT(columns), true);
-static const struct table without_work = TABLE(columns, COUNT(columns) - 2, false);
-
-static struct argument text_or_empty(const char *value)
-{
-    return (struct argument){.text = value ? value : ""};
-}
+const struct table hook_deliveries_table =
+    TABLE("hook_deliveries", hook_delivery_row, columns, 1, true);
+static const struct table without_work =
+    TABLE_OF_FIRST("hook_deliveries", hook_delivery_row, columns, COUNT(columns) - 2, 1);
+static const struct table only_ids = TABLE_OF_TEXTS("hook_deliveries", "id");
 
 bool read_hook_delivery(struct reading in, const char *id, struct hook_delivery_row **row)
 {
-    return query_one(in, (struct query){&hook_deliveries_table, "WHERE id = $1", {{.text = id}}},
+    return query_one(in, (struct query){&hook_deliveries_table, "WHERE id = $1", {query_text(id)}},
                      row);
 }
 
@@ -35,10 +31,10 @@ bool read_same_hook_delivery(struct reading in, const struct hook_delivery_row *
 {
     const struct query by_fingerprint = {&hook_deliveries_table,
                                          "WHERE hook = $1 AND fingerprint = $2",
-                                         {{.text = like->hook}, {.text = like->fingerprint}}};
+                                         {query_text(like->hook), query_text(like->fingerprint)}};
     const struct query by_id = {&hook_deliveries_table,
                                 "WHERE hook = $1 AND sender_id = $2",
-                                {{.text = like->hook}, {.text = like->sender_id}}};
+                                {query_text(like->hook), query_text(like->sender_id)}};
 
     return query_one(in, by_fingerprint, row) &&
            (*row || !like->sender_id || query_one(in, by_id, row));
@@ -49,7 +45,7 @@ bool read_last_hook_turn(struct reading in, const char *contract, const char *su
 {
     const struct query query = {&without_work,
                                 "WHERE contract = $1 AND subject = $2 ORDER BY turn DESC LIMIT 1",
-                                {{.text = contract}, {.text = subject}}};
+                                {query_text(contract), query_text(subject)}};
     struct hook_delivery_row *last;
 
     if (!query_one(in, query, &last))
@@ -67,10 +63,8 @@ bool read_hook_deliveries(struct reading in, const char *hook, const char *outco
     const struct query query = {
         &without_work,
         "WHERE hook = $1 AND $2 IN ('', outcome) AND id < $3 ORDER BY id DESC LIMIT $4",
-        {{.text = hook},
-         text_or_empty(outcome),
-         {.text = before ? before : "g"},
-         {.integer = limit}},
+        {query_text(hook), query_text(outcome), query_text(before ? before : "g"),
+         query_integer(limit)},
     };
     return query_all(in, query, rows, count);
 }
@@ -78,8 +72,6 @@ bool read_hook_deliveries(struct reading in, const char *hook, const char *outco
 bool read_due_hook_deliveries(struct reading in, const char *after, int64_t limit,
                               const char ***ids, size_t *count)
 {
-    static const struct column id = {"id", COLUMN_TEXT, 0};
-    static const struct table only_ids = {"hook_deliveries", sizeof **ids, &id, 1, 0, false};
     const struct query query = {
         &only_ids,
         "AS due WHERE id > $1 AND outcome = 'waiting'"
@@ -88,7 +80,7 @@ bool read_due_hook_deliveries(struct reading in, const char *after, int64_t limi
         " AND coalesce((SELECT outcome FROM hook_deliveries WHERE contract = due.contract"
         "   AND subject = due.subject AND turn = due.turn - 1), '') <> 'waiting'"
         " ORDER BY id LIMIT $2",
-        {text_or_empty(after), {.integer = limit}},
+        {query_text(after), query_integer(limit)},
     };
     return query_all(in, query, ids, count);
 }

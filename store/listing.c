@@ -1,5 +1,6 @@
 #include "store/listing.h"
 
+#include "store/columns.h"
 #include "store/gauges.h"
 #include "store/query.h"
 #include "store/shelves.h"
@@ -49,12 +50,12 @@ bool read_listed_contracts(struct reading in, const struct handoff_filter *filte
     return true;
 }
 
+static const struct table handoff_subjects = TABLE_OF_TEXTS("handoffs", "subject");
+
 bool read_subject_in(struct reading in, struct subject_range range, const char **subject)
 {
-    static const struct column column = {"subject", COLUMN_TEXT, 0};
-    static const struct table subjects = {"handoffs", sizeof *subject, &column, 1, 0, false};
     struct query query = {
-        &subjects,
+        &handoff_subjects,
         "WHERE contract = $1 AND subject >= $2 AND subject < $3 ORDER BY subject LIMIT 1",
         {query_text(range.contract), query_text(range.low), query_text(range.high)}};
     const char **row;

@@ -1,11 +1,7 @@
 #include "store/notifications.h"
 
+#include "store/columns.h"
 #include "store/query.h"
-
-// clang-format off
-#define COLUMN(row, type, field) {#field, COLUMN_##type, offsetof(struct row, field)}
-#define TABLE(name, row, columns) {name, sizeof(struct row), columns, COUNT(columns), 1, true}
-// clang-format on
 
 static const struct column notification_columns[] = {
     COLUMN(notification_row, TEXT, id),         COLUMN(notification_row, TEXT, receiver),
@@ -14,18 +10,18 @@ static const struct column notification_columns[] = {
     COLUMN(notification_row, INTEGER, tries),   COLUMN(notification_row, INTEGER, revision),
 };
 const struct table notifications_table =
-    TABLE("notifications", notification_row, notification_columns);
+    TABLE("notifications", notification_row, notification_columns, 1, true);
 
 static const struct column receiver_columns[] = {
     COLUMN(receiver_row, TEXT, id),          COLUMN(receiver_row, TIME, free_at),
     COLUMN(receiver_row, INTEGER, failures), COLUMN(receiver_row, TIME, failed_at),
     COLUMN(receiver_row, INTEGER, revision),
 };
-const struct table receivers_table = TABLE("receivers", receiver_row, receiver_columns);
+const struct table receivers_table = TABLE("receivers", receiver_row, receiver_columns, 1, true);
 
 bool read_receiver(struct reading in, const char *id, struct receiver_row **row)
 {
-    const struct query query = {&receivers_table, "WHERE id = $1", {{.text = id}}};
+    const struct query query = {&receivers_table, "WHERE id = $1", {query_text(id)}};
 
     return query_one(in, query, row);
 }
@@ -33,9 +29,10 @@ bool read_receiver(struct reading in, const char *id, struct receiver_row **row)
 bool read_due_notifications(struct reading in, const char *receiver, struct instant now,
                             int64_t limit, struct notification_row **rows, size_t *count)
 {
-    const struct query query = {&notifications_table,
-                                "WHERE receiver = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3",
-                                {{.text = receiver}, {.integer = now.ms}, {.integer = limit}}};
+    const struct query query = {
+        &notifications_table,
+        "WHERE receiver = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3",
+        {query_text(receiver), query_integer(now.ms), query_integer(limit)}};
 
     return query_all(in, query, rows, count);
 }
@@ -45,7 +42,7 @@ bool read_old_notifications(struct reading in, struct instant time, int64_t limi
 {
     const struct query query = {&notifications_table,
                                 "WHERE created_at <= $1 ORDER BY created_at LIMIT $2",
-                                {{.integer = time.ms}, {.integer = limit}}};
+                                {query_integer(time.ms), query_integer(limit)}};
 
     return query_all(in, query, rows, count);
 }

@@ -1,14 +1,14 @@
 #include "store/restores.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
 static const struct column columns[] = {
-    {"at", COLUMN_TIME, offsetof(struct restore_row, at)},
-    {"backup_at", COLUMN_TIME, offsetof(struct restore_row, backup_at)},
-    {"fence_floor", COLUMN_INTEGER, offsetof(struct restore_row, fence_floor)},
+    COLUMN(restore_row, TIME, at),
+    COLUMN(restore_row, TIME, backup_at),
+    COLUMN(restore_row, INTEGER, fence_floor),
 };
-const struct table restores_table = {
-    "restores", sizeof(struct restore_row), columns, COUNT(columns), 1, false};
+const struct table restores_table = TABLE("restores", restore_row, columns, 1, false);
 
 bool read_fence_floor(struct reading in, int64_t *floor)
 {

@@ -1,5 +1,6 @@
 #include "store/shelves.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
 #include <string.h>
@@ -9,27 +10,21 @@ enum {
     MOST_LAPSED_BY_TIME = 1000,
 };
 
-// clang-format off
-#define FIELD(type, field, sql) {sql, COLUMN_##type, offsetof(struct handoff_label, field)}
 static const struct column label_columns[] = {
-    FIELD(TEXT, state,    "state"),
-    FIELD(TEXT, contract, "contract"),
-    FIELD(TEXT, from,     "from_role"),
-    FIELD(TEXT, to,       "to_role"),
-    FIELD(TEXT, inbox,    "inbox"),
-    FIELD(TEXT, id,       "id"),
-    FIELD(TEXT, subject,  "subject"),
-    FIELD(TIME, token_expires_at, "token_expires_at"),
-    FIELD(TIME, created_at,       "created_at"),
+    COLUMN(handoff_label, TEXT, state),
+    COLUMN(handoff_label, TEXT, contract),
+    COLUMN_AS(handoff_label, TEXT, from, "from_role"),
+    COLUMN_AS(handoff_label, TEXT, to, "to_role"),
+    COLUMN(handoff_label, TEXT, inbox),
+    COLUMN(handoff_label, TEXT, id),
+    COLUMN(handoff_label, TEXT, subject),
+    COLUMN(handoff_label, TIME, token_expires_at),
+    COLUMN(handoff_label, TIME, created_at),
 };
-static const struct column id_column = {"id", COLUMN_TEXT, 0};
-
-const struct table handoff_ids = {"handoffs", sizeof(const char *), &id_column, 1, 0, false};
-const struct table handoff_labels =
-    {"handoffs", sizeof(struct handoff_label), label_columns, COUNT(label_columns), 0, false};
+const struct table handoff_ids = TABLE_OF_TEXTS("handoffs", "id");
+const struct table handoff_labels = TABLE("handoffs", handoff_label, label_columns, 0, false);
 static const struct table shelf_labels =
-    {"handoffs", sizeof(struct handoff_label), label_columns, SHELF_COLUMNS, 0, false};
-// clang-format on
+    TABLE_OF_FIRST("handoffs", handoff_label, label_columns, SHELF_COLUMNS, 0);
 
 static bool has(const char *const *list, const char *item)
 {
