@@ -5,6 +5,7 @@
 #include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -116,6 +117,17 @@ bool text_ends_with(const char *string, const char *suffix)
 {
     size_t size = strlen(string), suffix_size = strlen(suffix);
     return size >= suffix_size && strcmp(string + size - suffix_size, suffix) == 0;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void text_sort(const char **strings, size_t count)
+{
+    if (count > 1)
+        qsort(strings, count, sizeof *strings, compare_strings);
 }
 
 int text_hex_digit(char digit)

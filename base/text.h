@@ -48,6 +48,9 @@ bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 
+/* Sorts by bytes. With no strings, `strings` may be NULL. */
+void text_sort(const char **strings, size_t count);
+
 /* The value of a hexadecimal digit, or -1. */
 int text_hex_digit(char digit);
 

@@ -5,13 +5,7 @@
 #include "handoffs/catalog.h"
 #include "system/random.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
 
 const char *rounds_identity(struct arena *arena, const cJSON *given)
 {
@@ -22,8 +16,7 @@ const char *rounds_identity(struct arena *arena, const cJSON *given)
     if (json_is_object(given) && json_count(given) <= SUBJECT_MAX_SIZE)
         JSON_EACH (part, given)
             *ARENA_PUSH(arena, shape.subject_parts, shape.subject_part_count) = part->string;
-    if (shape.subject_part_count > 1)
-        qsort(shape.subject_parts, shape.subject_part_count, sizeof(const char *), compare_names);
+    text_sort(shape.subject_parts, shape.subject_part_count);
     return subject_read(arena, &shape, given, &subject, &ignored) ? subject.text : NULL;
 }
 

@@ -1,36 +1,32 @@
 #include "store/tallies.h"
 
+#include "store/columns.h"
 #include "store/query.h"
 
 const int64_t tally_spans[TALLY_SPAN_COUNT] = {32 * 86400000LL, 86400000, 3600000};
 
-// clang-format off
-#define FIELD(row, type, field, sql) {sql, COLUMN_##type, offsetof(struct row, field)}
-
 #define TALLY_KEY(start_sql)                                                                       \
-    FIELD(tally_row, INTEGER, start,    start_sql),                                                \
-    FIELD(tally_row, TEXT,    contract, "contract"),                                               \
-    FIELD(tally_row, INTEGER, version,  "version"),                                                \
-    FIELD(tally_row, TEXT,    measure,  "measure"),                                                \
-    FIELD(tally_row, TEXT,    name,     "name")
+    COLUMN_AS(tally_row, INTEGER, start, start_sql), COLUMN(tally_row, TEXT, contract),            \
+        COLUMN(tally_row, INTEGER, version), COLUMN(tally_row, TEXT, measure),                     \
+        COLUMN(tally_row, TEXT, name)
 
 static const struct column tally_columns[] = {
-    FIELD(tally_row, INTEGER, span,     "span"),
+    COLUMN(tally_row, INTEGER, span),
     TALLY_KEY("start"),
-    FIELD(tally_row, INTEGER, amount,   "amount"),
-    FIELD(tally_row, INTEGER, revision, "revision"),
+    COLUMN(tally_row, INTEGER, amount),
+    COLUMN(tally_row, INTEGER, revision),
 };
 
 /* A sum of integers would fail at an overflow; this one is exact up to 2^53. */
 static const struct column sum_columns[] = {
     TALLY_KEY("start - start % $1"),
-    FIELD(tally_row, INTEGER, amount,   "sum(CAST(amount AS DOUBLE PRECISION))"),
+    COLUMN_AS(tally_row, INTEGER, amount, "sum(CAST(amount AS DOUBLE PRECISION))"),
 };
 
 static const struct column cursor_columns[] = {
-    FIELD(tally_cursor_row, INTEGER, id,       "id"),
-    FIELD(tally_cursor_row, INTEGER, position, "position"),
-    FIELD(tally_cursor_row, INTEGER, revision, "revision"),
+    COLUMN(tally_cursor_row, INTEGER, id),
+    COLUMN(tally_cursor_row, INTEGER, position),
+    COLUMN(tally_cursor_row, INTEGER, revision),
 };
 
 /* One column of the first earlier event of the same handoff that `rest` selects. Most events are
@@ -42,30 +38,28 @@ static const struct column cursor_columns[] = {
 #define OPENING "AND sequence = 1 AND kind = 'open'"
 
 static const struct column event_columns[] = {
-    FIELD(tally_event, INTEGER, position, "position"),
-    FIELD(tally_event, TEXT, kind, "kind"),
-    FIELD(tally_event, TIME, at, "at"),
-    FIELD(tally_event, TEXT, receipts, "receipts"),
-    FIELD(tally_event, TEXT, previous,
-          EARLIER("'stale', 'recheck', 'decision'", "receipts", "ORDER BY sequence DESC")),
-    FIELD(tally_event, TEXT, admission,
-          EARLIER("'admission', 'finish'", "receipts",
-                  "AND kind = 'admission' ORDER BY sequence DESC")),
-    FIELD(tally_event, TEXT, opening, EARLIER(EVIDENCE, "receipts", OPENING)),
-    FIELD(tally_event, TIME, opened_at, EARLIER(EVIDENCE, "at", OPENING)),
-    FIELD(tally_event, TIME, first_evidence_at,
-          EARLIER(EVIDENCE ", 'admission'", "at", "AND kind IN (" EVIDENCE ") ORDER BY sequence")),
+    COLUMN(tally_event, INTEGER, position),
+    COLUMN(tally_event, TEXT, kind),
+    COLUMN(tally_event, TIME, at),
+    COLUMN(tally_event, TEXT, receipts),
+    COLUMN_AS(tally_event, TEXT, previous,
+              EARLIER("'stale', 'recheck', 'decision'", "receipts", "ORDER BY sequence DESC")),
+    COLUMN_AS(tally_event, TEXT, admission,
+              EARLIER("'admission', 'finish'", "receipts",
+                      "AND kind = 'admission' ORDER BY sequence DESC")),
+    COLUMN_AS(tally_event, TEXT, opening, EARLIER(EVIDENCE, "receipts", OPENING)),
+    COLUMN_AS(tally_event, TIME, opened_at, EARLIER(EVIDENCE, "at", OPENING)),
+    COLUMN_AS(
+        tally_event, TIME, first_evidence_at,
+        EARLIER(EVIDENCE ", 'admission'", "at", "AND kind IN (" EVIDENCE ") ORDER BY sequence")),
 };
 
-const struct table tallies_table =
-    {"tallies", sizeof(struct tally_row), tally_columns, COUNT(tally_columns), 6, true};
+const struct table tallies_table = TABLE("tallies", tally_row, tally_columns, 6, true);
 const struct table tally_cursor_table =
-    {"tally_cursor", sizeof(struct tally_cursor_row), cursor_columns, COUNT(cursor_columns), 1, true};
-static const struct table sums_table =
-    {"tallies", sizeof(struct tally_row), sum_columns, COUNT(sum_columns), 5, false};
+    TABLE("tally_cursor", tally_cursor_row, cursor_columns, 1, true);
+static const struct table sums_table = TABLE("tallies", tally_row, sum_columns, 5, false);
 static const struct table tally_events_table =
-    {"events AS e", sizeof(struct tally_event), event_columns, COUNT(event_columns), 1, false};
-// clang-format on
+    TABLE("events AS e", tally_event, event_columns, 1, false);
 
 bool read_tally_events(struct reading in, int64_t after, int64_t limit, struct tally_event **events,
                        size_t *count)
