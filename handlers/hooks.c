@@ -1,7 +1,7 @@
 #include "base/json_print.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/hook_delivery.h"
+#include "handoffs/hook_arrival.h"
 
 /* It quotes nothing of the payload, since the sender's log of deliveries shows it. */
 static cJSON *outcome_view(struct arena *arena, const struct hook_delivery_row *row)
@@ -78,7 +78,7 @@ struct reply handle_hook_receive(struct request *req)
         return reply_problem(req, &err);
     }
     if (hook_sender_verify(req->arena, hook, &request, &message, &err) &&
-        hook_delivery_receive(&req->call, hook, &message, &received, &err))
+        hook_arrival_receive(&req->call, hook, &message, &received, &err))
         return reply_received(req, &received);
     struct reply reply = reply_problem(req, &err);
     reply.counter =

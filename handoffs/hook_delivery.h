@@ -1,9 +1,8 @@
-/* A webhook's delivery, from its arrival until it is settled. Each is taken once, and those of one
- * subject in the order of their arrival. */
+/* A webhook's delivery, from when it is stored until it is settled. Those of one subject queue, and
+ * are submitted in the order of their arrival. */
 #pragma once
 
 #include "handoffs/call.h"
-#include "handoffs/hook_senders.h"
 #include "store/hook_deliveries.h"
 
 enum hook_outcome {
@@ -17,17 +16,14 @@ enum hook_outcome {
 /* Their names, and then NULL. */
 extern const char *const hook_outcome_names[];
 
-struct hook_received {
-    const struct hook_delivery_row *row;
-    bool is_duplicate; /* `row` is of the first delivery, and nothing changes */
-};
+/* Gives `row`, which names a contract and a subject, that subject's next turn, and submits `work`
+ * (hook_apply()'s, or {subject, failure}) at once if nothing holds it up. It sets the outcome, and
+ * the caller adds the row to the change. It never waits for a probe, and fails only with the
+ * store. */
+MUST_USE bool hook_delivery_enqueue(struct call *call, struct hook_delivery_row *row,
+                                    const cJSON *work, struct error *err);
 
-/* It never waits for a probe, and fails only with the store. */
-MUST_USE bool hook_delivery_receive(struct call *call, const struct hook *hook,
-                                    const struct hook_message *message,
-                                    struct hook_received *received, struct error *err);
-
-/* The duty: takes a delivery that is first in its line, if it can be taken now. If that
+/* The duty: takes a delivery that is first in its queue, if it can be taken now. If that
  * uses up the call's arena, the delivery is refused, and the call goes on in another arena. */
 MUST_USE bool hook_delivery_resume(struct call *call, const char *id, struct error *err);
 
@@ -39,7 +35,18 @@ MUST_USE bool hook_delivery_require_none_waiting(const struct call *call,
                                                  const struct handoff_row *handoff,
                                                  struct error *err);
 
+/* `why` may be NULL. Any outcome but HOOK_WAITING settles the delivery, and drops its work. */
+void hook_delivery_set_outcome(const struct call *call, struct hook_delivery_row *row,
+                               enum hook_outcome outcome, const struct error *why);
+
 bool hook_delivery_is(const struct hook_delivery_row *row, enum hook_outcome outcome);
+
+/* Whether it was refused only because that state was admitted already, or newer work has passed. */
+bool hook_delivery_is_late(const struct hook_delivery_row *row);
+
+/* Whether two tries came to the same outcome, for the same kind of cause. */
+bool hook_delivery_is_unchanged(const struct hook_delivery_row *was,
+                                const struct hook_delivery_row *now);
 
 /* A line for the log that quotes nothing of the payload, or NULL if nobody needs to act. */
 const char *hook_delivery_complaint(struct arena *arena, const struct hook_delivery_row *row);
