@@ -1,8 +1,8 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/admission.h"
 #include "handoffs/delivered.h"
 #include "handoffs/finish.h"
+#include "handoffs/redemption.h"
 #include "handoffs/view.h"
 
 #include <string.h>
@@ -32,13 +32,12 @@ struct reply handle_admission_redeem(struct request *req)
     struct redeemed redeemed;
     struct error err;
 
-    if (!fields_read_body(req, fields, COUNT(fields), &err) ||
-        !admission_redeem(&req->call, &redemption, &redeemed, &err))
+    if (!fields_read_body(req, fields, COUNT(fields), &err))
         return reply_problem(req, &err);
-    req->handoff = redeemed.handoff->row->id;
-    if (!redeemed.delivery) /* a refusal whose change is kept */
-        return reply_error(req->arena, &err, req->call.details);
-    return reply_admission(req, &redeemed);
+    if (redemption_redeem(&req->call, &redemption, &redeemed, &err))
+        return reply_admission(req, &redeemed);
+    req->handoff = redeemed.handoff ? redeemed.handoff->row->id : NULL;
+    return reply_problem(req, &err);
 }
 
 struct reply handle_admission_show(struct request *req)
@@ -67,12 +66,10 @@ static bool check_rediscovery(const cJSON *cost, struct error *err)
                   (text_equal(amount->string, "tokens") || text_equal(amount->string, "seconds")) &&
                   json_is_number(amount) && amount->valuedouble >= 0 &&
                   amount->valuedouble <= most && strlen(amount->valuestring) <= LONGEST_AMOUNT;
-    if (is_good)
-        return true;
-    error_set(err, ERR_INVALID_REQUEST,
-              "\"rediscovery\" must have \"tokens\", \"seconds\" or both, each a number from 0");
-    error_point(err, "/rediscovery");
-    return false;
+    return is_good ||
+           error_refuse_at(
+               err, "/rediscovery",
+               "\"rediscovery\" must have \"tokens\", \"seconds\" or both, each a number from 0");
 }
 
 struct reply handle_admission_finish(struct request *req)
@@ -100,7 +97,8 @@ struct reply handle_admission_finish(struct request *req)
 struct reply handle_admission_renew(struct request *req)
 {
     struct error err;
-    return reply_result(
-        req, fields_read_nothing(req, &err) ? finish_later(&req->call, req->path[0], &err) : NULL,
-        &err);
+
+    if (!fields_read_nothing(req, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, finish_renew_lease(&req->call, req->path[0], &err), &err);
 }

@@ -2,7 +2,7 @@
 
 #include "base/percent.h"
 #include "handlers/resources.h"
-#include "handoffs/admission.h"
+#include "handoffs/redemption.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -108,14 +108,13 @@ struct reply handle_forward_auth(struct request *req)
     struct redeemed redeemed;
     struct error err;
 
-    if (!read_redemption(req, &redemption, &err) ||
-        !admission_redeem(&req->call, &redemption, &redeemed, &err)) {
-        if (!req->call.keeps_change)
-            req->call.change.count = 0;
+    if (!read_redemption(req, &redemption, &err))
         return forward_auth_refusal(req->arena, &err);
-    }
-    req->handoff = redeemed.handoff->row->id;
-    if (!redeemed.delivery) /* a refusal whose change is kept */
-        return forward_auth_refusal(req->arena, &err);
-    return let_pass(req->arena, redeemed.handoff);
+    bool is_admitted = redemption_redeem(&req->call, &redemption, &redeemed, &err);
+    req->handoff = redeemed.handoff ? redeemed.handoff->row->id : NULL;
+    if (is_admitted)
+        return let_pass(req->arena, redeemed.handoff);
+    if (!req->call.keeps_change)
+        req->call.change.count = 0;
+    return forward_auth_refusal(req->arena, &err);
 }

@@ -1,6 +1,6 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/admission.h"
+#include "handoffs/redemption.h"
 #include "handoffs/signer.h"
 
 struct reply handle_token_introspect(struct request *req)
@@ -11,7 +11,7 @@ struct reply handle_token_introspect(struct request *req)
 
     if (!fields_read_body(req, fields, COUNT(fields), &err))
         return reply_problem(req, &err);
-    return reply_result(req, admission_introspect(&req->call, token, &err), &err);
+    return reply_result(req, redemption_introspect(&req->call, token, &err), &err);
 }
 
 struct reply handle_token_keys(struct request *req)

@@ -1,169 +1,168 @@
 #include "handoffs/admission.h"
 
 #include "base/json_print.h"
-#include "base/percent.h"
-#include "handoffs/recheck.h"
-#include "handoffs/signer.h"
-#include "handoffs/timekeeper.h"
+#include "contracts/delivery.h"
+#include "handoffs/catalog.h"
+#include "handoffs/delivered.h"
+#include "handoffs/hook_delivery.h"
+#include "handoffs/leases.h"
+#include "handoffs/ranks.h"
+#include "handoffs/second_look.h"
 #include "handoffs/token.h"
+#include "handoffs/view.h"
+#include "store/admission_parts.h"
+#include "system/random.h"
 
-static struct handoff *handoff_of_token(const struct call *call, const struct claims *claims,
-                                        struct error *err)
+/* It names conditions and no values: the successor may not see what was not delivered. */
+static const char *name_failing(struct arena *arena, const struct judgement *judgement,
+                                bool of_ready, cJSON *ids)
 {
-    struct handoff *handoff = handoff_load(call, claims->handoff, err);
+    struct text names = {.arena = arena};
 
-    if (!handoff && err->code == ERR_NOT_FOUND)
-        error_set(err, ERR_TOKEN_VOID, "this store has no record of the token's handoff");
-    return handoff;
+    for (size_t i = 0; i < judgement->count; i++) {
+        const struct condition *condition = judgement->rulings[i].condition;
+        if (!ruling_blocks(&judgement->rulings[i]) || (condition->stage == STAGE_READY) != of_ready)
+            continue;
+        text_printf(&names, "%s\"%s\"", names.size ? ", " : "", condition->id);
+        json_append(arena, ids, json_string(arena, condition->id));
+    }
+    return names.size ? text_string(&names) : NULL;
 }
 
-static bool require_unspent(const struct call *call, const struct claims *claims, struct error *err)
-{
-    struct admission_row *admission;
-
-    return read_admission_of_token(call_reading(call, err), claims->id, &admission) &&
-           (!admission || FAIL(err, ERR_TOKEN_SPENT,
-                               "this token was redeemed at %s by \"%s\", and admits only once",
-                               instant_format(call->arena, admission->at), admission->key_name));
-}
-
-/* ERR_TOKEN_SPENT, ERR_TOKEN_VOID */
-static bool require_outstanding(const struct call *call, const struct handoff *handoff,
-                                const struct claims *claims, struct error *err)
-{
-    if (state_answer(handoff->state, ON_REDEEM) == TO_ADMITTED &&
-        text_equal(handoff->row->token_id, claims->id) &&
-        text_equal(handoff->row->state_digest, claims->state_digest))
-        return true;
-    if (!require_unspent(call, claims, err))
-        return false;
-    if (!handoff_require_evidence(call, handoff->row, err))
-        return FAIL(err, ERR_TOKEN_VOID, "this token is void: %s", err->message);
-    return FAIL(err, ERR_TOKEN_VOID,
-                "the handoff has moved on since this token was issued, and is now %s%s",
-                state_rule(handoff->state)->name,
-                handoff->state == STATE_CLEARED ? " with another token" : "");
-}
-
-/* Parts are decoded one by one when they are read, so that %26 never makes a new one. */
-static const cJSON *expected_subject(struct arena *arena, const struct contract *contract,
-                                     const struct redemption *redemption)
-{
-    if (!redemption->subject_is_encoded || contract->subject_part_count > 0)
-        return redemption->subject;
-    const char *text =
-        percent_decode_string(arena, bytes_of(json_text(redemption->subject)), false);
-    return text ? json_string(arena, text) : json_null(arena);
-}
-
-static bool require_expected(const struct call *call, const struct handoff *handoff,
-                             const struct redemption *redemption, struct error *err)
+static bool refuse_as_stale(struct call *call, struct handoff *handoff,
+                            const struct second_look *look, struct error *err)
 {
     struct arena *arena = call->arena;
-    const cJSON *expected = expected_subject(arena, handoff->contract, redemption);
-    struct subject subject;
+    cJSON *ids = json_array(arena);
+    const char *failing = name_failing(arena, &look->evaluation.last, false, ids);
 
-    if (redemption->contract && !text_equal(redemption->contract, handoff->row->contract))
-        return FAIL(err, ERR_TOKEN_MISMATCH, "the token is for the contract \"%s\", not %s",
-                    handoff->row->contract, json_quote(arena, redemption->contract));
-    if (expected && !(subject_read(arena, handoff->contract, expected, &subject, err) &&
-                      text_equal(subject.text, handoff->subject.text)))
-        return FAIL(err, ERR_TOKEN_MISMATCH, "the token is for the subject %s, not %s",
-                    json_quote(arena, handoff->subject.text), json_excerpt(arena, expected, 200));
-    return true;
+    second_look_record(call, handoff, look, "stale");
+    call_add_detail(call, "handoff", json_string(arena, handoff->row->id));
+    call_add_detail(call, "conditions", ids);
+    call_add_detail(call, "drift",
+                    second_look_drift(arena, handoff, look->drift,
+                                      handoff_evidence_is_visible(&call->caller, handoff)));
+    return FAIL(
+        err, ERR_STALE, "the token is void and the handoff goes back to \"%s\", because %s%s",
+        handoff->row->from,
+        failing ? "these conditions fail now: " : "the state is not the one that was checked",
+        failing ? failing : "");
 }
 
-/* Another replica may have signed it with a key that is new to this one. If this one cannot get the
- * key in force, it is in no position to call a token invalid. */
-static bool verify(const struct call *call, const char *token, struct claims *claims,
-                   struct error *err)
+static bool require_ready(struct call *call, const struct judgement *judgement, struct error *err)
 {
-    return token_verify(call->arena, call->gate->keyring, token, claims, err) ||
-           (store_is_shared(call->gate->store) && signer_current(call, err) &&
-            token_verify(call->arena, call->gate->keyring, token, claims, err));
-}
+    cJSON *ids = json_array(call->arena);
+    const char *failing = name_failing(call->arena, judgement, true, ids);
 
-/* A token that was spent stays so after its time: whoever lost the reply must learn that. */
-static bool verify_unexpired(const struct call *call, const char *token, struct claims *claims,
-                             struct error *err)
-{
-    struct admission_row *admission;
-
-    if (!verify(call, token, claims, err))
-        return false;
-    if (!token_has_expired(claims->expires_at, call->now))
+    if (judgement_passes(judgement, STAGE_READY))
         return true;
-    if (!read_admission_of_token(call_reading(call, err), claims->id, &admission))
-        return false;
-    return admission ||
-           FAIL(err, ERR_TOKEN_EXPIRED,
-                "the token expired at %s; submitting the evidence again gives a new one",
-                instant_format(call->arena, claims->expires_at));
+    if (!failing)
+        return FAIL(err, ERR_COULD_NOT_CHECK,
+                    "a `ready` condition could not be checked; the token is still good");
+    call_add_detail(call, "conditions", ids);
+    return FAIL(err, ERR_NOT_READY,
+                "the token is still good, but these `ready` conditions fail: %s", failing);
 }
 
-static bool redeem(struct call *call, const struct redemption *redemption, struct claims *claims,
-                   struct redeemed *redeemed, struct error *err)
+static struct admission_row *new_admission(const struct call *call, const struct handoff *handoff)
 {
-    if (!verify_unexpired(call, redemption->token, claims, err) ||
-        !caller_require_role(&call->caller, claims->audience, "redeeming this token", err))
-        return false;
-    struct handoff *handoff = handoff_of_token(call, claims, err);
-    if (!handoff || !require_expected(call, handoff, redemption, err) ||
-        !require_outstanding(call, handoff, claims, err))
-        return false;
-    if (entrance_admit(call, handoff, BY_TOKEN, redeemed, err))
-        return true;
-    /* The holder may be this token's own admission, made since the handoff was read. */
-    if (err->code == ERR_RESOURCE_BUSY && !require_unspent(call, claims, err))
-        call->details = NULL;
-    return false;
-}
+    const struct handoff_row *row = handoff->row;
+    struct admission_row *admission = arena_alloc(call->arena, sizeof *admission);
 
-bool admission_redeem(struct call *call, const struct redemption *redemption,
-                      struct redeemed *redeemed, struct error *err)
-{
-    struct claims claims;
-
-    if (redeem(call, redemption, &claims, redeemed, err))
-        return true;
-    if (err->code == ERR_TOKEN_EXPIRED)
-        timekeeper_record_lapse(call, recheck_expiry, claims.handoff, err);
-    return false;
-}
-
-/* NULL if the store could not say. */
-static const char *token_status(const struct call *call, const char *token, struct claims *claims,
-                                struct error *err)
-{
-    static const char *const statuses[ERROR_CODE_COUNT] = {
-        [ERR_INVALID_TOKEN] = "invalid",
-        [ERR_TOKEN_EXPIRED] = "expired",
-        [ERR_TOKEN_SPENT] = "spent",
-        [ERR_TOKEN_VOID] = "void",
+    *admission = (struct admission_row){
+        .id = random_id(call->arena, call->now),
+        .token_id = row->token_id,
+        .handoff = row->id,
+        .contract = row->contract,
+        .subject = row->subject,
+        .round = row->round,
+        .check_event = row->check_event,
+        .version = row->version,
+        .contract_digest = row->contract_digest,
+        .state_digest = row->state_digest,
+        .key_id = call->caller.key_id,
+        .key_name = call->caller.name,
+        .at = call->now,
+        .compatibility_receipt = row->check_receipt,
+        .repair_receipt =
+            json_text(pointer_get(call->arena, handoff->findings, "/repair_receipt/receipt")),
     };
-
-    if (!verify_unexpired(call, token, claims, err))
-        return statuses[err->code];
-    const struct handoff *handoff = handoff_of_token(call, claims, err);
-    return handoff && require_outstanding(call, handoff, claims, err) ? "active"
-                                                                      : statuses[err->code];
+    return admission;
 }
 
-cJSON *admission_introspect(struct call *call, const char *token, struct error *err)
+static void record_admission(struct call *call, struct handoff *handoff,
+                             const struct second_look *look, const struct lease *lease)
 {
     struct arena *arena = call->arena;
-    struct claims claims;
-    const char *status = token_status(call, token, &claims, err);
-    if (!status)
-        return NULL;
+    struct admission_row *admission = new_admission(call, handoff);
 
-    cJSON *view = json_object(arena);
-    json_set_bool(arena, view, "active", text_equal(status, "active"));
-    json_set_string(arena, view, "status", status);
-    if (!text_equal(status, "invalid"))
-        JSON_EACH (claim, token_claims_view(arena, &claims))
-            json_set(arena, view, claim->string, json_share(arena, claim));
-    return view;
+    admission->facts = json_print(
+        arena, delivery_facts(arena, handoff->contract, look->evaluation.facts), JSON_COMPACT);
+    admission->drift = json_print(arena, look->drift, JSON_COMPACT);
+    handoff->admission = admission;
+    handoff->row->admission = admission->id;
+    handoff_set_state(handoff, STATE_ADMITTED);
+
+    lease_grant(call, lease, admission);
+
+    struct event event = event_begin(call, handoff, "admission");
+    cJSON *receipt = second_look_receipt(&event, look, "admission");
+    json_set_string(arena, receipt, "token_id", admission->token_id);
+    json_set_string(arena, receipt, "admission", admission->id);
+    json_set_string(arena, receipt, "compatibility_receipt", admission->compatibility_receipt);
+    json_set_string(arena, receipt, "repair_receipt", admission->repair_receipt);
+    if (admission->lease_expires_at.ms)
+        view_add_lease(arena, receipt, admission);
+    if (admission->resources)
+        json_set(arena, receipt, "resources", json_share(arena, handoff->resources));
+    admission->receipt = event_seal(&event, receipt);
+    event_end(&event);
+    change_insert_admission(&call->change, admission);
+    lease_save(call, lease);
+    call_tell_inbox(call, handoff->row->to); /* the next who waits may find more */
+}
+
+static void keep_end_of_token(struct call *call, struct handoff *handoff, struct redeemed *redeemed)
+{
+    call->keeps_change = true;
+    redeemed->handoff = handoff;
+}
+
+bool admission_grant(struct call *call, struct handoff *handoff, enum admission_way way,
+                     struct redeemed *redeemed, struct error *err)
+{
+    struct second_look look;
+    struct lease lease;
+    bool is_superseded;
+
+    *redeemed = (struct redeemed){0};
+    if (!ranks_supersede_if_behind(call, handoff, &is_superseded, err))
+        return false;
+    if (is_superseded) {
+        keep_end_of_token(call, handoff, redeemed);
+        return FAIL(err, ERR_TOKEN_VOID,
+                    "newer work has cleared for the same resource, so this handoff is superseded");
+    }
+    if (!hook_delivery_require_none_waiting(call, handoff->row, err))
+        return false;
+    /* The resources are read before the look, so that a writer who came and went meanwhile makes
+     * the change conflict. */
+    if (!lease_plan(call, handoff, way == BY_CLAIM, &lease, err) ||
+        !handoff_load_story(call, handoff, err) ||
+        !second_look_take(call, handoff, LOOK_TO_REDEEM, &look, err))
+        return false;
+    if (token_has_expired(handoff->row->token_expires_at, call->now))
+        return FAIL(err, ERR_TOKEN_EXPIRED, "the token expired while the state was being checked");
+    if (look.freshness == FRESHNESS_STALE) {
+        keep_end_of_token(call, handoff, redeemed);
+        return refuse_as_stale(call, handoff, &look, err);
+    }
+    if (!require_ready(call, &look.evaluation.last, err))
+        return false;
+    record_admission(call, handoff, &look, &lease);
+    redeemed->delivery = delivered_view(call, handoff, handoff->admission, &look.left, err);
+    redeemed->handoff = redeemed->delivery ? handoff : NULL;
+    return redeemed->delivery != NULL;
 }
 
 struct handoff *admission_load(const struct call *call, const char *id,
@@ -174,5 +173,24 @@ struct handoff *admission_load(const struct call *call, const char *id,
     if (*admission)
         return handoff_load(call, (*admission)->handoff, err);
     error_set(err, ERR_NOT_FOUND, "no admission has the id %s", json_quote(call->arena, id));
+    return NULL;
+}
+
+const struct contract *admission_contract(const struct call *call,
+                                          const struct admission_row *admission, struct error *err)
+{
+    return catalog_get(call, admission->contract, admission->version, admission->contract_digest,
+                       err);
+}
+
+const cJSON *admission_evidence(const struct call *call, const struct admission_row *admission,
+                                struct event_row **attempt, struct error *err)
+{
+    if (!read_event(call_reading(call, err), admission->handoff, admission->check_event, attempt))
+        return NULL;
+    if (*attempt)
+        return handoff_stored_evidence(call, *attempt, true, err);
+    error_set(err, ERR_STORE_UNAVAILABLE, "the store is damaged: admission %s has no attempt",
+              admission->id);
     return NULL;
 }

@@ -3,7 +3,6 @@
 #include "contracts/delivery.h"
 #include "handoffs/admission.h"
 #include "handoffs/blobs.h"
-#include "handoffs/catalog.h"
 #include "handoffs/second_look.h"
 #include "handoffs/view.h"
 
@@ -40,7 +39,7 @@ cJSON *delivered_view(const struct call *call, const struct handoff *handoff,
     return view;
 }
 
-/* With the version that was admitted: a decision may have moved the handoff to another since. */
+/* With the version that was admitted in place of its own. */
 static const struct handoff *load_visible(const struct call *call, const char *id,
                                           struct admission_row **admission, struct error *err)
 {
@@ -48,8 +47,7 @@ static const struct handoff *load_visible(const struct call *call, const char *i
 
     if (!handoff)
         return NULL;
-    handoff->contract = catalog_get(call, (*admission)->contract, (*admission)->version,
-                                    (*admission)->contract_digest, err);
+    handoff->contract = admission_contract(call, *admission, err);
     bool is_visible = handoff->contract && (caller_has_role(&call->caller, handoff->contract->to) ||
                                             caller_require_right(&call->caller, RIGHT_READ, err));
     return is_visible && handoff_require_evidence(call, handoff->row, err) ? handoff : NULL;
@@ -62,13 +60,11 @@ cJSON *delivered_show(const struct call *call, const char *id, struct error *err
     struct event_row *event;
     struct inheritance left = {0};
 
-    /* Not its upstream, which may be erased while this admission is at work. */
-    if (!handoff ||
-        !read_event(call_reading(call, err), admission->handoff, admission->check_event, &event))
+    if (!handoff)
         return NULL;
-    left.evidence = event ? handoff_stored_evidence(call, event, true, err)
-                          : stored_json(call->arena, NULL, err);
-    if (!event || !left.evidence || !blobs_list(call->arena, event, true, &left.artifacts, err))
+    /* Not its upstream, which may be erased while this admission is at work. */
+    left.evidence = admission_evidence(call, admission, &event, err);
+    if (!left.evidence || !blobs_list(call->arena, event, true, &left.artifacts, err))
         return NULL;
     return delivered_view(call, handoff, admission, &left, err);
 }

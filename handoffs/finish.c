@@ -160,9 +160,9 @@ struct handoff *finish_admission(struct call *call, const struct finish *finish,
     if (!handoff)
         return NULL;
     if (finish->outcome == FINISH_UNUSABLE && !finish->reason) {
-        error_set(err, ERR_INVALID_REQUEST,
-                  "\"unusable\" needs a \"reason\", which the predecessor gets as its feedback");
-        error_point(err, "/reason");
+        error_refuse_at(
+            err, "/reason",
+            "\"unusable\" needs a \"reason\", which the predecessor gets as its feedback");
         return NULL;
     }
     if (!admission->outcome)
@@ -179,7 +179,7 @@ struct handoff *finish_admission(struct call *call, const struct finish *finish,
     return handoff;
 }
 
-cJSON *finish_later(struct call *call, const char *id, struct error *err)
+cJSON *finish_renew_lease(struct call *call, const char *id, struct error *err)
 {
     struct admission_row *admission;
     const struct handoff *handoff = load_own(call, id, &admission, err);

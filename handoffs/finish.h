@@ -31,7 +31,7 @@ MUST_USE struct handoff *finish_admission(struct call *call, const struct finish
                                           struct error *err);
 
 /* Gives the lease its full time again: {id, fence, lease_expires_at}. It fails in the same ways. */
-MUST_USE cJSON *finish_later(struct call *call, const char *id, struct error *err);
+MUST_USE cJSON *finish_renew_lease(struct call *call, const char *id, struct error *err);
 
 /* Ends the admission if its lease has run out. */
 MUST_USE bool finish_if_abandoned(struct call *call, const char *id, struct error *err);

@@ -50,7 +50,7 @@ cJSON *inbox_list(const struct call *call, const char *role, const struct inquir
     return inspection_page(call, &filter, page, item_view, err);
 }
 
-/* True also if the handoff must wait. A failed try leaves nothing in the change. */
+/* True also if the handoff must wait, which leaves nothing in the change, or has lost its token. */
 static bool try_candidate(struct call *call, struct handoff_row *row, struct redeemed *redeemed,
                           struct error *err)
 {
@@ -59,8 +59,12 @@ static bool try_candidate(struct call *call, struct handoff_row *row, struct red
 
     if (!handoff || handoff->state != STATE_CLEARED)
         return handoff != NULL;
-    if (entrance_admit(call, handoff, BY_CLAIM, redeemed, err))
+    if (admission_grant(call, handoff, BY_CLAIM, redeemed, err))
         return true;
+    if (call->keeps_change) {
+        call->keeps_change = false; /* the claim goes on, and may yet fail as a whole */
+        return true;
+    }
     call->change.count = steps;
     return err->code == ERR_RESOURCE_BUSY || err->code == ERR_NOT_READY ||
            err->code == ERR_COULD_NOT_CHECK || err->code == ERR_TOKEN_EXPIRED ||

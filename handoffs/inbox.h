@@ -1,7 +1,7 @@
 /* A role's inbox: what is cleared for it, open for it, returned to it or awaiting it. */
 #pragma once
 
-#include "handoffs/entrance.h"
+#include "handoffs/admission.h"
 #include "handoffs/inspection.h"
 
 /* Oldest first, for a caller with the role or the right to read. Only the first gets tokens. The

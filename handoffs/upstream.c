@@ -43,8 +43,7 @@ static bool require_not_replaced(const struct call *call, const struct admission
 static bool add_link(struct call *call, const struct handoff *handoff,
                      const struct admission_row *admission, cJSON *links, struct error *err)
 {
-    const struct contract *admitted =
-        catalog_get(call, admission->contract, admission->version, admission->contract_digest, err);
+    const struct contract *admitted = admission_contract(call, admission, err);
 
     if (!admitted || !require_sound(call, admission, err) ||
         !require_not_replaced(call, admission, err))
@@ -171,13 +170,10 @@ bool upstream_find(struct call *call, const struct handoff *handoff, const cJSON
     const struct contract *contract = handoff->contract;
 
     *upstream = (struct upstream){0};
-    if (json_count(listed) > (contract->upstream_count ? MOST_LISTED : 0)) {
-        error_set(err, ERR_INVALID_REQUEST, "%s",
-                  contract->upstream_count ? "\"upstream\" lists at most 200 handoffs"
-                                           : "this contract has no upstream");
-        error_point(err, "/upstream");
-        return false;
-    }
+    if (json_count(listed) > 0 && contract->upstream_count == 0)
+        return error_refuse_at(err, "/upstream", "this contract has no upstream");
+    if (json_count(listed) > MOST_LISTED)
+        return error_refuse_at(err, "/upstream", "\"upstream\" lists at most 200 handoffs");
     if (contract->upstream_count == 0)
         return true;
 
@@ -209,16 +205,13 @@ static cJSON *load_link(const struct call *call, const struct handoff *above,
                         const struct admission_row *admission, cJSON *further, struct error *err)
 {
     struct arena *arena = call->arena;
-    const struct contract *contract =
-        catalog_get(call, admission->contract, admission->version, admission->contract_digest, err);
+    const struct contract *contract = admission_contract(call, admission, err);
     struct event_row *event;
 
-    if (!contract || !require_evidence(call, above->row, err) ||
-        !read_event(call_reading(call, err), admission->handoff, admission->check_event, &event))
+    if (!contract || !require_evidence(call, above->row, err))
         return NULL;
-    const cJSON *evidence =
-        event ? handoff_stored_evidence(call, event, true, err) : stored_json(arena, NULL, err);
-    const cJSON *links = event && evidence ? stored_list(arena, event->upstream, err) : NULL;
+    const cJSON *evidence = admission_evidence(call, admission, &event, err);
+    const cJSON *links = evidence ? stored_list(arena, event->upstream, err) : NULL;
     if (!links)
         return NULL;
     JSON_EACH (link, links)
