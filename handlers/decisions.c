@@ -23,19 +23,19 @@ struct reply handle_decision_make(struct request *req)
         field_guard(field_value("revision", &revision)),
         field_optional(field_text("condition", &decision.condition)),
     };
-    struct decided decided;
     struct error err;
 
     if (!fields_read_body(req, fields, COUNT(fields), &err) ||
         !read_revision(revision, &decision.revision, &err))
         return reply_problem(req, &err);
     decision.kind = kind;
-    if (!decisions_make(&req->call, &decision, &decided, &err))
+    struct handoff *handoff = decisions_make(&req->call, &decision, &err);
+    if (!handoff) {
+        req->handoff = req->call.keeps_change ? decision.handoff : NULL;
         return reply_problem(req, &err);
-    req->handoff = decided.handoff->row->id;
-    if (decided.is_refused) /* a refusal whose change is kept */
-        return reply_error(req->arena, &err, req->call.details);
-    return reply_result(req, view_for_caller(&req->call, decided.handoff, &err), &err);
+    }
+    req->handoff = handoff->row->id;
+    return reply_result(req, view_for_caller(&req->call, handoff, &err), &err);
 }
 
 struct reply handle_decision_list(struct request *req)

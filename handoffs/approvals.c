@@ -1,33 +1,32 @@
-/* Approvals and waivers. Each is bound to the state that the person saw, and is followed by a full
- * check. Declared in sitting.h. */
+#include "handoffs/approvals.h"
+
 #include "contracts/feedback.h"
 #include "handoffs/findings.h"
 #include "handoffs/passage.h"
 #include "handoffs/second_look.h"
-#include "handoffs/sitting.h"
 
 #include <inttypes.h>
 
-static bool require_second_person(const struct sitting *sitting, struct error *err)
+static bool require_second_person(const struct deciding *deciding, struct error *err)
 {
-    const struct caller *caller = &sitting->call->caller;
-    const char *role = sitting->handoff->contract->approvers;
+    const struct caller *caller = &deciding->call->caller;
+    const char *role = deciding->handoff->contract->approvers;
 
-    if (handoff_has_submitter(sitting->handoff, caller->key_id))
+    if (handoff_has_submitter(deciding->handoff, caller->key_id))
         return FAIL(err, ERR_FORBIDDEN,
                     "the key \"%s\" submitted this state, so another must decide on it",
                     caller->name);
     return !role || caller_require_role(caller, role, "deciding on this handoff", err);
 }
 
-static cJSON *add_signature(const struct sitting *sitting, cJSON *list)
+static cJSON *add_signature(const struct deciding *deciding, cJSON *list)
 {
-    struct arena *arena = sitting->call->arena;
+    struct arena *arena = deciding->call->arena;
     cJSON *entry = json_append(arena, list, json_object(arena));
 
-    json_set_string(arena, entry, "by", sitting->call->caller.name);
-    json_set_string(arena, entry, "key_id", sitting->call->caller.key_id);
-    json_set(arena, entry, "at", time_view(arena, sitting->call->now));
+    json_set_string(arena, entry, "by", deciding->call->caller.name);
+    json_set_string(arena, entry, "key_id", deciding->call->caller.key_id);
+    json_set(arena, entry, "at", time_view(arena, deciding->call->now));
     return entry;
 }
 
@@ -39,26 +38,25 @@ static bool is_listed(const cJSON *list, const char *field, const char *value)
     return false;
 }
 
-static bool refuse_as_changed(const struct sitting *sitting, const struct second_look *look,
+static bool refuse_as_changed(const struct deciding *deciding, const struct second_look *look,
                               struct error *err)
 {
     /* The decision is dropped; what the look found is kept. */
-    sitting->handoff->approvals = sitting->handoff->waivers = NULL;
-    second_look_record(sitting->call, sitting->handoff, look, "recheck");
-    sitting->decided->is_refused = true;
-    error_set(
+    deciding->handoff->approvals = deciding->handoff->waivers = NULL;
+    second_look_record(deciding->call, deciding->handoff, look, "recheck");
+    deciding->call->keeps_change = true;
+    return FAIL(
         err, ERR_STATE_CHANGED,
         "the live state is no longer the one that was checked, so the decision was not taken");
-    return true;
 }
 
 /* Otherwise a waiver of something that holds would undo another person's `return`. */
-static bool require_effect(const struct sitting *sitting, const struct judgement *judgement,
+static bool require_effect(const struct deciding *deciding, const struct judgement *judgement,
                            struct error *err)
 {
-    const char *id = sitting->decision->condition;
+    const char *id = deciding->decision->condition;
 
-    for (size_t i = 0; id && sitting->handoff->state != STATE_CLEARED && i < judgement->count; i++)
+    for (size_t i = 0; id && deciding->handoff->state != STATE_CLEARED && i < judgement->count; i++)
         if (text_equal(judgement->rulings[i].condition->id, id) &&
             judgement->rulings[i].result != RESULT_WAIVED)
             return FAIL(err, ERR_WRONG_STATE, "the condition \"%s\" does not block this handoff",
@@ -67,22 +65,22 @@ static bool require_effect(const struct sitting *sitting, const struct judgement
 }
 
 /* The full check that follows. Its receipt is the one that a token then names. */
-static bool check_and_move(const struct sitting *sitting, const cJSON *extra, struct error *err)
+static bool check_and_move(const struct deciding *deciding, const cJSON *extra, struct error *err)
 {
-    struct call *call = sitting->call;
-    struct handoff *handoff = sitting->handoff;
+    struct call *call = deciding->call;
+    struct handoff *handoff = deciding->handoff;
     struct second_look look;
     struct passage passage;
 
     if (!second_look_take(call, handoff, LOOK_TO_RECHECK, &look, err))
         return false;
     if (!text_equal(look.evaluation.state_digest, handoff->row->state_digest))
-        return refuse_as_changed(sitting, &look, err);
-    if (!require_effect(sitting, &look.evaluation.last, err) ||
+        return refuse_as_changed(deciding, &look, err);
+    if (!require_effect(deciding, &look.evaluation.last, err) ||
         !passage_plan(call, handoff, &look.evaluation, &passage, err))
         return false;
 
-    struct event event = sitting_begin_event(sitting, extra);
+    struct event event = decision_event_begin(deciding, extra);
     /* A waiver that is not enough leaves the handoff with whoever had it. */
     bool moves =
         look.evaluation.verdict == VERDICT_PASS || state_answer(handoff->state, ON_STALE) != NO;
@@ -100,23 +98,23 @@ static bool check_and_move(const struct sitting *sitting, const cJSON *extra, st
     return true;
 }
 
-bool sitting_approve(const struct sitting *sitting, struct error *err)
+bool approvals_approve(struct deciding *deciding, struct error *err)
 {
-    struct handoff *handoff = sitting->handoff;
+    struct handoff *handoff = deciding->handoff;
 
-    if (!require_second_person(sitting, err))
+    if (!require_second_person(deciding, err))
         return false;
-    if (is_listed(handoff->approvals, "key_id", sitting->call->caller.key_id))
+    if (is_listed(handoff->approvals, "key_id", deciding->call->caller.key_id))
         return true;
-    add_signature(sitting, handoff->approvals);
-    return check_and_move(sitting, NULL, err);
+    add_signature(deciding, handoff->approvals);
+    return check_and_move(deciding, NULL, err);
 }
 
-bool sitting_waive(const struct sitting *sitting, struct error *err)
+bool approvals_waive(struct deciding *deciding, struct error *err)
 {
-    struct arena *arena = sitting->call->arena;
-    struct handoff *handoff = sitting->handoff;
-    const char *id = sitting->decision->condition;
+    struct arena *arena = deciding->call->arena;
+    struct handoff *handoff = deciding->handoff;
+    const char *id = deciding->decision->condition;
     const struct condition *condition = id ? contract_condition(handoff->contract, id) : NULL;
 
     if (!condition)
@@ -127,7 +125,7 @@ bool sitting_waive(const struct sitting *sitting, struct error *err)
         return FAIL(err, ERR_FORBIDDEN,
                     "the condition \"%s\" is not waivable in version %" PRId64 " of the contract",
                     id, handoff->row->version);
-    if (!require_second_person(sitting, err))
+    if (!require_second_person(deciding, err))
         return false;
     /* Otherwise a waiver of anything would give a spent state a new token. */
     if (handoff->row->admission)
@@ -135,9 +133,9 @@ bool sitting_waive(const struct sitting *sitting, struct error *err)
                     "this attempt was admitted already; requeue or return the handoff");
     if (is_listed(handoff->waivers, "condition", id))
         return true;
-    json_set_string(arena, add_signature(sitting, handoff->waivers), "condition", id);
+    json_set_string(arena, add_signature(deciding, handoff->waivers), "condition", id);
 
     cJSON *extra = json_object(arena);
     json_set_string(arena, extra, "condition", id);
-    return check_and_move(sitting, extra, err);
+    return check_and_move(deciding, extra, err);
 }

@@ -1,13 +1,15 @@
 #include "handoffs/decisions.h"
 
 #include "contracts/feedback.h"
+#include "handoffs/approvals.h"
 #include "handoffs/attempt.h"
 #include "handoffs/catalog.h"
+#include "handoffs/decision_event.h"
 #include "handoffs/findings.h"
 #include "handoffs/finish.h"
 #include "handoffs/history.h"
 #include "handoffs/rounds.h"
-#include "handoffs/sitting.h"
+#include "handoffs/second_look.h"
 #include "handoffs/view.h"
 
 enum {
@@ -24,13 +26,13 @@ static void lift_limits(struct handoff *handoff)
 }
 
 /* What the conditions found stays in the feedback, behind the person's words. */
-static bool send_back(const struct sitting *sitting, struct error *err)
+static bool send_back(struct deciding *deciding, struct error *err)
 {
-    struct arena *arena = sitting->call->arena;
-    struct handoff *handoff = sitting->handoff;
+    struct arena *arena = deciding->call->arena;
+    struct handoff *handoff = deciding->handoff;
     struct feedback feedback = {.failures = json_array(arena)};
 
-    if (!handoff_load_story(sitting->call, handoff, err))
+    if (!handoff_load_story(deciding->call, handoff, err))
         return false;
     struct text text = {.arena = arena};
     JSON_EACH (failure, pointer_get(arena, handoff->notice, "/next/failures")) {
@@ -45,50 +47,53 @@ static bool send_back(const struct sitting *sitting, struct error *err)
     lift_limits(handoff);
     handoff->approvals = handoff->waivers = NULL;
     handoff_set_state(handoff, handoff->row->attempt > 0 ? STATE_REJECTED : STATE_OPEN);
-    sitting_record(sitting, NULL,
-                   findings_of_feedback(arena, feedback, sitting_words(sitting, "Returned")));
+    decision_event_record(
+        deciding, NULL,
+        findings_of_feedback(arena, feedback, decision_event_notice(deciding, "Returned")));
     return true;
 }
 
-static bool require_evidence(const struct handoff *handoff, struct error *err)
+static bool require_attempt(const struct handoff *handoff, struct error *err)
 {
     return handoff->row->check_event > 0 ||
            FAIL(err, ERR_WRONG_STATE,
                 "this handoff has had no attempt, so there is nothing to check again");
 }
 
-static bool requeue(const struct sitting *sitting, struct error *err)
+static bool requeue(struct deciding *deciding, struct error *err)
 {
-    struct handoff *handoff = sitting->handoff;
+    struct handoff *handoff = deciding->handoff;
 
-    if (!require_evidence(handoff, err))
+    if (!require_attempt(handoff, err))
         return false;
     lift_limits(handoff);
-    sitting_record(sitting, NULL, NULL);
-    return attempt_repeat(sitting->call, handoff, handoff, handoff->row->check_event, err);
+    decision_event_record(deciding, NULL, NULL);
+    return attempt_repeat(deciding->call, handoff, handoff, handoff->row->check_event, err);
 }
 
 void decisions_cancel(struct call *call, struct handoff *handoff, const char *reason)
 {
-    const struct sitting sitting = {call, handoff,
-                                    &(struct decision){.kind = ON_CANCEL, .reason = reason}, NULL};
+    const struct deciding deciding = {call, handoff,
+                                      &(struct decision){.kind = ON_CANCEL, .reason = reason}};
 
     handoff_set_state(handoff, STATE_CANCELLED);
-    sitting_record(&sitting, NULL,
-                   findings_of_notice(call->arena, sitting_words(&sitting, "Cancelled"), NULL));
+    decision_event_record(
+        &deciding, NULL,
+        findings_of_notice(call->arena, decision_event_notice(&deciding, "Cancelled"), NULL));
 }
 
-static bool cancel(const struct sitting *sitting, struct error *err)
+static bool cancel(struct deciding *deciding, struct error *err)
 {
-    struct handoff *handoff = sitting->handoff;
-    const struct finish finish = {.outcome = FINISH_CANCELLED, .reason = sitting->decision->reason};
+    struct handoff *handoff = deciding->handoff;
+    const struct finish finish = {.outcome = FINISH_CANCELLED,
+                                  .reason = deciding->decision->reason};
 
     if (state_answer(handoff->state, ON_END) == BY_OUTCOME &&
-        (!handoff_load_story(sitting->call, handoff, err) ||
+        (!handoff_load_story(deciding->call, handoff, err) ||
          (handoff->admission &&
-          !finish_record(sitting->call, handoff, handoff->admission, &finish, err))))
+          !finish_record(deciding->call, handoff, handoff->admission, &finish, err))))
         return false;
-    decisions_cancel(sitting->call, handoff, sitting->decision->reason);
+    decisions_cancel(deciding->call, handoff, deciding->decision->reason);
     return true;
 }
 
@@ -112,13 +117,13 @@ static bool require_fit(struct arena *arena, const struct handoff *handoff,
     return true;
 }
 
-static bool roll_back(const struct sitting *sitting, struct error *err)
+static bool roll_back(struct deciding *deciding, struct error *err)
 {
-    struct call *call = sitting->call;
-    const struct handoff *earlier = sitting->handoff;
+    struct call *call = deciding->call;
+    const struct handoff *earlier = deciding->handoff;
     struct rounds rounds;
 
-    if (!require_evidence(earlier, err) ||
+    if (!require_attempt(earlier, err) ||
         !rounds_find(call, earlier->row->contract, earlier->subject.value, &rounds, err))
         return false;
     rounds.contract = catalog_current(call, rounds.current, err);
@@ -127,7 +132,7 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
         return false;
     if (rounds.is_undecided)
         event_record_move(call, rounds.latest, "superseded", STATE_SUPERSEDED,
-                          sitting_words(sitting, "Rolled back"));
+                          decision_event_notice(deciding, "Rolled back"));
     struct handoff *fresh = rounds_begin(call, &rounds, earlier->params, err);
     if (!fresh || !ranks_lift(call, fresh, earlier, err))
         return false;
@@ -138,21 +143,21 @@ static bool roll_back(const struct sitting *sitting, struct error *err)
     fresh->row->submitters = earlier->row->submitters;
     cJSON *extra = json_object(call->arena);
     json_set_string(call->arena, extra, "source", earlier->row->id);
-    sitting_record(&(struct sitting){call, fresh, sitting->decision, NULL}, extra, NULL);
-    sitting->decided->handoff = fresh;
+    deciding->handoff = fresh;
+    decision_event_record(deciding, extra, NULL);
     return attempt_repeat(call, fresh, earlier, earlier->row->check_event, err);
 }
 
-static bool repin(const struct sitting *sitting, struct error *err)
+static bool repin(struct deciding *deciding, struct error *err)
 {
-    struct call *call = sitting->call;
-    struct handoff *handoff = sitting->handoff;
+    struct call *call = deciding->call;
+    struct handoff *handoff = deciding->handoff;
     struct handoff_row *row = handoff->row;
-    const struct contract_row *current = caller_require_right(&call->caller, RIGHT_ADMIN, err)
-                                             ? catalog_find(call, row->contract, err)
-                                             : NULL;
-    const struct contract *contract = current ? catalog_current(call, current, err) : NULL;
 
+    if (!caller_require_right(&call->caller, RIGHT_ADMIN, err))
+        return false;
+    const struct contract_row *current = catalog_find(call, row->contract, err);
+    const struct contract *contract = current ? catalog_current(call, current, err) : NULL;
     if (!contract || current->version == row->version)
         return contract != NULL;
     if (!require_fit(call->arena, handoff, contract, &handoff->subject, err))
@@ -171,13 +176,13 @@ static bool repin(const struct sitting *sitting, struct error *err)
     bool checks = state_answer(handoff->state, ON_REPIN) == BY_CHECK && row->check_event > 0;
     if (handoff->state == STATE_OPEN)
         handoff_set_state(handoff, STATE_OPEN); /* its inbox may be another role's now */
-    sitting_record(sitting, NULL, NULL);
+    decision_event_record(deciding, NULL, NULL);
     return !checks || attempt_repeat(call, handoff, handoff, row->check_event, err);
 }
 
-static bool require_seen_state(const struct sitting *sitting, struct error *err)
+static bool require_seen_state(const struct deciding *deciding, struct error *err)
 {
-    const struct decision *decision = sitting->decision;
+    const struct decision *decision = deciding->decision;
 
     if (decision->condition && decision->kind != ON_WAIVE)
         return error_refuse_at(err, "/condition", "only \"waive\" takes a \"condition\"");
@@ -186,58 +191,61 @@ static bool require_seen_state(const struct sitting *sitting, struct error *err)
             err, "/state_digest",
             "\"state_digest\" is missing: give that of the state that you looked at");
     return !decision->state_digest ||
-           text_equal(decision->state_digest, sitting->handoff->row->state_digest) ||
+           text_equal(decision->state_digest, deciding->handoff->row->state_digest) ||
            FAIL(err, ERR_STATE_CHANGED,
                 "the handoff's state has changed since you looked at it; look again before you "
                 "decide");
 }
 
-static bool require_seen_revision(const struct sitting *sitting, struct error *err)
+static bool require_seen_revision(const struct deciding *deciding, struct error *err)
 {
-    const struct decision *decision = sitting->decision;
+    const struct decision *decision = deciding->decision;
 
     if (!decision->revision)
         return true;
     if (decision->kind == ON_ROLLBACK) /* the others update the row, which guards it */
-        change_guard(&sitting->call->change, &handoffs_table, sitting->handoff->row);
-    return view_revision(sitting->handoff) == decision->revision ||
+        change_guard(&deciding->call->change, &handoffs_table, deciding->handoff->row);
+    return view_revision(deciding->handoff) == decision->revision ||
            FAIL(err, ERR_STATE_CHANGED,
                 "the handoff has moved on since you looked at it, and is %s; look again before you "
                 "decide",
-                state_rule(sitting->handoff->state)->name);
+                state_rule(deciding->handoff->state)->name);
 }
 
-bool decisions_make(struct call *call, const struct decision *decision, struct decided *decided,
-                    struct error *err)
+static bool require_possible(const struct deciding *deciding, struct error *err)
 {
-    static bool (*const carry_out[])(const struct sitting *, struct error *) = {
-        [ON_APPROVE] = sitting_approve,
-        [ON_WAIVE] = sitting_waive,
+    const struct handoff *handoff = deciding->handoff;
+    const enum happening kind = deciding->decision->kind;
+
+    if (kind != ON_CANCEL && !handoff_require_evidence(deciding->call, handoff->row, err))
+        return false;
+    return state_answer(handoff->state, kind) != NO ||
+           FAIL(err, ERR_WRONG_STATE, "a handoff that is %s does not take the decision \"%s\"",
+                state_rule(handoff->state)->name, decision_names[kind]);
+}
+
+struct handoff *decisions_make(struct call *call, const struct decision *decision,
+                               struct error *err)
+{
+    static bool (*const carry_out[])(struct deciding *, struct error *) = {
+        [ON_APPROVE] = approvals_approve,
+        [ON_WAIVE] = approvals_waive,
         [ON_RETURN] = send_back,
         [ON_REQUEUE] = requeue,
         [ON_CANCEL] = cancel,
         [ON_ROLLBACK] = roll_back,
         [ON_REPIN] = repin,
     };
-    const struct sitting sitting = {call, handoff_load(call, decision->handoff, err), decision,
-                                    decided};
+    struct handoff *handoff = handoff_load(call, decision->handoff, err);
+    struct deciding deciding = {call, handoff, decision};
 
-    *decided = (struct decided){.handoff = sitting.handoff};
-    if (!sitting.handoff || !require_seen_state(&sitting, err) ||
-        !require_seen_revision(&sitting, err))
-        return false;
-    if (decision->kind != ON_CANCEL && !handoff_require_evidence(call, sitting.handoff->row, err))
-        return false;
-    if (state_answer(sitting.handoff->state, decision->kind) == NO)
-        return FAIL(err, ERR_WRONG_STATE, "a handoff that is %s does not take the decision \"%s\"",
-                    state_rule(sitting.handoff->state)->name, decision_names[decision->kind]);
-    if (carry_out[decision->kind](&sitting, err))
-        return true;
-    if (err->code == ERR_COULD_NOT_CHECK &&
-        !handoff_evidence_is_visible(&call->caller, sitting.handoff))
-        error_set(err, ERR_COULD_NOT_CHECK,
-                  "a live fact could not be observed; nothing has changed, so try again");
-    return false;
+    if (!handoff || !require_seen_state(&deciding, err) || !require_seen_revision(&deciding, err) ||
+        !require_possible(&deciding, err))
+        return NULL;
+    if (carry_out[decision->kind](&deciding, err))
+        return deciding.handoff;
+    second_look_withhold_cause(call, handoff, err);
+    return NULL;
 }
 
 static cJSON *decision_view(const struct call *call, const struct handoff *handoff,

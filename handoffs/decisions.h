@@ -15,18 +15,14 @@ struct decision {
     const char *condition;    /* for `waive` */
 };
 
-struct decided {
-    struct handoff *handoff; /* after a rollback, the new round */
-    bool is_refused; /* the check that followed found another state: `err` says so, and the change
-                        returns the handoff */
-};
-
-/* The caller has the right to approve.
+/* The caller has the right to approve. Returns the handoff; after a rollback, the new round.
  *
- * ERR_NOT_FOUND, ERR_INVALID_REQUEST, ERR_FORBIDDEN, ERR_WRONG_ROLE, ERR_WRONG_STATE,
- * ERR_STATE_CHANGED, ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK */
-MUST_USE bool decisions_make(struct call *call, const struct decision *decision,
-                             struct decided *decided, struct error *err);
+ * ERR_STATE_CHANGED  if it was the check that followed that found another state, the call keeps its
+ *                    change, which records that
+ * ERR_NOT_FOUND, ERR_INVALID_REQUEST, ERR_FORBIDDEN, ERR_WRONG_ROLE, ERR_WRONG_STATE, ERR_ERASED,
+ * ERR_UPSTREAM_MISSING, ERR_COULD_NOT_CHECK */
+MUST_USE struct handoff *decisions_make(struct call *call, const struct decision *decision,
+                                        struct error *err);
 
 /* Ends an undecided handoff, as the decision `cancel` does. */
 void decisions_cancel(struct call *call, struct handoff *handoff, const char *reason);

@@ -14,6 +14,14 @@ const char *freshness_name(enum freshness freshness)
     return names[freshness];
 }
 
+void second_look_withhold_cause(const struct call *call, const struct handoff *handoff,
+                                struct error *err)
+{
+    if (err->code == ERR_COULD_NOT_CHECK && !handoff_evidence_is_visible(&call->caller, handoff))
+        error_set(err, ERR_COULD_NOT_CHECK,
+                  "a live fact could not be observed; nothing has changed, so try again");
+}
+
 bool second_look_take(struct call *call, const struct handoff *handoff, enum look_purpose purpose,
                       struct second_look *look, struct error *err)
 {
@@ -31,11 +39,11 @@ bool second_look_take(struct call *call, const struct handoff *handoff, enum loo
     evaluation_waive(call->arena, &look->evaluation, handoff->waivers);
     timekeeper_catch_up(call);
     if (evaluation->verdict == VERDICT_UNKNOWN ||
-        (evaluation->doubt && json_count(handoff->waivers) > 0))
-        return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
-                    handoff_evidence_is_visible(&call->caller, handoff)
-                        ? evaluation->doubt
-                        : "a live fact could not be observed; nothing has changed, so try again");
+        (evaluation->doubt && json_count(handoff->waivers) > 0)) {
+        error_set(err, ERR_COULD_NOT_CHECK, "%s", evaluation->doubt);
+        second_look_withhold_cause(call, handoff, err);
+        return false;
+    }
 
     look->drift = drift_list(call->arena, handoff->contract, json_get(look->left.record, "facts"),
                              evaluation->facts);

@@ -29,6 +29,11 @@ MUST_USE bool second_look_take(struct call *call, const struct handoff *handoff,
                                enum look_purpose purpose, struct second_look *look,
                                struct error *err);
 
+/* Why a fact could not be observed may quote the evidence. So this rewords ERR_COULD_NOT_CHECK for
+ * a caller who may not see that, and leaves any other error alone. */
+void second_look_withhold_cause(const struct call *call, const struct handoff *handoff,
+                                struct error *err);
+
 /* A receipt of that kind with what the look found. The facts are stored beside it. */
 NEVER_NULL cJSON *second_look_receipt(struct event *event, const struct second_look *look,
                                       const char *kind);
