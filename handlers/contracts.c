@@ -1,5 +1,6 @@
 #include "handlers/body.h"
 #include "handlers/fields.h"
+#include "handlers/paging.h"
 #include "handlers/resources.h"
 #include "handoffs/publication.h"
 #include "handoffs/reconcile.h"
@@ -56,12 +57,7 @@ struct reply handle_contract_show(struct request *req)
 
 struct reply handle_contract_versions(struct request *req)
 {
-    struct page page;
-    struct error err;
-
-    if (!fields_read_page(req, &page, &err))
-        return reply_problem(req, &err);
-    return reply_result(req, publication_list_versions(&req->call, req->path[0], page, &err), &err);
+    return paging_reply(req, publication_list_versions);
 }
 
 struct reply handle_contract_version(struct request *req)
@@ -96,12 +92,12 @@ struct reply handle_contract_replay(struct request *req)
     cJSON *warnings;
     struct error err;
 
-    const struct contract *draft =
-        fields_read_page(req, &page, &err)
-            ? read_contract_body(req, CONTRACT_TO_REPLAY, &warnings, &err)
-            : NULL;
-    return reply_result(
-        req, draft ? replay_page(&req->call, req->path[0], draft, page, &err) : NULL, &err);
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    const struct contract *draft = read_contract_body(req, CONTRACT_TO_REPLAY, &warnings, &err);
+    if (!draft)
+        return reply_problem(req, &err);
+    return reply_result(req, replay_page(&req->call, req->path[0], draft, page, &err), &err);
 }
 
 struct reply handle_contract_retire(struct request *req)
@@ -123,9 +119,7 @@ struct reply handle_contract_reconcile(struct request *req)
     };
     struct error err;
 
-    return reply_result(req,
-                        fields_read_body(req, fields, COUNT(fields), &err)
-                            ? reconcile(&req->call, &asked, &err)
-                            : NULL,
-                        &err);
+    if (!fields_read_body(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    return reply_result(req, reconcile(&req->call, &asked, &err), &err);
 }

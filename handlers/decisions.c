@@ -1,5 +1,6 @@
 #include "handoffs/decisions.h"
 #include "handlers/fields.h"
+#include "handlers/paging.h"
 #include "handlers/resources.h"
 #include "handoffs/view.h"
 
@@ -40,10 +41,5 @@ struct reply handle_decision_make(struct request *req)
 
 struct reply handle_decision_list(struct request *req)
 {
-    struct page page;
-    struct error err;
-
-    if (!fields_read_page(req, &page, &err))
-        return reply_problem(req, &err);
-    return reply_result(req, decisions_list(&req->call, req->path[0], page, &err), &err);
+    return paging_reply(req, decisions_list);
 }

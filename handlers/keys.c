@@ -13,9 +13,9 @@ struct reply handle_key_create(struct request *req)
     const char *secret = api_keys_new_secret(req->arena);
     struct error err;
 
-    cJSON *view = fields_read_body(req, fields, COUNT(fields), &err)
-                      ? api_keys_add(&req->call, &order, secret, &err)
-                      : NULL;
+    if (!fields_read_body(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    cJSON *view = api_keys_add(&req->call, &order, secret, &err);
     if (!view)
         return reply_problem(req, &err);
     json_set_string(req->arena, view, "key", secret);

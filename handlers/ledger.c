@@ -8,17 +8,19 @@ struct reply handle_ledger_list(struct request *req)
 {
     struct page page;
     struct error err;
-    bool is_read = fields_read_page(req, &page, &err);
 
-    return reply_result(req, is_read ? ledger_list(&req->call, page, &err) : NULL, &err);
+    if (!fields_read_page(req, &page, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, ledger_list(&req->call, page, &err), &err);
 }
 
 struct reply handle_ledger_seal(struct request *req)
 {
     struct error err;
-    bool is_read = fields_read_nothing(req, &err);
 
-    return reply_result(req, is_read ? ledger_seal(&req->call, &err) : NULL, &err);
+    if (!fields_read_nothing(req, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, ledger_seal(&req->call, &err), &err);
 }
 
 struct reply handle_signing_key_rotate(struct request *req)

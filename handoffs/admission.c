@@ -39,9 +39,7 @@ static bool refuse_as_stale(struct call *call, struct handoff *handoff,
     second_look_record(call, handoff, look, "stale");
     call_add_detail(call, "handoff", json_string(arena, handoff->row->id));
     call_add_detail(call, "conditions", ids);
-    call_add_detail(call, "drift",
-                    second_look_drift(arena, handoff, look->drift,
-                                      handoff_evidence_is_visible(&call->caller, handoff)));
+    call_add_detail(call, "drift", second_look_drift(call, handoff, look->drift));
     return FAIL(
         err, ERR_STALE, "the token is void and the handoff goes back to \"%s\", because %s%s",
         handoff->row->from,

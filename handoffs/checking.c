@@ -44,6 +44,11 @@ bool checking_defer(struct call *call, struct handoff *handoff, const struct inh
     return true;
 }
 
+enum state checking_state_after_refusal(const struct handoff_row *row)
+{
+    return row->attempt > 0 || row->opened_round == row->round ? STATE_REJECTED : STATE_CANCELLED;
+}
+
 /* Nobody is there to hear the refusal, so the handoff keeps it. */
 static bool record_refusal(struct call *call, const struct handoff_row *as_read, struct error *err)
 {
@@ -62,10 +67,7 @@ static bool record_refusal(struct call *call, const struct handoff_row *as_read,
     if (!handoff)
         return false;
     if (is_final)
-        event_record_move(call, handoff, "refused",
-                          row->attempt > 0 || row->opened_round == row->round ? STATE_REJECTED
-                                                                              : STATE_CANCELLED,
-                          notice);
+        event_record_move(call, handoff, "refused", checking_state_after_refusal(row), notice);
     else if (row->notice_event <= row->pending_event) /* a long outage adds one receipt */
         event_record_move(
             call, handoff, "deferred", STATE_CHECKING,

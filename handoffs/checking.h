@@ -11,3 +11,7 @@ MUST_USE bool checking_defer(struct call *call, struct handoff *handoff,
 /* Checks what the handoff was sent, in its sender's name. With no verdict it stays as it is, and
  * says why. */
 MUST_USE bool checking_resume(struct call *call, const char *id, struct error *err);
+
+/* Where a handoff goes when what it was sent can never be checked: back to its predecessor, unless
+ * that submission is all that the round ever had. */
+enum state checking_state_after_refusal(const struct handoff_row *row);

@@ -31,9 +31,7 @@ cJSON *delivered_view(const struct call *call, const struct handoff *handoff,
 
     json_set_string(arena, view, "freshness",
                     freshness_name(json_count(drift) > 0 ? FRESHNESS_DRIFTED : FRESHNESS_FRESH));
-    json_set(arena, view, "drift",
-             second_look_drift(arena, handoff, drift,
-                               handoff_evidence_is_visible(&call->caller, handoff)));
+    json_set(arena, view, "drift", second_look_drift(call, handoff, drift));
     json_set_string(arena, view, "state_digest", admission->state_digest);
     view_add_admission(arena, view, admission);
     return view;

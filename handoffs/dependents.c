@@ -38,10 +38,8 @@ static bool add_below(struct walk *walk, const char *id, struct error *err)
         return false;
     for (size_t i = 0; i < count; i++) {
         const char *const *kept = (const char *const *)tsearch(ids[i], &walk->seen, compare_ids);
-        if (!kept) {
-            error_no_memory(err);
-            return false;
-        }
+        if (!kept)
+            return FAIL_NO_MEMORY(err);
         if (*kept == ids[i] && !text_equal(ids[i], walk->start->id))
             *ARENA_PUSH(walk->call->arena, walk->found->items, walk->found->count) = ids[i];
     }

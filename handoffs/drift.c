@@ -1,5 +1,6 @@
 #include "handoffs/drift.h"
 
+#include "contracts/delivery.h"
 #include "contracts/facts/fact.h"
 
 cJSON *drift_list(struct arena *arena, const struct contract *contract, const cJSON *was,
@@ -22,4 +23,22 @@ cJSON *drift_list(struct arena *arena, const struct contract *contract, const cJ
         json_set(arena, item, "now", json_share(arena, fresh));
     }
     return list;
+}
+
+cJSON *drift_without_values(struct arena *arena, const cJSON *drift,
+                            const struct contract *delivering)
+{
+    cJSON *shown = json_array(arena);
+
+    JSON_EACH (item, drift) {
+        bool is_delivered =
+            delivering && delivery_has_fact(delivering, json_text(json_get(item, "fact")));
+        cJSON *view = json_append(arena, shown, json_object(arena));
+        JSON_EACH (member, item) {
+            bool is_value = text_equal(member->string, "was") || text_equal(member->string, "now");
+            json_set(arena, view, member->string,
+                     json_share(arena, is_value && !is_delivered ? NULL : member));
+        }
+    }
+    return shown;
 }

@@ -8,3 +8,8 @@
  * could not be observed, and is not listed. */
 NEVER_NULL cJSON *drift_list(struct arena *arena, const struct contract *contract, const cJSON *was,
                              const cJSON *now);
+
+/* A copy of such a list with null for `was` and `now`, except of the facts that `delivering`
+ * delivers. With NULL for that contract, no value is left. */
+NEVER_NULL cJSON *drift_without_values(struct arena *arena, const cJSON *drift,
+                                       const struct contract *delivering);

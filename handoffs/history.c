@@ -1,6 +1,5 @@
 #include "handoffs/history.h"
 
-#include "contracts/delivery.h"
 #include "handoffs/catalog.h"
 #include "handoffs/drift.h"
 #include "handoffs/findings.h"
@@ -8,7 +7,7 @@
 
 #include <inttypes.h>
 
-static void take(struct arena *arena, cJSON *view, const cJSON *source, const char *name)
+static void copy_member(struct arena *arena, cJSON *view, const cJSON *source, const char *name)
 {
     json_set(arena, view, name, json_share(arena, json_get(source, name)));
 }
@@ -31,8 +30,8 @@ static cJSON *next_of_attempt(struct arena *arena, const cJSON *receipt, const c
     bool is_known = state_read(json_text(json_get(receipt, "state")), &state);
 
     json_set_string(arena, next, "action", is_known ? state_rule(state)->next_action : NULL);
-    take(arena, next, json_get(findings, "next"), "failures");
-    take(arena, next, json_get(findings, "next"), "feedback");
+    copy_member(arena, next, json_get(findings, "next"), "failures");
+    copy_member(arena, next, json_get(findings, "next"), "feedback");
     return next;
 }
 
@@ -47,14 +46,14 @@ static cJSON *attempt_view(const struct call *call, const struct handoff *handof
 
     cJSON *view = json_object(arena);
     json_set_int(arena, view, "attempt", event->attempt);
-    take(arena, view, receipt, "at");
-    take(arena, view, receipt, "by");
-    take(arena, view, receipt, "version");
-    take(arena, view, receipt, "state");
-    take(arena, view, receipt, "state_digest");
-    take(arena, view, findings, "exit_evidence");
-    take(arena, view, findings, "inherited_state_check");
-    take(arena, view, findings, "repair_receipt");
+    copy_member(arena, view, receipt, "at");
+    copy_member(arena, view, receipt, "by");
+    copy_member(arena, view, receipt, "version");
+    copy_member(arena, view, receipt, "state");
+    copy_member(arena, view, receipt, "state_digest");
+    copy_member(arena, view, findings, "exit_evidence");
+    copy_member(arena, view, findings, "inherited_state_check");
+    copy_member(arena, view, findings, "repair_receipt");
     json_set(arena, view, "next", next_of_attempt(arena, receipt, findings));
     if (handoff_evidence_is_visible(&call->caller, handoff))
         return view;
@@ -111,22 +110,6 @@ static const struct contract *contract_of(const struct call *call, const struct 
     return NULL;
 }
 
-/* A successor gets the values of delivered facts, and only of the attempt that it is offered. */
-static void withhold_values(const struct call *call, const struct handoff *handoff,
-                            const struct look_row *look, const struct contract *contract,
-                            cJSON *drift)
-{
-    bool is_offered =
-        look->attempt == handoff->row->attempt && caller_has_role(&call->caller, contract->to);
-
-    JSON_EACH (item, drift) {
-        if (is_offered && delivery_has_fact(contract, json_text(json_get(item, "fact"))))
-            continue;
-        json_set(call->arena, item, "was", json_null(call->arena));
-        json_set(call->arena, item, "now", json_null(call->arena));
-    }
-}
-
 static cJSON *drift_of_look(const struct call *call, const struct handoff *handoff,
                             const struct look_row *look, const cJSON *receipt, struct error *err)
 {
@@ -145,9 +128,13 @@ static cJSON *drift_of_look(const struct call *call, const struct handoff *hando
     if (!now)
         return NULL;
     cJSON *drift = drift_list(arena, contract, json_get(was, "facts"), json_get(now, "facts"));
-    if (!handoff_evidence_is_visible(&call->caller, handoff))
-        withhold_values(call, handoff, look, contract, drift);
-    return drift;
+    if (handoff_evidence_is_visible(&call->caller, handoff))
+        return drift;
+    /* A successor gets the values of delivered facts, and only of the attempt that it is offered.
+     */
+    bool is_offered =
+        look->attempt == handoff->row->attempt && caller_has_role(&call->caller, contract->to);
+    return drift_without_values(arena, drift, is_offered ? contract : NULL);
 }
 
 static cJSON *failures_of_look(const struct call *call, const struct handoff *handoff,
@@ -175,10 +162,10 @@ static cJSON *look_view(const struct call *call, const struct handoff *handoff,
 
     cJSON *view = json_object(arena);
     json_set_int(arena, view, "attempt", look->attempt);
-    take(arena, view, receipt, "at");
-    take(arena, view, receipt, "by");
-    take(arena, view, receipt, "kind");
-    take(arena, view, receipt, "freshness");
+    copy_member(arena, view, receipt, "at");
+    copy_member(arena, view, receipt, "by");
+    copy_member(arena, view, receipt, "kind");
+    copy_member(arena, view, receipt, "freshness");
     json_set(arena, view, "drift", drift);
     json_set(arena, view, "failures", failures);
     json_set(arena, view, "receipt", json_share(arena, json_get(receipt, "digest")));

@@ -4,7 +4,6 @@
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/landing.h"
-#include "handoffs/rounds.h"
 
 static void record(struct call *call, struct handoff *handoff, const char *notice)
 {
@@ -41,10 +40,10 @@ struct handoff *opening_open(struct call *call, const struct opening *opening, s
 {
     const cJSON *params = opening->params ? opening->params : json_object(call->arena);
     struct rounds rounds;
-    struct handoff *handoff = rounds_find(call, opening->contract, opening->subject, &rounds, err)
-                                  ? find_or_begin(call, &rounds, params, err)
-                                  : NULL;
 
+    if (!rounds_find(call, opening->contract, opening->subject, &rounds, err))
+        return NULL;
+    struct handoff *handoff = find_or_begin(call, &rounds, params, err);
     if (!handoff || !handoff->is_new)
         return handoff;
     struct landing landing =

@@ -37,7 +37,7 @@ static const struct backoff for_receiver = {SECOND, MINUTE};
 struct batch {
     struct call *call;
     const struct receiver *receiver;
-    struct receiver_row *standing;
+    struct receiver_row *receiver_row;
     struct http_client *client;
     struct change results;
 };
@@ -100,15 +100,15 @@ static bool post(const struct batch *batch, const struct notification_row *notif
 static void put_off(struct batch *batch, struct notification_row *notification,
                     int64_t retry_after_seconds, const char *cause)
 {
-    struct receiver_row *standing = batch->standing;
+    struct receiver_row *receiver_row = batch->receiver_row;
     struct instant now = clock_now();
     int64_t asked = retry_after_seconds < LONGEST_RETRY_AFTER / SECOND
                         ? retry_after_seconds * SECOND
                         : LONGEST_RETRY_AFTER;
-    int64_t pause = delay_after(for_receiver, ++standing->failures);
+    int64_t pause = delay_after(for_receiver, ++receiver_row->failures);
 
-    standing->failed_at = now;
-    standing->free_at.ms = now.ms + (asked > pause ? asked : pause);
+    receiver_row->failed_at = now;
+    receiver_row->free_at.ms = now.ms + (asked > pause ? asked : pause);
     notification->due_at.ms = now.ms + delay_after(for_notification, ++notification->tries);
     change_update(&batch->results, &notifications_table, notification);
     metrics_count(batch->call->gate->metrics, COUNTER_NOTIFICATION_FAILED);
@@ -130,27 +130,27 @@ static bool send_one(struct batch *batch, struct notification_row *notification)
             put_off(batch, notification, response.retry_after_seconds, why.message);
         return false;
     }
-    batch->standing->failures = 0;
+    batch->receiver_row->failures = 0;
     change_delete(&batch->results, &notifications_table, notification);
     metrics_count(gate->metrics, COUNTER_NOTIFICATION_DELIVERED);
     return true;
 }
 
-/* It conflicts if another process has had a turn since `standing` was read. */
+/* It conflicts if another process has had a turn since `receiver_row` was read. */
 static enum commit_result claim(struct batch *batch, struct error *err)
 {
     struct call *call = batch->call;
     struct change change = {.arena = call->arena};
-    bool is_known = batch->standing != NULL;
+    bool is_known = batch->receiver_row != NULL;
 
     if (!is_known)
-        batch->standing = arena_alloc(call->arena, sizeof *batch->standing);
-    batch->standing->id = batch->receiver->id;
-    batch->standing->free_at.ms = call->now.ms + CLAIM_TIME;
-    (is_known ? change_update : change_insert)(&change, &receivers_table, batch->standing);
+        batch->receiver_row = arena_alloc(call->arena, sizeof *batch->receiver_row);
+    batch->receiver_row->id = batch->receiver->id;
+    batch->receiver_row->free_at.ms = call->now.ms + CLAIM_TIME;
+    (is_known ? change_update : change_insert)(&change, &receivers_table, batch->receiver_row);
 
     enum commit_result result = store_commit_and_wait(call->gate->store, &change, err);
-    batch->standing->revision += is_known;
+    batch->receiver_row->revision += is_known;
     return result;
 }
 
@@ -162,11 +162,11 @@ static bool send_batch(struct batch *batch, struct notification_row *due, size_t
 
     if (claimed != COMMIT_DURABLE)
         return claimed == COMMIT_CONFLICT;
-    batch->standing->free_at.ms = 0;
+    batch->receiver_row->free_at.ms = 0;
     for (size_t i = 0; i < count; i++)
         if (!send_one(batch, &due[i]) || clock_steady_ms() >= end)
             break;
-    change_update(&batch->results, &receivers_table, batch->standing);
+    change_update(&batch->results, &receivers_table, batch->receiver_row);
     /* After a conflict the batch is sent again, which "at least once" allows. */
     return store_commit_and_wait(batch->call->gate->store, &batch->results, err) != COMMIT_FAILED;
 }
@@ -180,10 +180,10 @@ size_t outbox_list_receivers(const struct gate *gate, const char ***ids)
 }
 
 /* A rest that is longer than any can be, is from a clock that was ahead. */
-static bool is_resting(const struct receiver_row *standing, struct instant now)
+static bool is_resting(const struct receiver_row *receiver_row, struct instant now)
 {
-    return standing->free_at.ms > now.ms &&
-           standing->free_at.ms <= now.ms + (int64_t)2 * LONGEST_RETRY_AFTER;
+    return receiver_row->free_at.ms > now.ms &&
+           receiver_row->free_at.ms <= now.ms + (int64_t)2 * LONGEST_RETRY_AFTER;
 }
 
 bool outbox_deliver(struct call *call, const char *receiver_id, struct error *err)
@@ -198,9 +198,9 @@ bool outbox_deliver(struct call *call, const char *receiver_id, struct error *er
     size_t count;
 
     if (!call_require_lane(call, LANE_NOTIFY, err) ||
-        !read_receiver(in, receiver_id, &batch.standing))
+        !read_receiver(in, receiver_id, &batch.receiver_row))
         return false;
-    if (batch.standing && is_resting(batch.standing, call->now))
+    if (batch.receiver_row && is_resting(batch.receiver_row, call->now))
         return true;
     if (!read_due_notifications(in, receiver_id, call->now, BATCH_SIZE, &due, &count))
         return false;
@@ -214,14 +214,14 @@ bool outbox_deliver(struct call *call, const char *receiver_id, struct error *er
 static bool is_hopeless(const struct call *call, const struct notification_row *notification,
                         bool *answer, struct error *err)
 {
-    struct receiver_row *standing;
+    struct receiver_row *receiver_row;
 
     *answer = !subscriptions_receiver(call->gate->subscriptions, notification->receiver);
     if (*answer)
         return true;
-    if (!read_receiver(call_reading(call, err), notification->receiver, &standing))
+    if (!read_receiver(call_reading(call, err), notification->receiver, &receiver_row))
         return false;
-    *answer = standing && standing->failed_at.ms >= notification->created_at.ms + LIFETIME;
+    *answer = receiver_row && receiver_row->failed_at.ms >= notification->created_at.ms + LIFETIME;
     return true;
 }
 

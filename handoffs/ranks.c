@@ -13,6 +13,7 @@ enum {
     MOST_SUPERSEDED_AT_ONCE = 500
 };
 
+/* What parts a rank's value from its count of rollbacks. */
 enum {
     LIFT = '~'
 };

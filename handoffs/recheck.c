@@ -46,7 +46,7 @@ cJSON *recheck_for_caller(struct call *call, const char *id, struct error *err)
     json_set_string(arena, view, "handoff", handoff->row->id);
     json_set_string(arena, view, "state", state_rule(handoff->state)->name);
     json_set_string(arena, view, "freshness", freshness_name(look.freshness));
-    json_set(arena, view, "drift", second_look_drift(arena, handoff, look.drift, sees_all));
+    json_set(arena, view, "drift", second_look_drift(call, handoff, look.drift));
     json_set(arena, view, "failures", json_share(arena, sees_all ? failures : NULL));
     json_set(arena, view, "checked_at", time_view(arena, call->now));
     json_set_string(arena, view, "receipt", receipt);

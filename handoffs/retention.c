@@ -214,10 +214,8 @@ static bool run_batches(const struct call *call, bool (*work)(void *batch, struc
     while (is_well && batch.has_more && clock_steady_ms() < deadline &&
            !(is_stopping && *is_stopping)) {
         struct arena *arena = arena_new(BATCH_MEMORY);
-        if (!arena) {
-            error_no_memory(err);
-            return false;
-        }
+        if (!arena)
+            return FAIL_NO_MEMORY(err);
         batch.call = call_begin(call->gate, arena, call->lane, clock_now());
         batch.call.caller = call->caller;
         batch.has_more = false;

@@ -1,7 +1,6 @@
 #include "handoffs/second_look.h"
 
 #include "base/json_print.h"
-#include "contracts/delivery.h"
 #include "contracts/feedback.h"
 #include "handoffs/drift.h"
 #include "handoffs/findings.h"
@@ -101,20 +100,9 @@ const char *second_look_record(struct call *call, struct handoff *handoff,
     return digest;
 }
 
-cJSON *second_look_drift(struct arena *arena, const struct handoff *handoff, const cJSON *drift,
-                         bool sees_all)
+cJSON *second_look_drift(const struct call *call, const struct handoff *handoff, const cJSON *drift)
 {
-    cJSON *shown = json_array(arena);
-
-    JSON_EACH (item, drift) {
-        bool is_open =
-            sees_all || delivery_has_fact(handoff->contract, json_text(json_get(item, "fact")));
-        cJSON *view = json_append(arena, shown, json_object(arena));
-        JSON_EACH (member, item) {
-            bool is_value = text_equal(member->string, "was") || text_equal(member->string, "now");
-            json_set(arena, view, member->string,
-                     json_share(arena, is_value && !is_open ? NULL : member));
-        }
-    }
-    return shown;
+    return handoff_evidence_is_visible(&call->caller, handoff)
+               ? json_share(call->arena, drift)
+               : drift_without_values(call->arena, drift, handoff->contract);
 }

@@ -43,6 +43,6 @@ NEVER_NULL cJSON *second_look_receipt(struct event *event, const struct second_l
 const char *second_look_record(struct call *call, struct handoff *handoff,
                                const struct second_look *look, const char *kind);
 
-/* `drift` as a caller gets it: unless it `sees_all`, without the values of undelivered facts. */
-NEVER_NULL cJSON *second_look_drift(struct arena *arena, const struct handoff *handoff,
-                                    const cJSON *drift, bool sees_all);
+/* `drift` as the caller gets it: a successor has only the values of delivered facts. */
+NEVER_NULL cJSON *second_look_drift(const struct call *call, const struct handoff *handoff,
+                                    const cJSON *drift);

@@ -9,7 +9,7 @@ enum {
     MOST_MEMORY = 1 << 30,
 };
 
-struct leg {
+struct batch {
     struct ids handoffs;
     stage_function *stage;
     const void *context;
@@ -20,16 +20,16 @@ struct leg {
 
 static bool take_turns(void *context, struct error *err)
 {
-    struct leg *leg = context;
-    struct call *call = &leg->call;
-    struct stage_turn turn = {call, NULL, leg->context, json_object(call->arena), leg->after};
+    struct batch *batch = context;
+    struct call *call = &batch->call;
+    struct stage_turn turn = {call, NULL, batch->context, json_object(call->arena), batch->after};
 
-    for (size_t taken = 0; taken < leg->most && leg->index < leg->handoffs.count; taken++) {
-        turn.handoff = handoff_load(call, leg->handoffs.items[leg->index], err);
-        if (!turn.handoff || !leg->stage(&turn, err))
+    for (size_t taken = 0; taken < batch->most && batch->index < batch->handoffs.count; taken++) {
+        turn.handoff = handoff_load(call, batch->handoffs.items[batch->index], err);
+        if (!turn.handoff || !batch->stage(&turn, err))
             return false;
-        leg->after = turn.after;
-        leg->index += turn.after == 0;
+        batch->after = turn.after;
+        batch->index += turn.after == 0;
         if (turn.after || call->change.count >= ENOUGH_STEPS ||
             arena_size(call->arena) >= ENOUGH_MEMORY)
             break;
@@ -37,7 +37,8 @@ static bool take_turns(void *context, struct error *err)
     return true;
 }
 
-static enum commit_result commit_leg(const struct call *parent, struct leg *leg, struct error *err)
+static enum commit_result commit_batch(const struct call *parent, struct batch *batch,
+                                       struct error *err)
 {
     struct arena *arena = arena_new(MOST_MEMORY);
     enum commit_result result = COMMIT_FAILED;
@@ -46,11 +47,11 @@ static enum commit_result commit_leg(const struct call *parent, struct leg *leg,
         error_no_memory(err);
         return result;
     }
-    leg->call = call_begin(parent->gate, arena, parent->lane, clock_now());
-    leg->call.caller = parent->caller;
-    if (arena_run(arena, take_turns, leg, err))
-        result = leg->call.change.count
-                     ? store_commit_and_wait(parent->gate->store, &leg->call.change, err)
+    batch->call = call_begin(parent->gate, arena, parent->lane, clock_now());
+    batch->call.caller = parent->caller;
+    if (arena_run(arena, take_turns, batch, err))
+        result = batch->call.change.count
+                     ? store_commit_and_wait(parent->gate->store, &batch->call.change, err)
                      : COMMIT_DURABLE;
     arena_free(arena);
     return result;
@@ -59,11 +60,11 @@ static enum commit_result commit_leg(const struct call *parent, struct leg *leg,
 bool stages_run(struct call *call, struct ids handoffs, stage_function *stage, const void *context,
                 struct error *err)
 {
-    struct leg done = {handoffs, stage, context, .most = handoffs.count};
+    struct batch done = {handoffs, stage, context, .most = handoffs.count};
 
     for (int conflicts = 0; done.index < handoffs.count;) {
-        struct leg next = done;
-        enum commit_result result = commit_leg(call, &next, err);
+        struct batch next = done;
+        enum commit_result result = commit_batch(call, &next, err);
         if (result == COMMIT_DURABLE) {
             call->news |= next.call.news ? NEWS_FOR_ALL_INBOXES | NEWS_FOR_DUTIES : 0;
             done = next;

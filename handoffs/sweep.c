@@ -2,6 +2,8 @@
 
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
+#include "handoffs/checking.h"
+#include "handoffs/drift.h"
 #include "handoffs/event.h"
 #include "handoffs/findings.h"
 #include "handoffs/intake.h"
@@ -140,11 +142,7 @@ static bool redact_facts(struct arena *arena, struct admission_row *admission, s
 
     if (!drift)
         return false;
-    JSON_EACH (item, drift) {
-        json_set(arena, item, "was", json_null(arena));
-        json_set(arena, item, "now", json_null(arena));
-    }
-    admission->drift = json_print(arena, drift, JSON_COMPACT);
+    admission->drift = json_print(arena, drift_without_values(arena, drift, NULL), JSON_COMPACT);
     admission->facts = "{}";
     return true;
 }
@@ -246,8 +244,7 @@ static bool take_back_pass(struct stage_turn *turn, struct error *err)
     if (first_clean == INT64_MAX &&
         (intake_has_passed(handoff) || handoff->state == STATE_CHECKING))
         event_record_move(turn->call, handoff, EVENT_UPSTREAM_ERASED,
-                          row->attempt > 0 || row->opened_round == row->round ? STATE_REJECTED
-                                                                              : STATE_CANCELLED,
+                          checking_state_after_refusal(row),
                           "The evidence of a handoff upstream has been erased, so this one cannot "
                           "be checked. Submit it again on a new upstream handoff.");
     return true;

@@ -17,11 +17,11 @@ enum {
 static const int64_t highest_floor = 8000000000000000;
 
 // clang-format off
-static const struct doubt {
+static const struct unsure_state {
     enum state state;
     bool needs_evidence; /* it cannot get further unless someone sends some */
     const char *since;
-} doubts[] = {
+} unsure_states[] = {
     {STATE_CLEARED,           false, "Its token is void. It may have been redeemed"},
     {STATE_AWAITING_APPROVAL, false, "It may have been approved and admitted"},
     {STATE_CHECKING,          false, "The check that was under way is dropped, and its evidence must "
@@ -35,7 +35,7 @@ static const struct doubt {
 struct batch {
     const struct gate *gate;
     struct voiding *voiding;
-    const struct doubt *doubt;
+    const struct unsure_state *unsure;
     bool (*fill)(struct batch *batch, struct error *err);
     struct call call;
     size_t count;
@@ -97,10 +97,10 @@ static bool escalate(struct batch *batch, struct error *err)
     struct call *call = &batch->call;
     const char *notice = arena_printf(
         call->arena, "The store was restored from a backup of %s. %s since; find out first.",
-        instant_format(call->arena, batch->voiding->backup_at), batch->doubt->since);
+        instant_format(call->arena, batch->voiding->backup_at), batch->unsure->since);
     struct handoff_row *rows;
 
-    if (!read_some_handoffs(call_reading(call, err), state_rule(batch->doubt->state)->name, BATCH,
+    if (!read_some_handoffs(call_reading(call, err), state_rule(batch->unsure->state)->name, BATCH,
                             &rows, &batch->count))
         return false;
     for (size_t i = 0; i < batch->count; i++) {
@@ -125,10 +125,8 @@ static bool run_batches(struct batch batch, struct error *err)
 {
     do {
         struct arena *arena = arena_new(BATCH_MEMORY);
-        if (!arena) {
-            error_no_memory(err);
-            return false;
-        }
+        if (!arena)
+            return FAIL_NO_MEMORY(err);
         batch.call = call_begin(batch.gate, arena, LANE_WORK, batch.voiding->now);
         batch.call.caller = (struct caller){.name = "restore"};
         const bool succeeded = arena_run(arena, fill_and_commit, &batch, err);
@@ -150,17 +148,15 @@ bool voiding_run(struct arena *arena, struct store *store, struct voiding *voidi
     struct gate gate = {.store = store, .metrics = metrics_new(arena)};
 
     gate.catalog = catalog_new(CATALOG_MEMORY);
-    if (!gate.catalog) {
-        error_no_memory(err);
-        return false;
-    }
+    if (!gate.catalog)
+        return FAIL_NO_MEMORY(err);
     arena_defer(arena, free_catalog, gate.catalog);
     if (!run_batches((struct batch){&gate, voiding, .fill = raise_fences}, err) ||
         !run_batches((struct batch){&gate, voiding, .fill = end_leases}, err))
         return false;
-    for (size_t i = 0; i < COUNT(doubts); i++)
-        if ((voiding->escalates_all || !doubts[i].needs_evidence) &&
-            !run_batches((struct batch){&gate, voiding, &doubts[i], .fill = escalate}, err))
+    for (size_t i = 0; i < COUNT(unsure_states); i++)
+        if ((voiding->escalates_all || !unsure_states[i].needs_evidence) &&
+            !run_batches((struct batch){&gate, voiding, &unsure_states[i], .fill = escalate}, err))
             return false;
     return true;
 }
