@@ -209,7 +209,9 @@ paths:
       operationId: replayContract
       tags: [Contracts]
       summary: Judge stored attempts by a draft
-      description: Takes `read`. Each attempt is judged at its stored time, by its stored facts. Nothing is changed.
+      description: |
+        Takes `read`. Each attempt is judged at its stored time, by its stored facts.
+        Nothing is stored, so `Idempotency-Key` is ignored.
       parameters:
         - $ref: "#/components/parameters/Name"
         - $ref: "#/components/parameters/Limit"
@@ -385,16 +387,13 @@ paths:
       operationId: preflightHandoff
       tags: [Handoffs]
       summary: Check evidence without submitting it
-      description: Takes the `from` role. It gives no token, uses no attempt, and only plans repairs to a workspace.
+      description: |
+        Takes the `from` role. It gives no token, uses no attempt, and only plans repairs to a workspace.
+        Nothing is stored, so `Idempotency-Key` is ignored.
       requestBody: {$ref: "#/components/requestBodies/Submission"}
       responses:
         "200":
-          description: A submission would be cleared.
-          content:
-            application/json:
-              schema: {$ref: "#/components/schemas/Preflight"}
-        "202":
-          description: A submission would await approval.
+          description: A submission would pass. `state` says whether it would be `cleared` or `awaiting_approval`.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Preflight"}
@@ -607,6 +606,7 @@ paths:
       description: |
         Takes `admin`, and cannot be undone. An undecided handoff is cancelled. The receipts stay, and
         one is added. It may be repeated, and adds no second receipt. After a 503 it goes on by itself.
+        `Idempotency-Key` is ignored.
       parameters:
         - $ref: "#/components/parameters/Id"
       requestBody:
@@ -987,6 +987,8 @@ paths:
       operationId: introspectToken
       tags: [Admissions]
       summary: Look at a token without spending it
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
         content:
@@ -1002,6 +1004,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "415": {$ref: "#/components/responses/Compressed"}
+        "422": {$ref: "#/components/responses/IdempotencyMismatch"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Fault"}
 
@@ -2662,7 +2665,7 @@ components:
         duplicate: {type: boolean, description: It came before; the other fields are of that delivery.}
     HookDelivery:
       type: object
-      required: [id, outcome, code, handoff, state, detail, hook, sender_id, event, contract, subject, received_at, settled_at]
+      required: [id, outcome, code, handoff, state, detail, hook, delivery_id, event, contract, subject, received_at, settled_at]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         outcome: {$ref: "#/components/schemas/HookOutcome"}
@@ -2671,7 +2674,7 @@ components:
         state: {type: [string, "null"]}
         detail: {type: [string, "null"], description: The cause of `code`. It may quote the payload.}
         hook: {type: string}
-        sender_id: {type: [string, "null"], description: The sender's id for the delivery.}
+        delivery_id: {type: [string, "null"], description: The sender's id for the delivery.}
         event: {type: string}
         contract: {type: [string, "null"]}
         subject: {type: [string, "null"], description: "As text, with its parts sorted by name."}

@@ -42,7 +42,7 @@ groups:
         annotations:
           summary: "Facts of the kind {{ $labels.kind }} keep giving no answer"
       - alert: HandgateHooksAreLost
-        expr: increase(handgate_hook_deliveries_total{outcome=~"bad_signature|refused|failed"}[15m]) > 0
+        expr: increase(handgate_hook_deliveries_total{outcome=~"invalid_signature|refused|failed|error"}[15m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "Webhook deliveries end as {{ $labels.outcome }}"

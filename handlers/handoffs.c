@@ -45,9 +45,9 @@ struct reply handle_handoff_open(struct request *req)
     return reply_handoff(req, handoff->is_new ? HTTP_CREATED : HTTP_OK, handoff, NULL);
 }
 
-static int status_of(enum state state, int when_cleared)
+static int status_of(enum state state)
 {
-    return state == STATE_CLEARED                                        ? when_cleared
+    return state == STATE_CLEARED                                        ? HTTP_CREATED
            : state == STATE_CHECKING || state == STATE_AWAITING_APPROVAL ? HTTP_ACCEPTED
                                                                          : HTTP_UNPROCESSABLE;
 }
@@ -61,7 +61,7 @@ struct reply handle_handoff_submit(struct request *req)
     if (!submission_fields_read(req, &submission, &err) ||
         !submission_submit(&req->call, &submission, &submitted, &err))
         return reply_problem(req, &err);
-    return reply_handoff(req, status_of(submitted.handoff->state, HTTP_CREATED), submitted.handoff,
+    return reply_handoff(req, status_of(submitted.handoff->state), submitted.handoff,
                          submitted.token);
 }
 
@@ -76,8 +76,9 @@ struct reply handle_handoff_preflight(struct request *req)
     if (!view)
         return reply_problem(req, &err);
     enum state state = STATE_REJECTED;
-    bool is_known = state_read(json_text(json_get(view, "state")), &state);
-    return reply_json(req, is_known ? status_of(state, HTTP_OK) : HTTP_UNPROCESSABLE, view);
+    bool passes = state_read(json_text(json_get(view, "state")), &state) &&
+                  status_of(state) != HTTP_UNPROCESSABLE;
+    return reply_json(req, passes ? HTTP_OK : HTTP_UNPROCESSABLE, view);
 }
 
 struct reply handle_handoff_list(struct request *req)

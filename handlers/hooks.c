@@ -22,7 +22,7 @@ static cJSON *full_view(struct arena *arena, const struct hook_delivery_row *row
 
     json_set_string(arena, view, "detail", row->detail);
     json_set_string(arena, view, "hook", row->hook);
-    json_set_string(arena, view, "sender_id", row->sender_id);
+    json_set_string(arena, view, "delivery_id", row->sender_id);
     json_set_string(arena, view, "event", row->event);
     json_set_string(arena, view, "contract", row->contract);
     json_set_string(arena, view, "subject", row->subject);
@@ -38,14 +38,18 @@ static const char *header_of(const void *req, const char *name)
 
 static enum counter counter_of(const struct hook_received *received)
 {
+    static const enum counter counters[] = {
+        [HOOK_WAITING] = COUNTER_HOOK_WAITING, [HOOK_TAKEN] = COUNTER_HOOK_TAKEN,
+        [HOOK_IGNORED] = COUNTER_HOOK_IGNORED, [HOOK_REFUSED] = COUNTER_HOOK_REFUSED,
+        [HOOK_FAILED] = COUNTER_HOOK_FAILED,
+    };
+
     if (received->is_duplicate)
         return COUNTER_HOOK_DUPLICATE;
-    if (hook_delivery_is(received->row, HOOK_IGNORED))
-        return COUNTER_HOOK_IGNORED;
-    return hook_delivery_is(received->row, HOOK_TAKEN) ||
-                   hook_delivery_is(received->row, HOOK_WAITING)
-               ? COUNTER_HOOK_ACCEPTED
-               : COUNTER_HOOK_REFUSED;
+    for (enum hook_outcome outcome = 0; outcome < COUNT(counters); outcome++)
+        if (hook_delivery_is(received->row, outcome))
+            return counters[outcome];
+    return COUNTER_HOOK_ERROR;
 }
 
 static struct reply reply_received(struct request *req, const struct hook_received *received)
@@ -82,7 +86,7 @@ struct reply handle_hook_receive(struct request *req)
         return reply_received(req, &received);
     struct reply reply = reply_problem(req, &err);
     reply.counter =
-        err.code == ERR_INVALID_SIGNATURE ? COUNTER_HOOK_BAD_SIGNATURE : COUNTER_HOOK_FAILED;
+        err.code == ERR_INVALID_SIGNATURE ? COUNTER_HOOK_INVALID_SIGNATURE : COUNTER_HOOK_ERROR;
     return reply;
 }
 

@@ -7,7 +7,7 @@ enum route_trait {
     ROUTE_PUBLIC = 1 << 0,         /* needs no caller */
     ROUTE_HAS_QUERY = 1 << 1,      /* its handler reads the query; otherwise there must be none */
     ROUTE_SLOW = 1 << 2,           /* may block or compute for long */
-    ROUTE_NEVER_REPLAYED = 1 << 3, /* its answer holds a secret that must not be stored */
+    ROUTE_NEVER_REPLAYED = 1 << 3, /* it ignores an Idempotency-Key, and stores no answer */
     ROUTE_WAITS = 1 << 4,          /* its reply may have `waiting` */
     ROUTE_TIMELESS = 1 << 7,       /* it is served even while the clock is wrong */
     /* A proxy asks about someone's request. That may have any method, further path segments, query

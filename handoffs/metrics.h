@@ -17,12 +17,15 @@ enum counter {
     COUNTER_NOTIFICATION_FAILED,    /* one try */
     COUNTER_NOTIFICATION_ABANDONED, /* it will not be tried again */
 
-    COUNTER_HOOK_ACCEPTED, /* it made an attempt, whatever the verdict */
+    /* The first five are the outcome that a new delivery was answered with. */
+    COUNTER_HOOK_WAITING,
+    COUNTER_HOOK_TAKEN,
     COUNTER_HOOK_IGNORED,
+    COUNTER_HOOK_REFUSED,
+    COUNTER_HOOK_FAILED,
     COUNTER_HOOK_DUPLICATE,
-    COUNTER_HOOK_BAD_SIGNATURE,
-    COUNTER_HOOK_REFUSED, /* it was signed, and could not be made an attempt */
-    COUNTER_HOOK_FAILED,  /* the fault is ours */
+    COUNTER_HOOK_INVALID_SIGNATURE,
+    COUNTER_HOOK_ERROR, /* it was answered with any other problem */
 
     COUNTER_PROBE_ARTIFACT,
     COUNTER_PROBE_FILE,

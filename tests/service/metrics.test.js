@@ -136,9 +136,10 @@ test("webhook deliveries are counted once, by outcome", async (t) => {
     return server.request("POST", "/v1/hooks/ci", { headers, body: { wanted, sha: id, green: true } });
   }
   await Promise.all([deliver("a", true), deliver("a", true), deliver("a", true), deliver("b", false), deliver("c", true, "wrong")]);
+  assert.equal((await deliver("d", "no boolean")).body.outcome, "failed");
   const page = await scrape(server);
-  const outcomes = ["accepted", "duplicate", "ignored", "bad_signature", "refused", "failed"];
-  assert.deepEqual(outcomes.map((outcome) => page.value(`hook_deliveries_total{outcome="${outcome}"}`)), [1, 2, 1, 1, 0, 0]);
+  const outcomes = ["waiting", "taken", "ignored", "refused", "failed", "duplicate", "invalid_signature", "error"];
+  assert.deepEqual(outcomes.map((outcome) => page.value(`hook_deliveries_total{outcome="${outcome}"}`)), [0, 1, 1, 0, 1, 2, 1, 0]);
 });
 
 test("it takes the read right, which keyless mode has", async (t) => {
