@@ -58,7 +58,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: 100m, memory: 128Mi}
-            # Leaves room for --max-bodies, --max-work-memory and --contract-cache at their defaults.
+            # Leaves room for --max-body-memory, --max-work-memory and --contract-cache at their defaults.
             limits: {memory: 2Gi}
           securityContext:
             runAsUser: 7411

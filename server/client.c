@@ -51,7 +51,8 @@ void clients_init(struct clients *clients, const struct workplace *workplace)
         .service = {.workplace = workplace, .suspend = suspend, .resume = resume},
         .deadlines.lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    upload_limits_init(&clients->uploads, (size_t)settings->max_body, (size_t)settings->max_bodies);
+    upload_limits_init(&clients->uploads, (size_t)settings->max_body,
+                       (size_t)settings->max_body_memory);
     quota_init(&clients->service.memory, (size_t)settings->max_work_memory,
                (size_t)settings->max_request_memory);
 }
@@ -285,7 +286,7 @@ static bool check_headers(struct MHD_Connection *connection, size_t most, struct
     if (size + (cookies ? strlen(cookies) : 0) + (size_t)count * HEADER_OVERHEAD > most)
         return FAIL(
             err, ERR_HEADERS_TOO_LARGE,
-            "the URL and the headers are over the limit of %zu bytes, which --max-headers sets",
+            "the URL and the headers are over the limit of %zu bytes, which --max-header-size sets",
             most);
 
     /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
@@ -342,8 +343,8 @@ static enum opening begin_request(struct clients *clients, struct client *client
     };
     trace_begin(&exchange->trace, &exchange->request,
                 (uint64_t)client->deadline.socket << 32 | client->requests++);
-    client->must_close =
-        !check_headers(connection, (size_t)clients->service.workplace->settings->max_headers, &err);
+    client->must_close = !check_headers(
+        connection, (size_t)clients->service.workplace->settings->max_header_size, &err);
     if (client->must_close) {
         enter(clients, client, PHASE_BODY);
         exchange_refuse(exchange, &err);

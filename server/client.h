@@ -9,7 +9,7 @@
 
 enum {
     CLIENT_REPLY_ROOM =
-        8 * 1024 /* in the library's buffer for a connection, beyond --max-headers */
+        8 * 1024 /* in the library's buffer for a connection, beyond --max-header-size */
 };
 
 /* What all connections share. Each callback takes it as its first argument. */

@@ -87,7 +87,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, bool is_tls)
         MHD_OPTION_URI_LOG_CALLBACK, client_on_target, clients,
         MHD_OPTION_NOTIFY_COMPLETED, client_on_end, clients,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + ACCEPTS_AT_ONCE,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)settings->max_headers + CLIENT_REPLY_ROOM,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)settings->max_header_size + CLIENT_REPLY_ROOM,
         MHD_OPTION_CONNECTION_TIMEOUT, timeout,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         is_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,

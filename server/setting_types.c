@@ -146,8 +146,8 @@ const struct setting_type setting_count = {"N", "a whole number from 1 to 100000
                                            false, false};
 const struct setting_type setting_size = {"SIZE", "a size of at least 1KB, such as 500KiB or 32MiB",
                                           read_size, false, false};
-const struct setting_type setting_duration = {"TIME", "a time of at least 100ms, such as 30s or 2m",
-                                              read_duration, false, false};
+const struct setting_type setting_duration = {
+    "DURATION", "a time of at least 100ms, such as 30s or 2m", read_duration, false, false};
 const struct setting_type setting_workspaces = {"NAME=DIR[:rw]...", "NAME=DIR or NAME=DIR:rw", NULL,
                                                 true, true};
 const struct setting_type setting_urls = {"URL...", "a URL", NULL, true, false};

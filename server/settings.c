@@ -47,11 +47,11 @@ static const struct setting table[] = {
     {SETTING(public_url, base_url), NULL,
      "where people reach Handgate, for links in notifications"},
     {SETTING(max_body, size), "32MiB", "the largest request body"},
-    {SETTING(max_bodies, size), "512MiB", "the memory for all bodies in flight"},
+    {SETTING(max_body_memory, size), "512MiB", "the memory for all bodies in flight"},
     {SETTING(max_request_memory, size), "512MiB", "the memory that one request may take"},
     {SETTING(max_work_memory, size), "1GiB", "the memory for all requests at work"},
     {SETTING(contract_cache, size), "256MiB", "the memory for compiled contracts"},
-    {SETTING(max_headers, size), "24KiB", "the largest URL and headers of a request"},
+    {SETTING(max_header_size, size), "24KiB", "the largest URL and headers of a request"},
     {SETTING(max_artifacts, count), "900", "how many artifacts a submission may have"},
     {SETTING(max_connections, count), "10000", "how many connections may be open"},
     {SETTING(max_queue, count), "1000", "how many requests may wait for each kind of thread"},
@@ -338,7 +338,8 @@ bool settings_read(struct arena *arena, const struct settings_input *input,
     settings->tls_cert_source = source_of(given, "tls_cert");
     settings->tls_key_source = source_of(given, "tls_key");
     settings->data_source = source_of(given, "data");
-    return check_ceiling(given, "max_headers", settings->max_headers, LARGEST_HEADERS, err) &&
+    return check_ceiling(given, "max_header_size", settings->max_header_size, LARGEST_HEADERS,
+                         err) &&
            check_ceiling(given, "max_artifacts", settings->max_artifacts, ARTIFACTS_MAX_COUNT,
                          err) &&
            check_tls_pair(settings, err);

@@ -32,8 +32,8 @@ struct settings {
     int64_t retention, idempotency_ttl; /* milliseconds; 0 for no retention */
     enum log_format log_format;
     bool log_requests;
-    int64_t max_body, max_bodies, max_request_memory;     /* bytes */
-    int64_t max_headers, max_work_memory, contract_cache; /* bytes */
+    int64_t max_body, max_body_memory, max_request_memory;    /* bytes */
+    int64_t max_header_size, max_work_memory, contract_cache; /* bytes */
     int64_t max_connections, max_queue, max_polls, max_artifacts;
     int64_t max_wait;                                /* milliseconds */
     int64_t request_timeout, idle_timeout, watchdog; /* milliseconds */

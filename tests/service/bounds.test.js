@@ -24,7 +24,7 @@ test("headers that would leave no room for the reply spend no token", async (t) 
 });
 
 test("bodies in flight share one limit, and give their memory back", async (t) => {
-  const server = await startGate(t, { args: ["--max-body", "100KB", "--max-bodies", "100KB"] });
+  const server = await startGate(t, { args: ["--max-body", "100KB", "--max-body-memory", "100KB"] });
   const evidence = { green: true, log: "x".repeat(60000) };
   const slow = connect(t, server);
   slow.write(submissionHead("Content-Length: 60001") + " ".repeat(60000));

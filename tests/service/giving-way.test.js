@@ -7,7 +7,7 @@ import { connect, startGate, submissionHead } from "./support.js";
 const SIZE = 100_000;
 
 test("a refused upload holds no memory, so it is not dropped before it has its answer", async (t) => {
-  const server = await startGate(t, { args: ["--request-timeout", "40s", `--max-body=${SIZE}`, `--max-bodies=${SIZE}`] });
+  const server = await startGate(t, { args: ["--request-timeout", "40s", `--max-body=${SIZE}`, `--max-body-memory=${SIZE}`] });
   const stall = (...headers) => {
     const connection = connect(t, server);
     connection.write(submissionHead(`Content-Length: ${SIZE}`, ...headers) + " ".repeat(SIZE - 1));

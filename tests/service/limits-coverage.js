@@ -7,7 +7,7 @@ export const ELSEWHERE = {
   "--max-request-memory": ["service/limits.test.js", "a request that needs more memory than it may have is refused"],
   "--idle-timeout": ["service/limits.test.js", "an idle connection is closed"],
   "--request-timeout": ["service/limits.test.js", "trickles in is cut off at the deadline"],
-  "--max-bodies": ["service/bounds.test.js", "bodies in flight share one limit"],
+  "--max-body-memory": ["service/bounds.test.js", "bodies in flight share one limit"],
   "--max-connections": [OVERLOAD, "past --max-connections only the idlest is dropped"],
   "--max-work-memory": [OVERLOAD, "hold no more than --max-work-memory"],
   "--max-queue": [OVERLOAD, "a full queue refuses the next request"],

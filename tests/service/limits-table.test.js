@@ -169,7 +169,7 @@ async function execWithResult(server, size, t) {
 // An outcome is a status, alone or with words that must be said.
 const TRIALS = [
   ["--max-body", 201, 413, (server, n) => post(server, JSON.stringify(submission(fresh())).padEnd(n))],
-  ["--max-headers", 200, 431, sendHeaders],
+  ["--max-header-size", 200, 431, sendHeaders],
   ["--max-artifacts", 201, 400, (server, n) => upload(server, fresh(), files(n))],
   ["--max-wait", 200, 400, waitWithNews],
   ["form.c LONGEST_PART_HEADERS", 201, 400, sendPartHeaders],
@@ -270,7 +270,7 @@ test("a setting moves its limit", async (t) => {
     service.set(`/${n}`, { body: x(n - 2) });
     return submitUnder(server, { facts, entry: [{ id: "c", expr: "size(facts.f.text) > 0" }] }, { subject: `${n}` });
   };
-  const values = { "--max-body": 900_000, "--max-headers": 200_000, "--max-artifacts": 1200, "--max-wait": 3600, "--max-fact-size": 5000 };
+  const values = { "--max-body": 900_000, "--max-header-size": 200_000, "--max-artifacts": 1200, "--max-wait": 3600, "--max-fact-size": 5000 };
   const args = Object.entries(values).map(([flag, value]) => `${flag}=${value}${flag === "--max-wait" ? "s" : ""}`);
   const server = await startGate(t, { args: [...args, "--allow-http", service.url], env: memoryCap(CAP) });
   for (const trial of [...TRIALS.filter(([flag]) => flag in values), ["--max-fact-size", 201, 422, fetchOfSize]]) {
@@ -279,7 +279,7 @@ test("a setting moves its limit", async (t) => {
 });
 
 test("a setting past its ceiling stops the start", async () => {
-  for (const setting of ["--max-artifacts=5001", "--max-headers=1025KiB"]) {
+  for (const setting of ["--max-artifacts=5001", "--max-header-size=1025KiB"]) {
     const { status, stderr } = await handgate(["serve", "--listen", "127.0.0.1:0", setting]);
     assert.equal(status, 2);
     assert.match(stderr, new RegExp(`${setting.split("=")[0]} must be at most`));

@@ -152,7 +152,7 @@ test("lines that are queued when it aborts are still written", async (t) => {
 test("a failure of ours is logged without the request's path, which may hold a token", async (t) => {
   const server = await startGate(t);
   const { token } = (await submit(server, "a")).body;
-  await server.restart({ args: ["--drain-timeout", "100ms", "--max-body", "30KB", "--max-bodies", "30KB"] });
+  await server.restart({ args: ["--drain-timeout", "100ms", "--max-body", "30KB", "--max-body-memory", "30KB"] });
   // Either of the two bodies may get the memory first.
   await eventually("a 503", async () => {
     connect(t, server).write(`${submissionHead("Content-Length: 30000", "Expect: 100-continue")}${"x".repeat(29999)}`);

@@ -77,7 +77,7 @@ test("a crowd that would use up the descriptors starves nobody", async (t) => {
 });
 
 test("bodies with no valid key take no memory, and those of webhooks only their part", async (t) => {
-  const args = [...PATIENT, "--max-body", "2MiB", "--max-bodies", "8MiB", ...configure(t, { ci: HOOK })];
+  const args = [...PATIENT, "--max-body", "2MiB", "--max-body-memory", "8MiB", ...configure(t, { ci: HOOK })];
   const server = await startGate(t, { args, env: { ...ENVIRONMENT, ...memoryCap(150) } });
   const almostAll = Buffer.alloc(2 * MIB - 1, " ");
   const starts = ["POST /v1/handoffs", "POST /v1/gate/deploy", "POST /v1/hooks/ci", "POST /v1/hooks/none", "POST /none", "GET /healthz"];
@@ -96,7 +96,7 @@ test("bodies with no valid key take no memory, and those of webhooks only their 
 });
 
 test("a stalled upload gives way when its memory is needed, and aborted ones leave nothing", async (t) => {
-  const server = await startGate(t, { args: ["--request-timeout", `${PATIENCE_MS + 2000}ms`, "--max-body", "2MiB", "--max-bodies", "2MiB"] });
+  const server = await startGate(t, { args: ["--request-timeout", `${PATIENCE_MS + 2000}ms`, "--max-body", "2MiB", "--max-body-memory", "2MiB"] });
   const start = [submissionHead(`Content-Length: ${2 * MIB}`), Buffer.alloc(2 * MIB - 1, " ")];
   for (let i = 0; i < 5; i++) (await stall(t, server, ...start)).destroy();
   const tryLarge = () => submit(server, "large", logOf(1.5 * MIB));
