@@ -275,6 +275,9 @@ static bool check_end(const struct http_client *client, const struct http_client
                     HTTP_CLIENT_MAX_HEAD);
     if (code == CURLE_ABORTED_BY_CALLBACK)
         return FAIL(err, ERR_COULD_NOT_CHECK, "Handgate is stopping");
+    /* libcurl would name the URL's host and port, which play no part. */
+    if (code == CURLE_COULDNT_CONNECT && request->route.unix_socket)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "could not connect to the socket");
     if (code != CURLE_OK)
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s",
                     *client->cause && !request->is_host_secret ? client->cause

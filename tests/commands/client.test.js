@@ -145,6 +145,11 @@ test("--url beats the variable, and a bad URL or key is refused unsent and unquo
   assert.equal(requests, 0);
 });
 
+test("a socket that is not there is named, and no host or port is", async (t) => {
+  const cli = workplace(t, {}, { HANDGATE_URL: "unix:missing.sock" });
+  assert.match((await cli(3, "keys list")).stderr, /at unix:missing\.sock: could not connect to the socket\n/);
+});
+
 test("with no Handgate behind the URL, the status is 3", async (t) => {
   const problem = { "content-type": "application/problem+json" };
   for (const [answer, message] of [
