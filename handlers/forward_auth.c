@@ -115,6 +115,6 @@ struct reply handle_forward_auth(struct request *req)
     if (is_admitted)
         return let_pass(req->arena, redeemed.handoff);
     if (!req->call.keeps_change)
-        req->call.change.count = 0;
+        call_drop_change(&req->call);
     return forward_auth_refusal(req->arena, &err);
 }

@@ -70,7 +70,7 @@ struct reply reply_error(struct arena *arena, const struct error *err, const cJS
 struct reply reply_problem(struct request *req, const struct error *err)
 {
     if (!req->call.keeps_change)
-        req->call.change.count = 0;
+        call_drop_change(&req->call);
     return reply_error(req->arena, err, req->call.details);
 }
 

@@ -62,7 +62,7 @@ struct reply reply_file(struct bytes content);
 /* RFC 9457's form of `err`. `details` are more members, and may be NULL. */
 struct reply reply_error(struct arena *arena, const struct error *err, const cJSON *details);
 
-/* The same with the call's details. It drops the call's change. */
+/* The same with the call's details. It drops the call's change, unless the call keeps that. */
 struct reply reply_problem(struct request *req, const struct error *err);
 
 /* 200 with `body`, or the problem in `err` if that is NULL. */

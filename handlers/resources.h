@@ -15,6 +15,8 @@ struct reply handle_handoff_evidence(struct request *req);
 struct reply handle_handoff_artifact(struct request *req);
 struct reply handle_handoff_token(struct request *req);
 struct reply handle_handoff_recheck(struct request *req);
+
+/* erasure.c */
 struct reply handle_handoff_erase(struct request *req);
 
 /* history.c */
@@ -87,8 +89,10 @@ struct reply handle_signing_key_rotate(struct request *req);
 struct reply handle_console_page(struct request *req);
 struct reply handle_console_file(struct request *req);
 
-/* service.c */
+/* metrics.c */
 struct reply handle_metrics(struct request *req);
+
+/* service.c */
 struct reply handle_health(struct request *req);
 struct reply handle_readiness(struct request *req);
 struct reply handle_specification(struct request *req);

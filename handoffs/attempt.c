@@ -170,8 +170,7 @@ bool attempt_judge(struct call *call, struct handoff *handoff, const struct inhe
         return false;
     *attempt =
         (struct attempt){handoff, given, evaluate_given(call, handoff, given, number, occasion)};
-    if (evaluation->verdict == VERDICT_UNKNOWN ||
-        (evaluation->doubt && json_count(handoff->waivers) > 0))
+    if (evaluation_is_inconclusive(evaluation, handoff->waivers))
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s", evaluation->doubt);
     if (text_equal(evaluation->state_digest, handoff->row->state_digest))
         evaluation_waive(call->arena, evaluation, handoff->waivers);

@@ -63,6 +63,12 @@ bool call_require_lane(struct call *call, enum lane lane, struct error *err)
     return FAIL(err, ERR_OVERLOADED, "this must run on another thread");
 }
 
+void call_drop_change(struct call *call)
+{
+    call->change.count = 0;
+    call->repairs.is_in_change = false;
+}
+
 struct reading call_reading(const struct call *call, struct error *err)
 {
     return (struct reading){call->gate->store, call->arena, err};

@@ -56,7 +56,7 @@ struct call {
     struct caller caller;
     struct instant now;
     struct change change;
-    bool keeps_change; /* although the call fails */
+    bool keeps_change; /* although the call fails: the refusal itself must be recorded */
     cJSON *details;    /* more fields for the caller, beside an error; may be NULL */
     enum lane lane;
     enum lane wanted_lane; /* if it is later than `lane`, the call failed and must be run there */
@@ -77,6 +77,9 @@ MUST_USE bool call_run_or_give_up(struct call *call, call_operation *work, call_
 
 /* False, with `wanted_lane` set, on a thread that may not do such work. */
 MUST_USE bool call_require_lane(struct call *call, enum lane lane, struct error *err);
+
+/* Forgets what the call would have stored; workspace repairs that it holds will be undone. */
+void call_drop_change(struct call *call);
 
 struct reading call_reading(const struct call *call, struct error *err);
 void call_add_detail(struct call *call, const char *name, cJSON *value);

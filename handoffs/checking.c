@@ -56,8 +56,7 @@ static bool record_refusal(struct call *call, const struct handoff_row *as_read,
     bool is_final = err->code == ERR_ALREADY_ADMITTED || err->code == ERR_UPSTREAM_MISSING ||
                     err->code == ERR_TOO_LARGE;
 
-    call->change.count = 0;
-    call->repairs.is_in_change = false;
+    call_drop_change(call);
     if (!is_final && err->code != ERR_COULD_NOT_CHECK)
         return false;
     /* The attempt that failed may have begun to change the row. */

@@ -184,6 +184,11 @@ bool evaluation_was_repaired(const struct evaluation *evaluation)
            json_count(evaluation->workspace_changes) > 0;
 }
 
+bool evaluation_is_inconclusive(const struct evaluation *evaluation, const cJSON *waivers)
+{
+    return evaluation->verdict == VERDICT_UNKNOWN || (evaluation->doubt && json_count(waivers) > 0);
+}
+
 void evaluation_waive(struct arena *arena, struct evaluation *evaluation, const cJSON *waivers)
 {
     struct judgement *last = &evaluation->last;

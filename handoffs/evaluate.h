@@ -59,6 +59,10 @@ struct evaluation evaluate_as_it_stands(struct arena *arena, const struct contra
 /* Whether a repair changed the evidence, an artifact or a workspace, even if that was undone. */
 bool evaluation_was_repaired(const struct evaluation *evaluation);
 
+/* Whether there is no verdict to act on; `doubt` says why. A failure is none while something could
+ * not be checked and there are `waivers`, since they may cover it and cannot be applied. */
+bool evaluation_is_inconclusive(const struct evaluation *evaluation, const cJSON *waivers);
+
 /* Turns the failures of waivable conditions that `waivers` name ([{condition}]; may be NULL) into
  * RESULT_WAIVED, in `last` alone, and settles the verdict anew. The waivers are of its state. */
 void evaluation_waive(struct arena *arena, struct evaluation *evaluation, const cJSON *waivers);

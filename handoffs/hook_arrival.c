@@ -101,7 +101,7 @@ static bool receive_again(struct call *call, const struct hook *hook,
         (deserves && !consider(call, hook, message, row, err)))
         return false;
     if (!deserves || hook_delivery_is_unchanged(first, row)) {
-        call->change.count = 0; /* a duplicate withdraws no pass a second time */
+        call_drop_change(call); /* a duplicate withdraws no pass a second time */
         return true;
     }
     row->id = first->id;

@@ -96,8 +96,7 @@ static bool note_refusal(struct call *call, struct hook_delivery_row *row, struc
     bool is_malformed = err->code == ERR_INVALID_SUBJECT || err->code == ERR_INVALID_PARAMS ||
                         err->code == ERR_HOOK_EXPRESSION;
 
-    call->change.count = 0;
-    call->repairs.is_in_change = false;
+    call_drop_change(call);
     if (!may_pass && error_kind(err->code)->status >= 500)
         return false;
     row->handoff = json_text(json_get(call->details, "handoff"));

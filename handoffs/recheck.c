@@ -70,7 +70,7 @@ bool recheck_watched(struct call *call, const char *id, struct error *err)
     const char *before =
         handoff->row->freshness ? handoff->row->freshness : freshness_name(FRESHNESS_FRESH);
     if (text_equal(before, freshness_name(look.freshness)))
-        call->change.count = 0;
+        call_drop_change(call);
     else
         record_look(call, handoff, &look);
     return true;

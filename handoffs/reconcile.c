@@ -152,7 +152,7 @@ cJSON *reconcile(struct call *call, const struct reconciliation *asked, struct e
     if (!cancel_unlisted(&comparison, err))
         return NULL;
     if (asked->is_dry_run)
-        call->change.count = 0;
+        call_drop_change(call);
 
     cJSON *view = json_object(arena);
     json_set(arena, view, "cancelled", comparison.cancelled);

@@ -34,7 +34,7 @@ static bool commit(struct call *call, struct error *err)
     bool is_settled = call->change.count == 0 ||
                       store_commit_and_wait(call->gate->store, &call->change, err) != COMMIT_FAILED;
 
-    call->change.count = 0;
+    call_drop_change(call);
     return is_settled;
 }
 

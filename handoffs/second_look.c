@@ -37,8 +37,7 @@ bool second_look_take(struct call *call, const struct handoff *handoff, enum loo
     look->evaluation = evaluate_as_it_stands(call->arena, handoff->contract, &situation, &world);
     evaluation_waive(call->arena, &look->evaluation, handoff->waivers);
     timekeeper_catch_up(call);
-    if (evaluation->verdict == VERDICT_UNKNOWN ||
-        (evaluation->doubt && json_count(handoff->waivers) > 0)) {
+    if (evaluation_is_inconclusive(evaluation, handoff->waivers)) {
         error_set(err, ERR_COULD_NOT_CHECK, "%s", evaluation->doubt);
         second_look_withhold_cause(call, handoff, err);
         return false;

@@ -140,7 +140,7 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
     if ((!repeats_passed_state(call, &attempt) && !intake_check(call, &attempt, err)) ||
         !attempt_land(call, &attempt, &passage, err))
         return NULL;
-    call->change.count = 0;
+    call_drop_change(call);
     return preview_view(call->arena, &(struct preview){&attempt.evaluation, &handoff->subject,
                                                        handoff->row->version, handoff->row->round,
                                                        &passage.landing});

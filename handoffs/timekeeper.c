@@ -98,7 +98,7 @@ void timekeeper_record_lapse(struct call *call, call_operation *record, const ch
     const struct caller caller = call->caller;
     struct error failure;
 
-    call->change.count = 0;
+    call_drop_change(call);
     call->caller = caller_handgate;
     call->keeps_change = record(call, id, &failure);
     call->caller = caller;
