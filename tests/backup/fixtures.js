@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import zlib from "node:zlib";
-import { projectPath, temporaryFolder } from "../harness/index.js";
-import { Clock } from "../model/clock.js";
+import { Clock, projectPath } from "../harness/index.js";
 
 export const fixturePath = (format) => projectPath("tests/backup/fixtures", `format-${format}.json.br`);
 export const formatOf = (data) => fs.readFileSync(path.join(data, "handgate.db")).readUInt32BE(60);
@@ -14,7 +13,7 @@ export const emptyTables = (tables) => Object.keys(tables).filter((name) => name
 
 /** A clock that stands at `now`. */
 export function clockAt(t, now) {
-  const clock = new Clock(temporaryFolder(t));
+  const clock = new Clock(t);
   clock.advance((now - clock.now) / 1000);
   return clock;
 }

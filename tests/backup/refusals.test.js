@@ -3,8 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { binary, handgate, run, sharedPostgres, startServer, temporaryFolder } from "../harness/index.js";
-import { Clock } from "../model/clock.js";
+import { binary, Clock, handgate, run, sharedPostgres, startServer, temporaryFolder } from "../harness/index.js";
 import { clear, startGate, submit } from "../service/support.js";
 import { STORES, backUp, flagsOf, newPlace, restore } from "./support.js";
 import { filesIn } from "./world.js";
@@ -95,7 +94,7 @@ for (const store of STORES) {
 
 test("a restore that fails half way leaves nothing", async (t) => {
   const { file } = await someBackup(t);
-  const early = new Clock(temporaryFolder(t));
+  const early = new Clock(t);
   early.advance(-30 * 365 * 86400);
   for (const store of STORES) {
     const place = await newPlace(t, store);

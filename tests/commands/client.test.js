@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { binary, expectStatus, run } from "../harness/index.js";
-import { FILES, REVIEW, connectedWorkplace, startStranger, workplace } from "./support.js";
+import { binary, expectStatus, run, startHttp } from "../harness/index.js";
+import { FILES, REVIEW, connectedWorkplace, workplace } from "./support.js";
 
 test("publish inlines schema files, and makes no version of the same content", async (t) => {
   const cli = await connectedWorkplace(t);
@@ -131,7 +131,7 @@ test("keys are made, used, listed and revoked", async (t) => {
 
 test("--url beats the variable, and a bad URL or key is refused unsent and unquoted", async (t) => {
   let requests = 0;
-  const url = await startStranger(t, (_, reply) => reply.end(`${++requests}`));
+  const url = await startHttp(t, (_, reply) => reply.end(`${++requests}`));
   const cli = await connectedWorkplace(t);
   await cli(0, `keys list --url ${cli.server.url}/`, { env: { HANDGATE_URL: url } });
   for (const env of [
@@ -160,7 +160,7 @@ test("with no Handgate behind the URL, the status is 3", async (t) => {
     [(_, reply) => reply.writeHead(307, { location: "/" }).end(), /redirects are not followed/],
     [(_, reply) => reply.writeHead(503, problem).end('{"code": "x", "detail": "\\u001b[2J"}'), /: \\x1b\[2J \(x\)/],
   ]) {
-    const cli = workplace(t, {}, { HANDGATE_URL: await startStranger(t, answer) });
+    const cli = workplace(t, {}, { HANDGATE_URL: await startHttp(t, answer) });
     const result = await cli(3, "submit review good.txt --subject s");
     assert.match(result.stderr, message);
     assert.equal(result.stdout, "");

@@ -5,8 +5,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { launch, waitForEnd } from "../harness/command.js";
-import { binary, temporaryFolder } from "../harness/index.js";
-import { RECORDED, REPORTS, startStranger, workplace } from "./support.js";
+import { binary, startHttp, temporaryFolder } from "../harness/index.js";
+import { RECORDED, REPORTS, workplace } from "./support.js";
 
 const NOTE = `name: note
 from: me
@@ -86,7 +86,7 @@ test("check names the lines of a Markdown file", async (t) => {
 });
 
 test("check has no verdict if a probe cannot answer, unless something else fails", async (t) => {
-  const url = await startStranger(t, (request) => request.socket.destroy());
+  const url = await startHttp(t, (request) => request.socket.destroy());
   const cli = workplace(t, { "health.yaml": healthContract(url) });
   const blind = await cli(3, `check health.yaml --allow-http ${url} --json`);
   assert.equal(blind.stdout, "");
@@ -97,7 +97,7 @@ test("check has no verdict if a probe cannot answer, unless something else fails
 test("an interrupted check is no pass, and leaves no folder behind", async (t) => {
   const TMPDIR = temporaryFolder(t);
   const asked = new EventTarget();
-  const url = await startStranger(t, () => asked.dispatchEvent(new Event("request")));
+  const url = await startHttp(t, () => asked.dispatchEvent(new Event("request")));
   const { folder } = workplace(t, { "health.yaml": healthContract(url) });
   const check = launch(binary, ["check", "health.yaml", "--allow-http", url], { cwd: folder, env: { TMPDIR } });
   await once(asked, "request");

@@ -1,8 +1,6 @@
 // What the tests of the commands share.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import http from "node:http";
-import { atEnd, binary, handgate, run, startServer, temporaryFolder } from "../harness/index.js";
+import { binary, handgate, run, startHttp, startServer, temporaryFolder } from "../harness/index.js";
 
 export const REVIEW = `name: review
 from: reviewer
@@ -97,18 +95,6 @@ export async function connectedWorkplace(t, files) {
   return Object.assign(cli, { server });
 }
 
-/** The URL of a server that is not Handgate. */
-export async function startStranger(t, answer) {
-  const server = http.createServer(answer).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  atEnd(t, async () => {
-    server.close();
-    server.closeAllConnections();
-    await once(server, "close");
-  });
-  return `http://127.0.0.1:${server.address().port}`;
-}
-
 /**
  * A workplace whose server has the contract "job", from builder to runner, with `changes`.
  * `cli.submit(subject, more)` gives the reply's body, and `cli.show(id)` the handoff.
@@ -131,7 +117,7 @@ export async function jobWorkplace(t, changes = {}, files = {}) {
  * answer with, or nothing to drop the connection; `forward()` gives the server's.
  */
 export function startProxy(t, server, meddle) {
-  return startStranger(t, async (request, reply) => {
+  return startHttp(t, async (request, reply) => {
     const body = Buffer.concat(await request.toArray());
     const passed = ["authorization", "content-type", "idempotency-key"];
     async function forward() {

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { binary, run } from "../harness/index.js";
-import { startStranger, workplace } from "./support.js";
+import { binary, run, startHttp } from "../harness/index.js";
+import { workplace } from "./support.js";
 
 test("every command has help, with an example that its own parser takes", async (t) => {
   const cli = workplace(t);
-  const env = { HANDGATE_URL: await startStranger(t, (_, reply) => reply.end()) };
+  const env = { HANDGATE_URL: await startHttp(t, (_, reply) => reply.end()) };
   const { stdout } = await cli(0, "--help");
   const names = [...stdout.matchAll(/^ {2}([a-z]+(?: [a-z]+)?) {2}/gm)].map((match) => match[1]);
   assert.ok(names.includes("serve") && names.includes("keys revoke"), stdout);

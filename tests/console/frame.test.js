@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import http from "node:http";
 import { test } from "node:test";
 import { expectAccessibleInBothThemes, expectFits, MARKUP, settled, startBrowser } from "../harness/browser.js";
-import { atEnd, expectStatus, startServer } from "../harness/index.js";
+import { expectStatus, startHttp, startServer } from "../harness/index.js";
 
 const heading = (page, name) => page.getByRole("heading", { level: 1, name }).waitFor();
 const background = (page) => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
@@ -15,16 +15,14 @@ async function signIn(page, key) {
 
 /** A proxy that serves `server` under /gate/, and nothing else. */
 async function startProxy(t, server) {
-  const proxy = http.createServer((request, response) => {
+  const proxy = await startHttp(t, (request, response) => {
     if (!request.url.startsWith("/gate/")) return response.writeHead(404).end();
     const onward = http.request(server.url + request.url.slice("/gate".length), { method: request.method, headers: request.headers });
     onward.on("response", (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
     onward.on("error", () => response.writeHead(502).end());
     request.pipe(onward);
   });
-  await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  atEnd(t, () => proxy.close());
-  return { url: `http://127.0.0.1:${proxy.address().port}/gate` };
+  return { url: `${proxy}/gate` };
 }
 
 test("the console's frame", async (outer) => {

@@ -2,25 +2,21 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
-import { atEnd, eventually, expectStatus, startService, temporaryFolder } from "../harness/index.js";
-import { Clock, removeSharedMemory } from "../model/clock.js";
+import { Clock, eventually, expectStatus, startService, temporaryFolder } from "../harness/index.js";
 import { decide, finish, following, pass } from "../service/erasure-support.js";
 import { SECRET } from "../service/hook-support.js";
-import { clear, deployWith, listAll, receiptKinds, redeem, show, startGate, submit } from "../service/support.js";
+import { admit, clear, deployWith, listAll, receiptKinds, redeem, renew, show, startGate, submit } from "../service/support.js";
 import { expectSoundLedger } from "./ledger.js";
 
 const [MINUTE, HOUR, YEAR] = [60, 3600, 365 * 86400];
 const CONTRACT = deployWith({ admission: { ttl: "2m", lease: "2m", resources: ["${subject}"] } });
 
 async function start(t, args = []) {
-  const clock = new Clock(temporaryFolder(t));
+  const clock = new Clock(t);
   const server = await startGate(t, { args, env: { ...clock.environment, SECRET } }, CONTRACT);
-  atEnd(t, removeSharedMemory);
   return { clock, server };
 }
 
-const admit = async (server, subject) => expectStatus(await redeem(server, (await clear(server, subject)).token), 201);
-const renew = (server, { id }) => server.request("POST", `/v1/admissions/${id}/renew`);
 const stored = (server, id, state) => eventually(`${id} to be ${state}`, async () => (await listAll(server, `/v1/handoffs/${id}/receipts`)).at(-1).state === state);
 
 test("a token or lease that was refused for its time stays refused when the clock goes back, also after a crash", async (t) => {
@@ -33,10 +29,7 @@ test("a token or lease that was refused for its time stays refused when the cloc
     expectStatus(await gate(proxied), 401, "token_expired");
     expectStatus(await renew(server, held), 409, "lease_lost");
     clock.advance(-3 * MINUTE);
-    if (crashes) {
-      removeSharedMemory();
-      await server.crash();
-    }
+    if (crashes) await server.crash();
     expectStatus(await redeem(server, direct.token), 409, "token_void");
     expectStatus(await gate(proxied), 403, "token_void");
     expectStatus(await renew(server, held), 409, "lease_lost");
@@ -168,11 +161,9 @@ test("a jump ahead prunes nothing early, also across a restart, and puts off no 
 });
 
 test("on PostgreSQL, the last event counts though the server ended before it was numbered", async (t) => {
-  const clock = new Clock(temporaryFolder(t));
+  const clock = new Clock(t);
   const server = await startGate(t, { store: "postgres", env: clock.environment }, CONTRACT);
-  atEnd(t, removeSharedMemory);
   async function crashAndStart(jump, args) {
-    removeSharedMemory();
     await server.kill();
     clock.advance(jump);
     await server.start({ args });

@@ -1,6 +1,7 @@
 // Running programs.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { projectPath } from "./files.js";
 import { PATIENCE_MS } from "./lifetime.js";
@@ -25,6 +26,11 @@ function environment(extra) {
   };
 }
 
+/** libfaketime's files outlive a kill -9, and would stop a later process with the same id. */
+function removeClockFiles(pid) {
+  for (const name of ["faketime_shm", "sem.faketime_sem"]) fs.rmSync(`/dev/shm/${name}_${pid}`, { force: true });
+}
+
 /** Starts a program. `stdout` and `stderr` grow as it writes; `ended` gives {status, signal}. */
 export function launch(program, args, { env, cwd, input = "" } = {}) {
   const child = spawn(program, args, { env: environment(env), cwd });
@@ -38,6 +44,7 @@ export function launch(program, args, { env, cwd, input = "" } = {}) {
   launched.ended = new Promise((resolve) => {
     child.on("close", (status, signal) => {
       launched.running = false;
+      if (env?.FAKETIME_TIMESTAMP_FILE) removeClockFiles(child.pid);
       resolve({ status, signal });
     });
   });

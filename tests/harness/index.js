@@ -10,9 +10,10 @@
 // A test also fails if a reply departs from openapi.yaml, if a sanitizer reports anything, or if a
 // server that it started does not exit cleanly.
 export { makeAuthority } from "./certificates.js";
+export { Clock } from "./clock.js";
 export { binary, handgate, run } from "./command.js";
 export { outsideData, projectPath, temporaryFolder } from "./files.js";
-export { atEnd, eventually } from "./lifetime.js";
+export { atEnd, eventually, times } from "./lifetime.js";
 export { sharedPostgres, startPostgres } from "./postgres.js";
 export { expectStatus, startServer } from "./server.js";
-export { makeRepository, startService } from "./surroundings.js";
+export { listenOnLoopback, makeRepository, startHttp, startService } from "./surroundings.js";

@@ -36,3 +36,8 @@ export async function eventually(what, probe) {
     await sleep(5);
   }
 }
+
+/** Calls `make(i)` `count` times at once, and gives the results in order. */
+export function times(count, make) {
+  return Promise.all(Array.from({ length: count }, (_, i) => make(i)));
+}

@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { run } from "./command.js";
 import { projectPath } from "./files.js";
 import { atEnd, eventually } from "./lifetime.js";
+import { freePort } from "./surroundings.js";
 
 const NOBODY = 65534;
 const DEBIAN_FOLDER = "usr/lib/postgresql/15/bin";
@@ -36,14 +36,6 @@ function withinReach(program, folder) {
     fs.cpSync(path.join(unpacked, part), path.join(folder, part), { recursive: true, filter: (file) => !/\/(bitcode|man)$/.test(file) });
   }
   return path.join(folder, path.relative(unpacked, program));
-}
-
-async function freePort() {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await new Promise((resolve) => probe.close(resolve));
-  return port;
 }
 
 class Postgres {

@@ -8,6 +8,7 @@ const DIRECTIVES = [
   { kind: "contract", form: /^contract @(?<file>\S+)$/ },
   { kind: "key", form: /^key (?<name>[\w-]+)(?: roles=(?<roles>\S+))?(?: rights=(?<rights>\S+))?$/ },
   { kind: "as", form: /^as (?<name>\$?[\w-]+)$/ },
+  { kind: "clock", form: /^simulate the clock$/ },
   { kind: "let", form: /^let \$(?<name>[a-z_]+) = now \+ (?<seconds>\d+)s$/ },
   { kind: "wait", form: /^wait until \$(?<name>[a-z_]+)$/ },
   { kind: "crash", form: /^crash$/ },
@@ -35,6 +36,7 @@ function parseDirective(text, place) {
 function pairUp(steps, name) {
   steps.forEach((step, i) => {
     if (step.kind === "send" && steps[i + 1]?.kind !== "expect") throw new Error(`${step.place}: no < follows this >`);
+    if (step.kind === "clock" && i > 0) throw new Error(`${step.place}: this must be the first step`);
     if (step.kind !== "expect") return;
     if (steps[i - 1]?.kind !== "send") throw new Error(`${step.place}: no > comes before this <`);
     steps[i - 1].expected = { ...step, assertions: step.lines.map(parseAssertion) };

@@ -1,10 +1,14 @@
 // Runs scenario files against a real server.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Clock } from "./clock.js";
 import { projectPath } from "./files.js";
 import { checkAssertion, Variables } from "./scenario-assertions.js";
 import { parseScenario } from "./scenario-parser.js";
 import { expectStatus, startServer } from "./server.js";
+
+/** What each step takes on a simulated clock, so that ids keep the order in which they were made. */
+const STEP_SECONDS = 0.01;
 
 const readFile = (name) => fs.readFileSync(projectPath(name), "utf8");
 
@@ -63,13 +67,14 @@ const ACTIONS = {
     run.key = run.keys.get(name);
   },
 
-  let({ name, seconds }, { variables }) {
-    variables.set(name, new Date(Date.now() + seconds * 1000).toISOString());
+  let({ name, seconds }, { variables, clock }) {
+    variables.set(name, new Date((clock?.now ?? Date.now()) + seconds * 1000).toISOString());
   },
 
-  async wait({ name }, { variables }) {
+  async wait({ name }, { variables, clock }) {
     const time = new Date(variables.get(name)).getTime();
     if (Number.isNaN(time)) throw new Error(`$${name} is not a time`);
+    if (clock) return clock.advance(Math.max(0, time - clock.now) / 1000);
     while (Date.now() <= time) await sleep(time - Date.now() + 1);
   },
 
@@ -82,13 +87,15 @@ const REACHES_SERVER = new Set(["send", "contract", "key"]);
 /** With `crashing`, the server gets kill -9 and a new start after every step that reached it. `store` is startServer()'s. */
 export async function runScenario(t, source, name, { crashing = false, store } = {}) {
   const steps = parseScenario(source, name);
-  const server = await startServer(t, { store });
+  const clock = steps[0].kind === "clock" ? new Clock(t) : null;
+  const server = await startServer(t, { store, env: clock?.environment });
   const keys = new Map([
     ["admin", server.adminKey],
     ["nobody", undefined],
   ]);
-  const run = { server, keys, key: undefined, variables: new Variables() };
-  for (const step of steps) {
+  const run = { server, clock, keys, key: undefined, variables: new Variables() };
+  for (const step of steps.slice(clock ? 1 : 0)) {
+    clock?.advance(STEP_SECONDS);
     const keyCount = keys.size;
     await at(step.place, async () => {
       await ACTIONS[step.kind](step, run);

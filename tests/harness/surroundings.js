@@ -1,8 +1,9 @@
-// What live facts look at: a real repository, and a service on loopback.
+// What live facts look at: a real repository, and services on loopback.
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import net from "node:net";
 import path from "node:path";
 import { temporaryFolder } from "./files.js";
 import { atEnd, eventually } from "./lifetime.js";
@@ -34,6 +35,30 @@ export function makeRepository(t, files) {
   return Object.assign(repository, { base: repository.commit("Start") });
 }
 
+/** Has a server of node:net, node:http or node:https listen until test `t` ends. Gives its HOST:PORT. */
+export async function listenOnLoopback(t, server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  atEnd(t, () => {
+    server.close();
+    server.closeAllConnections?.();
+  });
+  return `127.0.0.1:${server.address().port}`;
+}
+
+/** A port for a program that cannot be told to choose its own. */
+export async function freePort() {
+  const server = net.createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** The URL of an HTTP server that calls `answer(request, response)`. */
+export async function startHttp(t, answer) {
+  return `http://${await listenOnLoopback(t, http.createServer(answer))}`;
+}
+
 /**
  * An HTTP server that answers 200 with `{}`, unless set() gave the path {status, headers, body} or
  * "drop", which closes the connection. hold() makes a path's requests wait until they are released.
@@ -42,21 +67,16 @@ export async function startService(t) {
   const answers = new Map();
   const holds = new Map();
   const requests = [];
-  const server = http.createServer(async (request, response) => {
+  const url = await startHttp(t, async (request, response) => {
     requests.push({ path: request.url, headers: request.headers });
     await holds.get(request.url);
     const answer = answers.get(request.url) ?? {};
     if (answer === "drop") request.socket.destroy();
     else response.writeHead(answer.status ?? 200, answer.headers).end(JSON.stringify(answer.body ?? {}));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => {
-    server.close();
-    server.closeAllConnections();
-  });
   const count = (target) => requests.filter((request) => request.path === target).length;
   return {
-    url: `http://127.0.0.1:${server.address().port}`,
+    url,
     requests,
     count,
     set: (target, answer) => answers.set(target, answer),

@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { send } from "../harness/http.js";
-import { eventually, expectStatus, startServer, temporaryFolder } from "../harness/index.js";
+import { Clock, eventually, expectStatus, startServer, temporaryFolder } from "../harness/index.js";
 import { Book } from "./book.js";
-import { Clock, removeSharedMemory } from "./clock.js";
 import { describe, makeBurst } from "./operations.js";
 import { Random } from "./random.js";
 import { CALLERS, CONTRACTS, LEASE_SECONDS, TTL_SECONDS, contractText } from "./world.js";
@@ -24,7 +23,7 @@ export class Run {
 
   async start(t, store) {
     const folder = temporaryFolder(t, { "site/guide.txt": "Be brief.\n" });
-    this.clock = new Clock(folder);
+    this.clock = new Clock(t);
     this.server = await startServer(t, { store, env: this.clock.environment, args: ["--workspace", `site=${folder}/site`] });
     this.#keys.admin = this.server.adminKey;
     for (const caller of CALLERS) this.#keys[caller.name] = await this.server.makeKey(caller);
@@ -61,7 +60,6 @@ export class Run {
 
   async #killAfter(milliseconds) {
     await sleep(milliseconds);
-    removeSharedMemory();
     await this.server.kill();
   }
 

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { eventually, expectStatus, startPostgres, temporaryFolder } from "../harness/index.js";
+import { eventually, expectStatus, startPostgres, temporaryFolder, times } from "../harness/index.js";
 import { DEPLOY, clear, deployWith, listAll, receiptKinds, redeem, submit } from "../service/support.js";
 import { startRelay } from "./relay.js";
-import { expectUnavailable, newDatabase, startReplicas, times, verifiedReceipts } from "./support.js";
+import { expectUnavailable, newDatabase, startReplicas, verifiedReceipts } from "./support.js";
 
 const ready = (server) => eventually("readiness", async () => (await server.request("GET", "/readyz")).status === 200);
 const keyed = (key) => ({ headers: { "idempotency-key": key } });

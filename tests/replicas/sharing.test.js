@@ -2,13 +2,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { eventually, expectStatus, sharedPostgres, startService, temporaryFolder } from "../harness/index.js";
-import { Clock, removeSharedMemory } from "../model/clock.js";
+import { Clock, eventually, expectStatus, sharedPostgres, startService, temporaryFolder, times } from "../harness/index.js";
 import { ENVIRONMENT, HOOK, post, settled, signed } from "../service/hook-support.js";
-import { DEPLOY, clear, decided, deployWith, listAll, receiptKinds, redeem, show, submit } from "../service/support.js";
-import { refusedStart, startReplicas, times, verifiedReceipts } from "./support.js";
+import { DEPLOY, clear, decided, deployWith, finish, listAll, receiptKinds, redeem, show, submit } from "../service/support.js";
+import { refusedStart, startReplicas, verifiedReceipts } from "./support.js";
 
-const finish = (server, { id }) => server.request("POST", `/v1/admissions/${id}/finish`, { body: { outcome: "done" } });
 
 test("three replicas", async (t) => {
   const replicas = await startReplicas(t, 3);
@@ -130,7 +128,7 @@ test("a workspace that is repaired is one server's alone", async (t) => {
 test("each duty takes effect once, though all replicas do it and their clocks differ", async (t) => {
   const service = await startService(t);
   const clocks = [0, -20, 20].map((skew) => {
-    const clock = new Clock(temporaryFolder(t));
+    const clock = new Clock(t);
     clock.advance(skew);
     return clock;
   });
@@ -138,7 +136,6 @@ test("each duty takes effect once, though all replicas do it and their clocks di
   const notify = [{ url: `${service.url}/told`, events: ["escalated", "expired"], secret: { env: "SECRET" } }];
   fs.writeFileSync(config, JSON.stringify({ hooks: { ci: HOOK }, notify, allow_http: [service.url], watchdog: "1s" }));
   const replicas = await startReplicas(t, clocks.map((clock) => ({ args: ["--config", config], env: { ...ENVIRONMENT, ...clock.environment } })));
-  t.after(removeSharedMemory);
   const [a, slow, fast] = replicas;
   const reach = (id, state) => eventually(state, async () => (await show(a, `/v1/handoffs/${id}`)).state === state);
   const count = async (id, kind) => (await receiptKinds(a, id)).filter((one) => one === kind).length;

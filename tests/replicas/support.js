@@ -51,7 +51,3 @@ export async function verifiedReceipts(t, server) {
   assert.equal(verified.status, 0, verified.stdout + verified.stderr);
   return exported.stdout.trim().split("\n").flatMap((line) => JSON.parse(line).receipts ?? []);
 }
-
-export function times(count, make) {
-  return Promise.all(Array.from({ length: count }, (_, i) => make(i)));
-}

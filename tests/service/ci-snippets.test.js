@@ -1,13 +1,12 @@
 // Takes the shell lines out of examples/ci-snippets and runs them against a server, with the
 // variables that each CI system gives a job.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
 import YAML from "yaml";
-import { atEnd, projectPath, run, startServer, temporaryFolder } from "../harness/index.js";
+import { projectPath, run, startHttp, startServer, temporaryFolder } from "../harness/index.js";
 
 const snippet = (name) => YAML.parse(fs.readFileSync(projectPath("examples/ci-snippets", name), "utf8"));
 const report = (inside) => `<testsuite><testcase name="adds">${inside}</testcase></testsuite>`;
@@ -117,7 +116,7 @@ function expectNoDeploy(result, pattern) {
 async function startFaultyProxy(t, target) {
   const seen = new Set();
   const replayed = [];
-  const proxy = http.createServer((request, response) => {
+  const proxy = await startHttp(t, (request, response) => {
     const { method, url, headers } = request;
     const first = !seen.has(url);
     seen.add(url);
@@ -128,9 +127,7 @@ async function startFaultyProxy(t, target) {
       else answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     }));
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => proxy.close());
-  return { url: `http://127.0.0.1:${proxy.address().port}`, replayed };
+  return { url: proxy, replayed };
 }
 
 for (const [name, system] of Object.entries(systems)) {

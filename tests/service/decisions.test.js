@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, expectStatus, makeRepository, startServer, startService } from "../harness/index.js";
-import { clear, deployWith, receiptKinds, redeem, show, startGate, submit } from "./support.js";
+import { Clock, eventually, expectStatus, makeRepository, startServer, startService } from "../harness/index.js";
+import { admit, clear, deployWith, finish, receiptKinds, show, startGate, submit } from "./support.js";
 
 const NO = null;
 const ROUND = "a new round";
@@ -24,7 +24,6 @@ const ANSWERS = {
 
 const GREEN = { id: "green", expr: "evidence.green", waivable: true };
 const red = async (server, subject) => (await submit(server, subject, { green: false })).body;
-const admit = async (server, subject) => (await redeem(server, (await clear(server, subject)).token)).body;
 
 function decide(server, { id, state_digest }, decision) {
   const body = { decision, reason: "To see.", ...(state_digest && { state_digest }), ...(decision === "waive" && { condition: "green" }) };
@@ -44,10 +43,7 @@ const WAYS = {
   cleared: { reach: clear },
   expired: { keys: () => ({ admission: { ttl: "2s" } }), reach: clear },
   admitted: { reach: admit },
-  finished: {
-    reach: async (server, subject) =>
-      server.request("POST", `/v1/admissions/${(await admit(server, subject)).id}/finish`, { body: { outcome: "done" } }),
-  },
+  finished: { reach: async (server, subject) => finish(server, await admit(server, subject)) },
   cancelled: { reach: async (server, subject) => decide(server, await clear(server, subject), "cancel") },
   superseded: {
     keys: () => ({ admission: { resources: ["site"], order_by: "subject == 'newer' ? 2 : 1" } }),
@@ -60,8 +56,10 @@ for (const [state, answers] of Object.entries(ANSWERS)) {
     const service = await startService(t);
     service.set("/", "drop");
     const contract = deployWith({ entry: [GREEN], ...WAYS[state].keys?.(`${service.url}/`) });
-    const server = await startGate(t, { args: ["--allow-http", service.url] }, contract);
+    const clock = state === "expired" ? new Clock(t) : null;
+    const server = await startGate(t, { args: ["--allow-http", service.url], env: clock?.environment }, contract);
     for (const decision of DECISIONS) await WAYS[state].reach(server, decision);
+    clock?.advance(3);
     await server.publish({ ...contract, description: "A version to repin to." });
 
     for (const [i, decision] of DECISIONS.entries()) {

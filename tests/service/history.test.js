@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, expectStatus, startService } from "../harness/index.js";
+import { Clock, eventually, expectStatus, startService } from "../harness/index.js";
 import { clear, deployWith, receiptKinds, recheck, redeem, show, startGate, submit } from "./support.js";
 
 const decide = (server, id, body) =>
@@ -95,12 +95,14 @@ test("the watchdog raises the revision when it returns a handoff, and not for dr
 });
 
 test("an expiry raises the revision once, whether or not it is recorded yet", async (t) => {
-  const server = await startGate(t, {}, deployWith({ admission: { ttl: "3s" } }));
+  const clock = new Clock(t);
+  const server = await startGate(t, { env: clock.environment }, deployWith({ admission: { ttl: "3s" } }));
   const { id } = await clear(server, "a");
   const cleared = await show(server, `/v1/handoffs/${id}`);
   assert.equal(cleared.state, "cleared");
   expectStatus(await recheck(server, id), 200);
 
+  clock.advance(4);
   const expired = await eventually("the expiry", async () => {
     const handoff = await show(server, `/v1/handoffs/${id}`);
     return handoff.state === "expired" && handoff;

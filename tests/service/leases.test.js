@@ -1,19 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { eventually, expectStatus, startService } from "../harness/index.js";
-import { clear, deployWith, listAll, redeem, show, startGate, submit } from "./support.js";
+import { Clock, eventually, expectStatus, startService, times } from "../harness/index.js";
+import { admit, clear, deployWith, finish, listAll, redeem, renew, show, startGate, submit } from "./support.js";
 
-const startSite = (t, admission) => startGate(t, {}, deployWith({ admission: { resources: ["site"], ...admission } }));
-const renew = (server, { id }) => server.request("POST", `/v1/admissions/${id}/renew`);
-const finish = (server, { id }, outcome = "done") => server.request("POST", `/v1/admissions/${id}/finish`, { body: { outcome } });
+const startSite = (t, admission, clock) => startGate(t, { env: clock?.environment }, deployWith({ admission: { resources: ["site"], ...admission } }));
 const claim = (server) => server.request("POST", "/v1/inbox/deployer/claim?wait=10m");
-const times = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
-const sleepPast = (time) => sleep(Math.max(0, Date.parse(time) - Date.now()) + 10);
-
-async function admit(server, subject, evidence) {
-  return expectStatus(await redeem(server, (await clear(server, subject, evidence)).token), 201);
-}
 
 /** A gate whose checks can be held up, at /SUBJECT of `service`. */
 async function startSlow(t, admission) {
@@ -68,15 +60,17 @@ test("a resource that is named twice is taken once", async (t) => {
 });
 
 test("renewing keeps a lease past its first end, and it runs out when renewing stops", async (t) => {
-  const server = await startSite(t, { lease: "4s" });
+  const clock = new Clock(t);
+  const server = await startSite(t, { lease: "4s" }, clock);
   const first = await admit(server, "a");
   await clear(server, "b");
   const successor = claim(server);
   let lease = first;
-  while (Date.now() < Date.parse(first.lease_expires_at) + 500) {
-    await sleep(200);
+  while (clock.now <= Date.parse(first.lease_expires_at)) {
+    clock.advance(1);
     lease = expectStatus(await renew(server, first), 200);
   }
+  clock.advance(4);
   const second = expectStatus(await successor, 201);
   assert.ok(Date.parse(second.at) >= Date.parse(lease.lease_expires_at));
   assert.equal(second.fence, first.fence + 1);
@@ -84,10 +78,11 @@ test("renewing keeps a lease past its first end, and it runs out when renewing s
 });
 
 test("a lease that runs out while the server is down is lost", async (t) => {
-  const server = await startSite(t, { lease: "1s" });
+  const clock = new Clock(t);
+  const server = await startSite(t, { lease: "1s" }, clock);
   const admission = await admit(server, "a");
   await server.kill();
-  await sleepPast(admission.lease_expires_at);
+  clock.advance(2);
   await server.start();
   expectStatus(await renew(server, admission), 409, "lease_lost");
   expectStatus(await finish(server, admission), 409, "lease_lost");
@@ -97,9 +92,11 @@ test("a lease that runs out while the server is down is lost", async (t) => {
 });
 
 test("an earlier round whose lease runs out just ends", async (t) => {
-  const server = await startSite(t, { lease: "2s", on_abandon: "requeue" });
+  const clock = new Clock(t);
+  const server = await startSite(t, { lease: "2s", on_abandon: "requeue" }, clock);
   const earlier = await admit(server, "a");
   const later = await clear(server, "a", { green: true, build: 2 });
+  clock.advance(3);
   assert.equal(expectStatus(await claim(server), 201).handoff, later.id);
   assert.equal((await show(server, `/v1/admissions/${earlier.id}`)).outcome, "abandoned");
   assert.equal((await show(server, `/v1/handoffs/${earlier.handoff}`)).state, "finished");

@@ -2,12 +2,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
-import { atEnd, expectStatus, handgate, makeRepository, projectPath, startService, temporaryFolder } from "../harness/index.js";
+import { expectStatus, handgate, listenOnLoopback, makeRepository, projectPath, startService, temporaryFolder } from "../harness/index.js";
 import { ELSEWHERE, UNTRIED } from "./limits-coverage.js";
 import { LIMITS, memoryCap, peakMemory } from "./limits-support.js";
 import { clear, deployWith, redeem, startGate, submission, submit, upload } from "./support.js";
@@ -152,9 +151,7 @@ function checkIndex(t, size) {
 async function checkUrl(t, last, size) {
   const head = `${"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX: ".padEnd(size - 4, "x")}\r\n\r\n`;
   const service = net.createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(head)));
-  await once(service.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => service.close());
-  const url = `http://127.0.0.1:${service.address().port}`;
+  const url = `http://${await listenOnLoopback(t, service)}`;
   const keys = { facts: { f: { kind: "http", url: `${url}/\${evidence}` } }, entry: [{ id: "c", expr: "facts.f.status == 200" }] };
   return check(t, keys, ["e.json", "--allow-http", url], { "e.json": JSON.stringify(last) });
 }

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { eventually, expectStatus, makeRepository, startServer, startService, temporaryFolder } from "../harness/index.js";
+import { Clock, eventually, expectStatus, makeRepository, startServer, startService, temporaryFolder } from "../harness/index.js";
 import { clear, deployWith, receiptKinds, recheck, redeem, show, startGate, submit } from "./support.js";
 
 /** A gate that looks at a repository, an issue, and the health of a service. */
-async function startLive(t, keys) {
+async function startLive(t, keys, env) {
   const repository = makeRepository(t, { "plan.md": "the first plan" });
   const service = await startService(t);
   service.set("/issue", { body: { open: true, title: "old title" } });
@@ -26,7 +26,7 @@ async function startLive(t, keys) {
     admission: { facts: ["tree"] },
     ...keys,
   });
-  const server = await startGate(t, { args: ["--workspace", `app=${repository.folder}`, "--allow-http", service.url] }, contract);
+  const server = await startGate(t, { args: ["--workspace", `app=${repository.folder}`, "--allow-http", service.url], env }, contract);
   return { server, repository, service, contract };
 }
 
@@ -178,11 +178,13 @@ test("a token that is voided while its probes are out admits nobody", async (t) 
 });
 
 test("a token that runs out while its probes are out admits nobody", async (t) => {
-  const { server, service } = await startLive(t, { admission: { ttl: "4s" } });
+  const clock = new Clock(t);
+  const { server, service } = await startLive(t, { admission: { ttl: "4s" } }, clock.environment);
   const { id, token } = await clear(server, "a");
   const release = service.hold("/health");
   const reply = redeem(server, token);
   await service.asked("/health");
+  clock.advance(5);
   await eventually("the token to run out", async () => (await show(server, `/v1/handoffs/${id}`)).state === "expired");
   release();
   expectStatus(await reply, 401, "token_expired");

@@ -1,14 +1,11 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
 import path from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { test } from "node:test";
 import { Webhook } from "standardwebhooks";
-import { atEnd, eventually, expectStatus, handgate, startServer, startService, temporaryFolder } from "../harness/index.js";
-import { Clock, removeSharedMemory } from "../model/clock.js";
+import { Clock, eventually, expectStatus, handgate, startHttp, startServer, startService, temporaryFolder } from "../harness/index.js";
 import { DEPLOY, clear, decided, deployWith, redeem, startGate, submit } from "./support.js";
 
 const STATES = "open checking rejected escalated awaiting_approval cleared expired admitted finished cancelled superseded".split(" ");
@@ -20,19 +17,14 @@ const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
 /** Keeps what it is sent in `got`. `answer(response, request)` may be replaced. */
 async function startReceiver(t) {
   const receiver = { got: [], answer: (response) => response.end() };
-  const server = http.createServer(async (incoming, response) => {
+  const url = await startHttp(t, async (incoming, response) => {
     const text = await readAll(incoming);
     const request = { path: incoming.url, headers: incoming.headers, text, body: JSON.parse(text) };
     receiver.got.push(request);
     receiver.answer(response, request);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => {
-    server.close();
-    server.closeAllConnections();
-  });
   return Object.assign(receiver, {
-    url: `http://127.0.0.1:${server.address().port}/hooks/hidden-path`,
+    url: `${url}/hooks/hidden-path`,
     reply: (status, headers) => (receiver.answer = (response) => response.writeHead(status, headers).end()),
     hang: () => (receiver.answer = () => {}),
     number: (count) => eventually(`notification ${count}`, () => receiver.got[count - 1]),
@@ -44,8 +36,6 @@ function configure(t, notify, env) {
   const file = path.join(temporaryFolder(t, { "handgate.json": { notify } }), "handgate.json");
   return { args: ["--config", file], env: { SECRET, NEXT_SECRET, ...env } };
 }
-
-const stoppedClock = (t) => new Clock(temporaryFolder(t));
 
 function decide(server, { id, state_digest }, decision, key = server.adminKey) {
   const body = { decision, reason: "hidden-reason", ...(state_digest && { state_digest }) };
@@ -74,7 +64,7 @@ async function letRoundsPass(server, witness) {
 
 /** A gate with a stopped clock, a receiver of "cleared", and pass(), which moves the clock and lets rounds pass. */
 async function startTimed(t) {
-  const [receiver, witness, clock] = [await startReceiver(t), await startReceiver(t), stoppedClock(t)];
+  const [receiver, witness, clock] = [await startReceiver(t), await startReceiver(t), new Clock(t)];
   const entries = [{ url: receiver.url, events: CLEARED, secret: { env: "SECRET" } }, { url: witness.url, events: ["open"] }];
   const server = await startGate(t, configure(t, entries, clock.environment));
   const pass = async (seconds) => {
@@ -145,7 +135,7 @@ test("each entry into a state is told once, and nothing else is", async (t) => {
 });
 
 test("what Handgate does unasked is told too", async (t) => {
-  const [receiver, service, clock] = [await startReceiver(t), await startService(t), stoppedClock(t)];
+  const [receiver, service, clock] = [await startReceiver(t), await startService(t), new Clock(t)];
   const { args, env } = configure(t, [{ url: receiver.url, events: STATES }], clock.environment);
   const contract = deployWith({
     facts: { issue: { kind: "http", url: `${service.url}/\${subject}`, as: "json" } },
@@ -265,7 +255,6 @@ test("what was under way at a kill -9 is sent again, however long the server was
   receiver.hang();
   await clear(server, "a");
   const first = await receiver.number(1);
-  removeSharedMemory();
   await server.kill();
   receiver.reply(200);
   clock.advance(5 * DAY);
@@ -279,7 +268,6 @@ test("a process leaves a receiver alone for as long as another has claimed it", 
   await pass(0);
   await clear(server, "a");
   await receiver.number(1);
-  removeSharedMemory();
   await server.crash();
   receiver.reply(200);
   await pass(29);
@@ -314,7 +302,7 @@ test("a 2xx is enough, whatever body follows", async (t) => {
 });
 
 test("what waits stays with its receiver when others are moved or removed, and no URL is kept", async (t) => {
-  const [removed, kept, clock] = [await startReceiver(t), await startReceiver(t), stoppedClock(t)];
+  const [removed, kept, clock] = [await startReceiver(t), await startReceiver(t), new Clock(t)];
   const [first, second] = [{ url: removed.url, events: CLEARED }, { url: { env: "URL" }, events: CLEARED }];
   removed.reply(500);
   kept.answer = (response) => response.destroy();

@@ -1,12 +1,12 @@
 // Runs the proxies of deploy/ before a stand-in agent.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import net from "node:net";
 import path from "node:path";
 import { launch, waitForEnd } from "../harness/command.js";
-import { atEnd, eventually, projectPath, temporaryFolder } from "../harness/index.js";
+import { atEnd, eventually, listenOnLoopback, projectPath, temporaryFolder } from "../harness/index.js";
+import { freePort } from "../harness/surroundings.js";
 
 const NOBODY = 65534;
 
@@ -59,20 +59,7 @@ export async function startAgent(t) {
     if (request.url.endsWith("?redirect")) response.setHeader("X-Accel-Redirect", "/tasks/elsewhere");
     response.end("started");
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => {
-    server.close();
-    server.closeAllConnections();
-  });
-  return { address: `127.0.0.1:${server.address().port}`, requests };
-}
-
-async function freePort() {
-  const server = net.createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  return { address: await listenOnLoopback(t, server), requests };
 }
 
 function accepts(port) {

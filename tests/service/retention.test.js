@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { eventually, expectStatus, makeRepository, startServer, temporaryFolder } from "../harness/index.js";
+import { Clock, eventually, expectStatus, makeRepository, startServer, temporaryFolder } from "../harness/index.js";
 import { admit, decide, erase, expectGone, expectLedgerVerifies, finish, following, MARKER, marked, pass, QUOTING, send, storedIn } from "./erasure-support.js";
 import { listAll, receiptKinds, redeem, show, startGate, submit } from "./support.js";
 
@@ -73,11 +73,13 @@ test("retention is off by default, spares the young, and works through a backlog
 });
 
 test("a stored answer expires, and the token in it still admits only once", async (t) => {
-  const server = await startGate(t, { args: ["--idempotency-ttl", "700ms"] }, QUOTING);
+  const clock = new Clock(t);
+  const server = await startGate(t, { args: ["--idempotency-ttl", "700ms"], env: clock.environment }, QUOTING);
   const { token } = await pass(server, "deploy", "a", marked());
   const retry = () => redeem(server, token, { headers: { "idempotency-key": "once" } });
   const first = expectStatus(await retry(), 201);
   assert.deepEqual(expectStatus(await retry(), 201), first);
+  clock.advance(1);
   expectStatus(await eventually("the answer to expire", () => retry().then((reply) => reply.status !== 201 && reply)), 409, "token_spent");
 });
 

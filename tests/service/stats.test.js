@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { eventually, expectStatus, handgate } from "../harness/index.js";
+import { Clock, eventually, expectStatus, handgate } from "../harness/index.js";
 import { clear, DEPLOY, redeem, startGate, submit } from "./support.js";
 
 const JUDGED = {
@@ -110,11 +109,12 @@ test("an opened handoff is never submitted until its first evidence, under which
 
 test("what goes stale is counted once, whoever finds it", async (t) => {
   const recent = { ...DEPLOY, entry: [{ id: "recent", expr: "now < timestamp(evidence)" }] };
-  const server = await startGate(t, {}, recent);
-  const end = new Date(Date.now() + 2000);
+  const clock = new Clock(t);
+  const server = await startGate(t, { env: clock.environment }, recent);
+  const end = new Date(clock.now + 2000);
   const redeemed = await clear(server, "redeemed", end.toISOString());
   const rechecked = await clear(server, "rechecked", end.toISOString());
-  await sleep(end - Date.now() + 10);
+  clock.advance(3);
   expectStatus(await redeem(server, redeemed.token), 409, "stale");
   for (const { id } of [rechecked, rechecked, redeemed]) {
     assert.equal((await post(server, `/v1/handoffs/${id}/recheck`, {}, 200)).freshness, "stale");

@@ -32,6 +32,19 @@ export function redeem(server, token, options) {
   return server.request("POST", "/v1/admissions", { body: { token }, ...options });
 }
 
+/** Clears a handoff and redeems its token. Gives the admission. */
+export async function admit(server, subject, evidence) {
+  return expectStatus(await redeem(server, (await clear(server, subject, evidence)).token), 201);
+}
+
+export function renew(server, { id }) {
+  return server.request("POST", `/v1/admissions/${id}/renew`);
+}
+
+export function finish(server, { id }, outcome = "done") {
+  return server.request("POST", `/v1/admissions/${id}/finish`, { body: { outcome } });
+}
+
 /** The "deploy" contract with other keys. */
 export function deployWith(keys) {
   return { ...DEPLOY, ...keys };
@@ -51,6 +64,10 @@ export function recheck(server, id, options) {
 /** The body of a GET with the admin key. */
 export async function show(server, path) {
   return expectStatus(await server.admin("GET", path), 200);
+}
+
+export async function stateOf(server, id) {
+  return (await show(server, `/v1/handoffs/${id}`)).state;
 }
 
 /** The handoff, once it is no longer `checking`. */

@@ -7,7 +7,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
-import { atEnd, binary, eventually, expectStatus, handgate, makeAuthority, run, temporaryFolder } from "../harness/index.js";
+import { binary, eventually, expectStatus, handgate, listenOnLoopback, makeAuthority, run, temporaryFolder } from "../harness/index.js";
 import { clear, connect, deployWith, listAll, redeem, startGate, submit } from "./support.js";
 
 async function startSecure(t, args = [], options = {}) {
@@ -156,9 +156,7 @@ test("an http fact is read over TLS only from a server that is trusted, under it
     asked++;
     response.setHeader("connection", "close").end('{"open": true}');
   });
-  await once(service.listen(0, "127.0.0.1"), "listening");
-  atEnd(t, () => service.close());
-  const url = `https://127.0.0.1:${service.address().port}`;
+  const url = `https://${await listenOnLoopback(t, service)}`;
   const contract = deployWith({
     facts: { issue: { kind: "http", url: `${url}/issue`, as: "json" } },
     entry: [{ id: "open", expr: "facts.issue.value.open" }],

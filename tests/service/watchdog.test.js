@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { eventually, expectStatus, startService } from "../harness/index.js";
-import { clear, deployWith, listAll, receiptKinds, redeem, show, startGate, submit } from "./support.js";
+import { clear, deployWith, listAll, receiptKinds, redeem, show, startGate, stateOf, submit } from "./support.js";
 
 const OFTEN = ["--watchdog", "100ms"];
 const CHECKED = ["completion", "compatibility"];
@@ -21,7 +21,6 @@ async function startWatched(t, admission = {}) {
 
 const CLOSED = { body: { closed: true } };
 const returned = async (server) => (await show(server, "/v1/inbox/builder?wait=10m")).items[0];
-const stateOf = async (server, id) => (await show(server, `/v1/handoffs/${id}`)).state;
 
 test("what has gone stale returns to its predecessor with nobody asking", async (t) => {
   const { server, service } = await startWatched(t);

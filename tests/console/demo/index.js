@@ -4,8 +4,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { startServer, temporaryFolder } from "../../harness/index.js";
-import { Clock } from "../../model/clock.js";
+import { Clock, startServer, temporaryFolder } from "../../harness/index.js";
 import { Deploy } from "./deploy.js";
 import { Publishing } from "./publishing.js";
 import { Review } from "./review.js";
@@ -76,7 +75,7 @@ export async function startDemo(t, { folder = temporaryFolder(t), listen = "127.
 
   assert.ok(!fs.existsSync(folder) || fs.readdirSync(folder).length === 0, `${folder} is not empty, and holds no finished demo`);
   fs.mkdirSync(workspace, { recursive: true });
-  const clock = new Clock(temporaryFolder(t));
+  const clock = new Clock(t);
   clock.advance(Math.floor((Date.now() - clock.now) / 1000) - DAYS * DAY - SCENES_TAKE);
   const server = await startServer(t, { ...options, env: clock.environment });
   const made = await fill(server, clock, workspace);

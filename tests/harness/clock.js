@@ -1,7 +1,8 @@
-// The server's wall clock, through libfaketime: it stands still until the test moves it.
+// A program's wall clock, through libfaketime: it stands still until the test moves it.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { temporaryFolder } from "./files.js";
 
 function findLibrary() {
   const folders = ["", ...fs.readdirSync("/usr/lib")].map((folder) => path.join("/usr/lib", folder));
@@ -11,20 +12,22 @@ function findLibrary() {
 }
 
 export class Clock {
-  /** In milliseconds, always a whole second. */
+  /** In milliseconds. It starts at a whole second. */
   now = Date.parse("2031-03-01T22:30:00Z");
 
-  constructor(folder) {
-    this.file = path.join(folder, "now");
+  /** It lasts as long as test `t`. */
+  constructor(t) {
+    this.file = path.join(temporaryFolder(t), "now");
     this.advance(0);
   }
 
   advance(seconds) {
-    this.now += seconds * 1000;
-    fs.writeFileSync(`${this.file}.new`, new Date(this.now).toISOString().slice(0, 19).replace("T", " "));
+    this.now += Math.round(seconds * 1000);
+    fs.writeFileSync(`${this.file}.new`, new Date(this.now).toISOString().slice(0, -1).replace("T", " "));
     fs.renameSync(`${this.file}.new`, this.file);
   }
 
+  /** The variables that put a program on this clock. */
   get environment() {
     return {
       TZ: "UTC",
@@ -35,21 +38,5 @@ export class Clock {
       // ASan wants to be the first library. It works as the second, since libfaketime has no allocator.
       ASAN_OPTIONS: "abort_on_error=1:verify_asan_link_order=0",
     };
-  }
-}
-
-function isOurChild(pid) {
-  try {
-    return fs.readFileSync(`/proc/${pid}/status`, "utf8").includes(`\nPPid:\t${process.pid}\n`);
-  } catch {
-    return false;
-  }
-}
-
-/** libfaketime's files in /dev/shm outlive a kill -9, and would stop a later process with the same id. */
-export function removeSharedMemory() {
-  for (const name of fs.readdirSync("/dev/shm")) {
-    const pid = name.match(/faketime_(?:shm|sem)_(\d+)$/)?.[1];
-    if (pid && isOurChild(pid)) fs.rmSync(`/dev/shm/${name}`);
   }
 }
