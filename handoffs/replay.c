@@ -82,7 +82,8 @@ static cJSON *replay_attempt(const struct call *call, const struct contract *dra
     json_set(arena, item, "subject", json_share(arena, handoff->subject.value));
     json_set_int(arena, item, "round", handoff->row->round);
     json_set_int(arena, item, "attempt", attempt->attempt);
-    json_set_int(arena, item, "version", handoff->row->version);
+    /* The attempt's own, which a `repin` may have left behind. */
+    json_set(arena, item, "version", json_share(arena, json_get(json_at(receipts, 1), "version")));
     json_set(arena, item, "at", time_view(arena, attempt->at));
     json_set(arena, item, "was", recorded_result(arena, receipts));
     judge_again(arena, draft, &situation, &world, item);
