@@ -97,14 +97,13 @@ static void read_facts(struct reading *in, cJSON *value)
 /* What the predecessor sends must have no say in which lock its work takes. */
 static void add_resource(struct reading *in, cJSON *item)
 {
-    static const char *const barred[] = {"evidence", "facts", "upstream", "attempt", "now"};
     struct contract *contract = in->contract;
     const struct template *template = reading_template(in, item, "an item of resources", "");
+    const char *unpinned = reading_unpinned_variable(in, template);
 
-    for (size_t i = 0; i < COUNT(barred); i++)
-        if (template_reads(template, barred[i], NULL))
-            diagnostics_error(in->found, place_of_value(item),
-                              "a resource may use only subject and params, not %s", barred[i]);
+    if (unpinned)
+        diagnostics_error(in->found, place_of_value(item),
+                          "a resource may use only subject and params, not %s", unpinned);
     if (template && !*template->source)
         reading_refuse(in, item, "an item of resources", "a name");
     else if (template)

@@ -1,6 +1,7 @@
 #include "contracts/delivery.h"
 
 #include "contracts/facts/fact.h"
+#include "contracts/places.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,11 +12,6 @@ struct selection {
     size_t count, depth;
     bool named; /* the contract itself spells each key on the way, so they tell nothing new */
 };
-
-static bool is_wildcard(const char *step)
-{
-    return strcmp(step, "*") == 0;
-}
 
 static bool has_step(const struct selection *selection, const char *step)
 {
@@ -36,7 +32,7 @@ static struct selection narrow(const struct selection *selection, const char *st
     for (size_t i = 0; i < selection->count; i++) {
         const struct pointer *pointer = pointers[i];
         const char *wanted = pointer->steps[selection->depth];
-        if (!is_wildcard(wanted) && strcmp(wanted, step) != 0)
+        if (!places_is_wild(wanted) && strcmp(wanted, step) != 0)
             continue;
         pointers[i] = pointers[below.count];
         pointers[below.count++] = pointer;

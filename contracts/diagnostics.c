@@ -31,42 +31,6 @@ static size_t count_kept(const struct diagnostics *found, enum severity severity
     return count;
 }
 
-/* Takes a message that was formatted into a buffer a little longer than LONGEST_MESSAGE. */
-static void add(struct diagnostics *found, enum severity severity, struct place place,
-                const char *message)
-{
-    size_t *reported = severity == SEVERITY_ERROR ? &found->errors : &found->warnings;
-
-    ++*reported;
-    if (count_kept(found, severity) == MOST_KEPT)
-        return;
-    message = arena_strdup(found->arena, text_clip(found->arena, message, LONGEST_MESSAGE));
-    *ARENA_PUSH(found->arena, found->items, found->count) =
-        (struct diagnostic){severity, place, message};
-}
-
-void diagnostics_error(struct diagnostics *found, struct place place, const char *format, ...)
-{
-    char message[LONGEST_MESSAGE + 2 * UTF8_MAX];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    add(found, SEVERITY_ERROR, place, message);
-}
-
-void diagnostics_warn(struct diagnostics *found, struct place place, const char *format, ...)
-{
-    char message[LONGEST_MESSAGE + 2 * UTF8_MAX];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    add(found, SEVERITY_WARNING, place, message);
-}
-
 static int compare_places(struct place a, struct place b)
 {
     return a.line != b.line ? a.line - b.line : a.column - b.column;
@@ -83,8 +47,42 @@ static bool holds(const struct diagnostics *found, const struct diagnostic *want
     return false;
 }
 
+static size_t *count_reported(struct diagnostics *found, enum severity severity)
+{
+    return severity == SEVERITY_ERROR ? &found->errors : &found->warnings;
+}
+
+static void add(struct diagnostics *found, struct diagnostic item)
+{
+    ++*count_reported(found, item.severity);
+    if (count_kept(found, item.severity) == MOST_KEPT)
+        return;
+    item.message =
+        arena_strdup(found->arena, text_clip(found->arena, item.message, LONGEST_MESSAGE));
+    *ARENA_PUSH(found->arena, found->items, found->count) = item;
+}
+
+void diagnostics_add(struct diagnostics *found, enum severity severity, struct place place,
+                     const char *format, ...)
+{
+    /* A little longer than what is kept, so that the cut falls between two characters. */
+    char message[LONGEST_MESSAGE + 2 * UTF8_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    add(found, (struct diagnostic){severity, place, message});
+}
+
+void diagnostics_add_once(struct diagnostics *found, struct diagnostic item)
+{
+    if (!holds(found, &item))
+        add(found, item);
+}
+
 /* By insertion, which keeps the order of those at one place. */
-static void sort(struct diagnostics *found)
+void diagnostics_sort(struct diagnostics *found)
 {
     for (size_t i = 1; i < found->count; i++) {
         struct diagnostic item = found->items[i];
@@ -97,17 +95,11 @@ static void sort(struct diagnostics *found)
 
 void diagnostics_merge(struct diagnostics *found, const struct diagnostics *other)
 {
-    size_t errors = other->errors, warnings = other->warnings;
-
-    for (size_t i = 0; i < other->count; i++) {
-        const struct diagnostic *item = &other->items[i];
-        --*(item->severity == SEVERITY_ERROR ? &errors : &warnings);
-        if (!holds(found, item))
-            add(found, item->severity, item->place, item->message);
-    }
-    found->errors += errors;
-    found->warnings += warnings;
-    sort(found);
+    for (size_t i = 0; i < other->count; i++)
+        diagnostics_add_once(found, other->items[i]);
+    found->errors += other->errors - count_kept(other, SEVERITY_ERROR);
+    found->warnings += other->warnings - count_kept(other, SEVERITY_WARNING);
+    diagnostics_sort(found);
 }
 
 cJSON *diagnostics_view(struct arena *arena, const struct diagnostics *found,

@@ -25,12 +25,21 @@ struct diagnostics {
 struct place place_of_value(const cJSON *node);
 struct place place_of_key(const cJSON *node);
 
-PRINTF_LIKE(3, 4)
-void diagnostics_error(struct diagnostics *found, struct place place, const char *format, ...);
-PRINTF_LIKE(3, 4)
-void diagnostics_warn(struct diagnostics *found, struct place place, const char *format, ...);
+/* Both copy the message into the arena, and cut a long one short. The second drops what has been
+ * said of that place already. */
+PRINTF_LIKE(4, 5)
+void diagnostics_add(struct diagnostics *found, enum severity severity, struct place place,
+                     const char *format, ...);
+void diagnostics_add_once(struct diagnostics *found, struct diagnostic item);
 
-/* Adds those of `other` that `found` lacks, and puts all in the order of their places. */
+/* Each takes (found, place, format, ...). */
+#define diagnostics_error(found, ...) diagnostics_add(found, SEVERITY_ERROR, __VA_ARGS__)
+#define diagnostics_warn(found, ...) diagnostics_add(found, SEVERITY_WARNING, __VA_ARGS__)
+
+/* Puts them in the order of their places. Those at one place keep their order. */
+void diagnostics_sort(struct diagnostics *found);
+
+/* Adds those of `other` that `found` lacks, and sorts all. */
 void diagnostics_merge(struct diagnostics *found, const struct diagnostics *other);
 
 /* Those of one severity, as a list of {line, column, message}. */

@@ -12,7 +12,7 @@ enum {
 };
 
 /* One condition being judged. */
-struct hearing {
+struct check {
     const struct situation *situation;
     struct cel_run run;
     struct ruling ruling;
@@ -36,23 +36,23 @@ struct budget judge_budget(const cJSON *evidence)
     return (struct budget){FIXED_STEPS + judge_steps(evidence)};
 }
 
-static void add_failure(struct hearing *hearing, struct failure failure)
+static void add_failure(struct check *check, struct failure failure)
 {
-    struct ruling *ruling = &hearing->ruling;
+    struct ruling *ruling = &check->ruling;
 
     if (ruling->failure_count < JUDGE_MAX_FAILURES)
-        *ARENA_PUSH(hearing->run.arena, ruling->failures, ruling->failure_count) = failure;
+        *ARENA_PUSH(check->run.arena, ruling->failures, ruling->failure_count) = failure;
     else
         ruling->omitted++;
 }
 
 /* The fact that lacks a field, if that is the reason. */
-static const cJSON *lacking_fact(const struct hearing *hearing, const struct cel_reason *reason)
+static const cJSON *lacking_fact(const struct check *check, const struct cel_reason *reason)
 {
     if (!text_equal(reason->variable, "facts") || !reason->at || !*reason->at ||
         !strstr(reason->message, " has no field "))
         return NULL;
-    return json_get(hearing->situation->facts, reason->at + 1);
+    return json_get(check->situation->facts, reason->at + 1);
 }
 
 static bool is_told(const struct ruling *ruling, const char *opening)
@@ -63,9 +63,9 @@ static bool is_told(const struct ruling *ruling, const char *opening)
     return false;
 }
 
-static void add_reason(struct hearing *hearing, const struct cel_reason *reason)
+static void add_reason(struct check *check, const struct cel_reason *reason)
 {
-    const cJSON *fact = lacking_fact(hearing, reason);
+    const cJSON *fact = lacking_fact(check, reason);
     struct failure failure = {.at = text_equal(reason->variable, "evidence") ? reason->at : NULL,
                               .message = reason->message,
                               .of_fact = text_equal(reason->variable, "facts")};
@@ -74,73 +74,73 @@ static void add_reason(struct hearing *hearing, const struct cel_reason *reason)
     if (json_is_string(json_get(fact, "error")))
         return;
     if (fact && json_is_false(json_get(fact, "exists"))) {
-        struct arena *arena = hearing->run.arena;
+        struct arena *arena = check->run.arena;
         const char *absence = arena_printf(arena, "facts.%s.exists is false", fact->string);
 
-        if (is_told(&hearing->ruling, absence))
+        if (is_told(&check->ruling, absence))
             return;
         failure.message = arena_printf(arena, "%s: what it names was not found", absence);
     }
-    add_failure(hearing, failure);
+    add_failure(check, failure);
 }
 
 /* They come first, since whatever else is wrong most often follows from them. */
-static void add_fact_errors(struct hearing *hearing)
+static void add_fact_errors(struct check *check)
 {
-    struct ruling *ruling = &hearing->ruling;
+    struct ruling *ruling = &check->ruling;
     const struct failure *others = ruling->failures;
     const size_t count = ruling->failure_count;
 
     ruling->failures = NULL;
     ruling->failure_count = 0;
-    JSON_EACH (fact, hearing->situation->facts) {
+    JSON_EACH (fact, check->situation->facts) {
         const char *error = json_text(json_get(fact, "error"));
         if (error && condition_reads(ruling->condition, "facts", fact->string))
-            add_failure(hearing,
-                        (struct failure){.message = arena_printf(hearing->run.arena, "facts.%s: %s",
+            add_failure(check,
+                        (struct failure){.message = arena_printf(check->run.arena, "facts.%s: %s",
                                                                  fact->string, error),
                                          .of_fact = true});
     }
     for (size_t i = 0; i < count; i++)
-        add_failure(hearing, others[i]);
+        add_failure(check, others[i]);
 }
 
 /* Whether `program` reads a fact that no probe could tell. If so, the cause is the failure. */
-static bool meets_unknown(struct hearing *hearing, const struct cel_program *program)
+static bool meets_unknown(struct check *check, const struct cel_program *program)
 {
-    JSON_EACH (cause, hearing->situation->unknown) {
+    JSON_EACH (cause, check->situation->unknown) {
         if (!cel_reads(program, "facts", cause->string))
             continue;
         const char *message =
-            arena_printf(hearing->run.arena, "facts.%s could not be observed: %s", cause->string,
+            arena_printf(check->run.arena, "facts.%s could not be observed: %s", cause->string,
                          json_is_string(cause) ? json_text(cause) : "no cause is known");
-        add_failure(hearing, (struct failure){.message = message, .of_fact = true});
+        add_failure(check, (struct failure){.message = message, .of_fact = true});
         return true;
     }
     return false;
 }
 
 /* Fails the condition because its `key` gave no usable value. */
-static enum result fail_on_error(struct hearing *hearing, const char *key, struct cel_reason reason)
+static enum result fail_on_error(struct check *check, const char *key, struct cel_reason reason)
 {
     reason.message =
-        arena_printf(hearing->run.arena, "`%s` could not be evaluated: %s", key, reason.message);
-    add_reason(hearing, &reason);
-    hearing->ruling.errored = true;
+        arena_printf(check->run.arena, "`%s` could not be evaluated: %s", key, reason.message);
+    add_reason(check, &reason);
+    check->ruling.errored = true;
     return RESULT_FAIL;
 }
 
-static enum result hear_expr(struct hearing *hearing, const struct cel_program *expr)
+static enum result check_expr(struct check *check, const struct cel_program *expr)
 {
     struct cel_explanation why = {0};
-    enum cel_truth truth = cel_test(expr, &hearing->run, &why);
+    enum cel_truth truth = cel_test(expr, &check->run, &why);
 
     if (truth == CEL_TRUE)
         return RESULT_PASS;
     for (size_t i = 0; i < why.count; i++)
-        add_reason(hearing, &why.reasons[i]);
-    hearing->ruling.omitted += why.omitted;
-    hearing->ruling.errored = truth == CEL_ERROR;
+        add_reason(check, &why.reasons[i]);
+    check->ruling.omitted += why.omitted;
+    check->ruling.errored = truth == CEL_ERROR;
     return RESULT_FAIL;
 }
 
@@ -160,36 +160,36 @@ static struct failure failure_of(struct arena *arena, const struct condition *co
                                              *fault->at ? " at " : "", fault->at, fault->message)};
 }
 
-static enum result hear_schema(struct hearing *hearing, const struct condition *condition)
+static enum result check_schema(struct check *check, const struct condition *condition)
 {
-    struct arena *arena = hearing->run.arena;
+    struct arena *arena = check->run.arena;
     struct schema_report report = {.most = JUDGE_MAX_FAILURES};
     struct cel_reason why = {0};
-    const cJSON *value = cel_evaluate(condition->of, &hearing->run, &why);
+    const cJSON *value = cel_evaluate(condition->of, &check->run, &why);
 
     if (!value)
-        return fail_on_error(hearing, "of", why);
+        return fail_on_error(check, "of", why);
     enum schema_result result =
-        schema_validate(arena, condition->schema, value, hearing->run.budget, &report);
+        schema_validate(arena, condition->schema, value, check->run.budget, &report);
     if (result == SCHEMA_VALID)
         return RESULT_PASS;
     for (size_t i = 0; i < report.count; i++)
-        add_failure(hearing, failure_of(arena, condition, &report.faults[i]));
-    hearing->ruling.omitted += report.omitted;
-    hearing->ruling.errored = result == SCHEMA_GAVE_UP;
+        add_failure(check, failure_of(arena, condition, &report.faults[i]));
+    check->ruling.omitted += report.omitted;
+    check->ruling.errored = result == SCHEMA_GAVE_UP;
     return RESULT_FAIL;
 }
 
-static enum result hear(struct hearing *hearing, const struct condition *condition)
+static enum result check_condition(struct check *check, const struct condition *condition)
 {
-    if (condition->stage == STAGE_READY && !hearing->situation->is_redemption)
+    if (condition->stage == STAGE_READY && !check->situation->is_redemption)
         return RESULT_SKIPPED;
-    if (condition->when && meets_unknown(hearing, condition->when))
+    if (condition->when && meets_unknown(check, condition->when))
         return RESULT_UNKNOWN;
     if (condition->when) {
-        struct arena *arena = hearing->run.arena;
+        struct arena *arena = check->run.arena;
         struct cel_reason why = {0};
-        const cJSON *applies = cel_evaluate(condition->when, &hearing->run, &why);
+        const cJSON *applies = cel_evaluate(condition->when, &check->run, &why);
 
         if (json_is_false(applies))
             return RESULT_SKIPPED;
@@ -200,11 +200,11 @@ static enum result hear(struct hearing *hearing, const struct condition *conditi
                              text_clip(arena, cel_source(condition->when), SHOWN_SOURCE),
                              json_describe(arena, applies))};
         if (!json_is_true(applies))
-            return fail_on_error(hearing, "when", why);
+            return fail_on_error(check, "when", why);
     }
-    if (meets_unknown(hearing, condition->expr ? condition->expr : condition->of))
+    if (meets_unknown(check, condition->expr ? condition->expr : condition->of))
         return RESULT_UNKNOWN;
-    return condition->expr ? hear_expr(hearing, condition->expr) : hear_schema(hearing, condition);
+    return condition->expr ? check_expr(check, condition->expr) : check_schema(check, condition);
 }
 
 struct cel_run judge_run(struct arena *arena, const struct situation *situation,
@@ -228,29 +228,29 @@ struct cel_run judge_run(struct arena *arena, const struct situation *situation,
 }
 
 /* What the conditions of one judgement share. */
-struct court {
+struct shared {
     const struct situation *situation;
     struct cel_run run; /* with no budget */
     struct budget budget;
     int64_t *fact_steps; /* for each of the situation's facts; 0 until it is measured */
 };
 
-static struct court court_of(struct arena *arena, const struct situation *situation)
+static struct shared share(struct arena *arena, const struct situation *situation)
 {
-    return (struct court){situation, judge_run(arena, situation, NULL),
-                          judge_budget(situation->evidence),
-                          arena_array(arena, json_count(situation->facts), sizeof(int64_t))};
+    return (struct shared){situation, judge_run(arena, situation, NULL),
+                           judge_budget(situation->evidence),
+                           arena_array(arena, json_count(situation->facts), sizeof(int64_t))};
 }
 
 /* Only the facts that it reads count, so that it has the same budget at redemption. */
-static struct budget budget_of(const struct court *court, const struct condition *condition)
+static struct budget budget_of(const struct shared *shared, const struct condition *condition)
 {
-    struct budget budget = court->budget;
-    int64_t *steps = court->fact_steps;
+    struct budget budget = shared->budget;
+    int64_t *steps = shared->fact_steps;
 
-    if (court->situation->upstream && condition_reads(condition, "upstream", NULL))
-        budget.left += judge_steps(court->situation->upstream);
-    JSON_EACH (fact, court->situation->facts) {
+    if (shared->situation->upstream && condition_reads(condition, "upstream", NULL))
+        budget.left += judge_steps(shared->situation->upstream);
+    JSON_EACH (fact, shared->situation->facts) {
         if (condition_reads(condition, "facts", fact->string)) {
             *steps = *steps ? *steps : judge_steps(fact);
             budget.left += *steps;
@@ -260,36 +260,36 @@ static struct budget budget_of(const struct court *court, const struct condition
     return budget;
 }
 
-static struct ruling rule(const struct court *court, const struct condition *condition)
+static struct ruling rule_on(const struct shared *shared, const struct condition *condition)
 {
-    struct budget budget = budget_of(court, condition);
-    struct hearing hearing = {court->situation, court->run, {.condition = condition}};
+    struct budget budget = budget_of(shared, condition);
+    struct check check = {shared->situation, shared->run, {.condition = condition}};
 
-    hearing.run.budget = &budget;
-    hearing.ruling.result = hear(&hearing, condition);
-    if (hearing.ruling.result != RESULT_FAIL)
-        return hearing.ruling;
+    check.run.budget = &budget;
+    check.ruling.result = check_condition(&check, condition);
+    if (check.ruling.result != RESULT_FAIL)
+        return check.ruling;
     if (condition_reads(condition, "facts", NULL))
-        add_fact_errors(&hearing);
+        add_fact_errors(&check);
     if (condition->hint) {
         /* The hint is most needed where the condition has used up its own budget. */
         budget.left = FIXED_STEPS;
-        hearing.ruling.hint = template_show(condition->hint, &hearing.run);
+        check.ruling.hint = template_show(condition->hint, &check.run);
     }
-    return hearing.ruling;
+    return check.ruling;
 }
 
 struct ruling judge_condition(struct arena *arena, const struct condition *condition,
                               const struct situation *situation)
 {
-    const struct court court = court_of(arena, situation);
-    return rule(&court, condition);
+    const struct shared shared = share(arena, situation);
+    return rule_on(&shared, condition);
 }
 
 struct judgement judge(struct arena *arena, const struct contract *contract,
                        const struct situation *situation)
 {
-    const struct court court = court_of(arena, situation);
+    const struct shared shared = share(arena, situation);
     struct judgement judgement = {
         .rulings = arena_array(arena, contract->condition_count, sizeof *judgement.rulings),
         .count = contract->condition_count,
@@ -297,7 +297,7 @@ struct judgement judge(struct arena *arena, const struct contract *contract,
     };
 
     for (size_t i = 0; i < judgement.count; i++)
-        judgement.rulings[i] = rule(&court, &contract->conditions[i]);
+        judgement.rulings[i] = rule_on(&shared, &contract->conditions[i]);
     return judgement;
 }
 

@@ -1,5 +1,7 @@
 /* Characters, escapes and Unicode properties; declared in pattern_reader.h. */
+#include "base/encoding.h"
 #include "base/utf8.h"
+#include "contracts/cursor.h"
 #include "contracts/pattern_reader.h"
 
 #include <ctype.h>
@@ -83,44 +85,28 @@ static bool read_property(struct pattern_reader *reader, char letter, struct pat
     return true;
 }
 
-/* Reads from `least` to `most` digits, or nothing. */
-static bool read_digits(struct pattern_reader *reader, int base, size_t least, size_t most,
-                        uint32_t *value)
-{
-    size_t count = 0;
-
-    for (*value = 0; count < most; count++) {
-        int digit = text_hex_digit(reader->at[count]);
-        if (digit < 0 || digit >= base)
-            break;
-        *value = *value * (uint32_t)base + (uint32_t)digit;
-    }
-    if (count >= least)
-        reader->at += count;
-    return count >= least;
-}
-
 static bool read_hexadecimal(struct pattern_reader *reader, size_t digits, uint32_t *character)
 {
-    bool read = pattern_take(reader, "{")
-                    ? read_digits(reader, 16, 1, 8, character) && pattern_take(reader, "}")
-                    : read_digits(reader, 16, digits, digits, character);
+    bool read =
+        pattern_take(reader, "{")
+            ? cursor_take_digits(&reader->at, 16, 1, 8, character) && pattern_take(reader, "}")
+            : cursor_take_digits(&reader->at, 16, digits, digits, character);
     return read || pattern_refuse(reader, "this escape lacks its hexadecimal digits");
 }
 
 /* A surrogate pair is one character. */
 static bool read_utf16(struct pattern_reader *reader, uint32_t *character)
 {
-    uint32_t low;
+    uint32_t low, joined;
 
     if (!read_hexadecimal(reader, 4, character))
         return false;
     const char *after = reader->at;
-    if (*character >> 10 == 0xD800 >> 10 && pattern_take(reader, "\\u") &&
-        read_digits(reader, 16, 4, 4, &low) && low >> 10 == 0xDC00 >> 10)
-        *character = 0x10000 + ((*character & 0x3FF) << 10 | (low & 0x3FF));
-    else
+    if (!pattern_take(reader, "\\u") || !cursor_take_digits(&reader->at, 16, 4, 4, &low) ||
+        !utf16_join(*character, low, &joined))
         reader->at = after;
+    else
+        *character = joined;
     return true;
 }
 
@@ -136,7 +122,7 @@ static bool read_escaped_character(struct pattern_reader *reader, char letter, u
         return read_utf16(reader, character);
     if (letter == '0' || (re2 && isdigit((unsigned char)letter))) {
         reader->at--;
-        return read_digits(reader, 8, letter == '0' ? 1 : 2, 3, character) ||
+        return cursor_take_digits(&reader->at, 8, letter == '0' ? 1 : 2, 3, character) ||
                pattern_refuse(reader, "RE2's syntax has no backreferences");
     }
     if (control)

@@ -186,6 +186,20 @@ static const struct cel_scope *scope_of(const struct reading *in)
     return scope;
 }
 
+const char *reading_unpinned_variable(const struct reading *in, const struct template *template)
+{
+    const struct cel_scope *scope = scope_of(in);
+
+    for (size_t i = 0; i < scope->count; i++) {
+        const char *name = scope->names[i].name;
+
+        if (!text_equal(name, "subject") && !text_equal(name, "params") &&
+            template_reads(template, name, NULL))
+            return name;
+    }
+    return NULL;
+}
+
 /* Quotes, escapes and folded lines stand between the file and the text that CEL saw, so the place
  * within that text is given apart from the value's own. */
 static void *refuse_source(struct reading *in, const cJSON *value, const char *what,

@@ -65,6 +65,10 @@ const struct schema *reading_schema(struct reading *in, const cJSON *value, bool
 const struct template *reading_template(struct reading *in, cJSON *value, const char *what,
                                         const char *advice);
 
+/* The first variable that `template` may read other than `subject` and `params`, which are fixed
+ * before the work starts; NULL if there is none. Takes a NULL `template`. */
+const char *reading_unpinned_variable(const struct reading *in, const struct template *template);
+
 /* Adds the facts in `mapping` to the contract, and lets expressions name them. */
 void reading_facts(struct reading *in, cJSON *mapping);
 

@@ -4,8 +4,8 @@
 #include "contracts/contract.h"
 
 enum {
-    SUBJECT_MAX_SIZE = 1024
-}; /* of `text`, in bytes */
+    SUBJECT_MAX_SIZE = 1024 /* of a subject's `text`, in bytes */
+};
 
 struct subject {
     const char *text;   /* the one string, or repo=app&pr=482: equal subjects have equal texts */

@@ -3,6 +3,7 @@
 #include "base/json_print.h"
 #include "contracts/delivery.h"
 #include "contracts/facts/fact.h"
+#include "contracts/places.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -214,20 +215,21 @@ static void compare_repairs(const struct comparison *both)
     }
 }
 
-static bool covers(const struct pointer *wide, const struct pointer *narrow)
+/* Past the limit on changes nothing is repaired, so a lower one can let more through. */
+static void compare_room_for_repairs(const struct comparison *both)
 {
-    if (wide->count > narrow->count)
-        return false;
-    for (size_t i = 0; i < wide->count; i++)
-        if (!text_equal(wide->steps[i], "*") && !text_equal(wide->steps[i], narrow->steps[i]))
-            return false;
-    return true;
+    if (both->after->max_repair_changes >= both->before->max_repair_changes)
+        return;
+    for (size_t i = 0; i < both->after->repair_count; i++)
+        if (serves_a_warning(&both->after->repairs[i]))
+            add(both, "repairs", both->after->repairs[i].id,
+                "max_repair_changes is lower, and what this repair then leaves only warns");
 }
 
 static bool delivers(const struct contract *contract, const struct pointer *pointer)
 {
     for (size_t i = 0; i < contract->deliver_count; i++)
-        if (covers(&contract->deliver[i], pointer))
+        if (places_contain(&contract->deliver[i], pointer))
             return true;
     return contract->delivers_all;
 }
@@ -292,7 +294,7 @@ static bool has_resource(const struct contract *contract, const char *source)
     return false;
 }
 
-static void compare_turns(const struct comparison *both)
+static void compare_upstream_and_admission(const struct comparison *both)
 {
     const struct contract *before = both->before, *after = both->after;
 
@@ -330,17 +332,13 @@ cJSON *weakening_list(struct arena *arena, const struct contract *before,
     compare_facts(&both);
     compare_conditions(&both);
     compare_repairs(&both);
-    for (size_t i = 0;
-         i < after->repair_count && after->max_repair_changes < before->max_repair_changes; i++)
-        if (serves_a_warning(&after->repairs[i]))
-            add(&both, "repairs", after->repairs[i].id,
-                "max_repair_changes is lower, and what this repair then leaves only warns");
+    compare_room_for_repairs(&both);
     if (is_raised(before->ttl_ms, after->ttl_ms))
         add(&both, "admission", "ttl",
             after->ttl_ms ? "tokens last longer" : "tokens no longer expire");
     compare_delivery(&both);
     compare_artifacts(&both);
-    compare_turns(&both);
+    compare_upstream_and_admission(&both);
     compare_limit(&both, "max_attempts", before->max_attempts, after->max_attempts);
     compare_limit(&both, "max_rounds", before->max_rounds, after->max_rounds);
     compare_limit(&both, "max_repair_changes", before->max_repair_changes,

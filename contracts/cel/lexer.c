@@ -4,6 +4,7 @@
 #include "base/json_print.h"
 #include "base/utf8.h"
 #include "contracts/cel/advice.h"
+#include "contracts/cursor.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -74,7 +75,7 @@ static bool skip_blanks(struct cel_lexer *lexer)
             follows_code ? doubt_comment(arena_strndup(lexer->arena, lexer->at + 2, size - 2))
                          : NULL;
         if (doubt)
-            return REFUSE(lexer, lexer->at, "%s", doubt);
+            return CEL_REFUSE(lexer, lexer->at, "%s", doubt);
         lexer->at += size;
     }
 }
@@ -109,28 +110,17 @@ static bool lex_number(struct cel_lexer *lexer)
     if (real_end) {
         double real = strtod(start, NULL);
         lexer->at = real_end;
-        return isinf(real) ? REFUSE(lexer, start, "this number is too large for a double")
+        return isinf(real) ? CEL_REFUSE(lexer, start, "this number is too large for a double")
                            : found_literal(lexer, CEL_DOUBLE(real));
     }
     errno = 0;
     uint64_t natural = strtoull(start, &end, is_hex ? 16 : 10);
     if (errno)
-        return REFUSE(lexer, start, "this number is too large; add .0 to make it a double");
+        return CEL_REFUSE(lexer, start, "this number is too large; add .0 to make it a double");
     bool is_uint = *end == 'u' || *end == 'U';
     lexer->at = end + is_uint;
     lexer->token = (struct cel_token){.kind = is_uint ? TOKEN_LITERAL : TOKEN_DIGITS,
                                       .value = CEL_UINT(natural)};
-    return true;
-}
-
-static bool read_code(const char **at, int count, int base, uint32_t *code)
-{
-    for (*code = 0; count > 0; count--, ++*at) {
-        int digit = text_hex_digit(**at);
-        if (digit < 0 || digit >= base)
-            return false;
-        *code = *code * (uint32_t)base + (uint32_t)digit;
-    }
     return true;
 }
 
@@ -141,7 +131,7 @@ static bool read_escape(const char **at, bool is_bytes, uint32_t *code)
     char letter = **at;
 
     if (letter == '\0' || (letter >= '0' && letter <= '3'))
-        return read_code(at, 3, 8, code);
+        return cursor_take_digits(at, 8, 3, 3, code);
     ++*at;
     const char *known = strchr(letters, letter);
     if (known) {
@@ -149,9 +139,12 @@ static bool read_escape(const char **at, bool is_bytes, uint32_t *code)
         return true;
     }
     if (letter == 'x' || letter == 'X')
-        return read_code(at, 2, 16, code);
+        return cursor_take_digits(at, 16, 2, 2, code);
+
+    size_t count = letter == 'u' ? 4 : 8;
+
     return !is_bytes && (letter == 'u' || letter == 'U') &&
-           read_code(at, letter == 'u' ? 4 : 8, 16, code) && *code <= 0x10FFFF &&
+           cursor_take_digits(at, 16, count, count, code) && *code <= 0x10FFFF &&
            !utf16_is_surrogate(*code);
 }
 
@@ -161,9 +154,9 @@ static bool lex_escape(struct cel_lexer *lexer, struct text *out, bool is_bytes)
     uint32_t code;
 
     if (!read_escape(&lexer->at, is_bytes, &code))
-        return REFUSE(lexer, start,
-                      "this is not a valid escape; for a backslash write \\\\, or use a raw "
-                      "string such as r\"\\d+\"");
+        return CEL_REFUSE(lexer, start,
+                          "this is not a valid escape; for a backslash write \\\\, or use a raw "
+                          "string such as r\"\\d+\"");
     if (is_bytes)
         text_add_char(out, (char)code);
     else
@@ -198,11 +191,12 @@ static bool lex_string(struct cel_lexer *lexer)
     for (lexer->at = quote + quote_size; strncmp(lexer->at, quote, quote_size) != 0;) {
         char byte = *lexer->at;
         if (byte == '\0' || (quote_size == 1 && (byte == '\n' || byte == '\r')))
-            return REFUSE(lexer, start, "this string has no closing %.*s", (int)quote_size, quote);
+            return CEL_REFUSE(lexer, start, "this string has no closing %.*s", (int)quote_size,
+                              quote);
         if (!is_raw && is_placeholder(lexer->at))
-            return REFUSE(lexer, lexer->at,
-                          "${…} is not filled in within a string; join the parts with +, or "
-                          "write r\"…\" to mean this very text");
+            return CEL_REFUSE(lexer, lexer->at,
+                              "${…} is not filled in within a string; join the parts with +, or "
+                              "write r\"…\" to mean this very text");
         if (byte == '\\' && !is_raw) {
             if (!lex_escape(lexer, &out, is_bytes))
                 return false;
@@ -235,7 +229,8 @@ static bool lex_name(struct cel_lexer *lexer)
     size_t size = is_field ? cel_name_span(lexer->at) : qualified_span(lexer->at);
 
     if (size > CEL_LONGEST_NAME)
-        return REFUSE(lexer, lexer->at, "a name may have at most %d characters", CEL_LONGEST_NAME);
+        return CEL_REFUSE(lexer, lexer->at, "a name may have at most %d characters",
+                          CEL_LONGEST_NAME);
     const char *name = arena_strndup(lexer->arena, lexer->at, size);
     lexer->at += size;
     lexer->token = (struct cel_token){.kind = TOKEN_NAME, .text = name};
@@ -256,9 +251,9 @@ static bool lex_quoted_name(struct cel_lexer *lexer)
     size_t size = strcspn(name, "`\n");
 
     if (!cel_token_is(&lexer->token, ".") || name[size] != '`')
-        return REFUSE(lexer, lexer->at,
-                      "backquotes are only for a field, as in headers.`content-type`; a string "
-                      "stands in \" or '");
+        return CEL_REFUSE(lexer, lexer->at,
+                          "backquotes are only for a field, as in headers.`content-type`; a string "
+                          "stands in \" or '");
     lexer->at = name + size + 1;
     lexer->token = (struct cel_token){.kind = TOKEN_QUOTED_NAME,
                                       .text = arena_strndup(lexer->arena, name, size)};
@@ -289,11 +284,11 @@ static bool lex_symbol(struct cel_lexer *lexer)
     }
     const char *advice = cel_advice(AT_SYMBOL, start);
     if (advice)
-        return REFUSE(lexer, start, "%s", advice);
+        return CEL_REFUSE(lexer, start, "%s", advice);
     uint32_t character = utf8_next(&lexer->at);
     const char *shown = arena_strndup(lexer->arena, start, (size_t)(lexer->at - start));
-    return REFUSE(lexer, start, "unexpected character %s (U+%04X)", json_quote(lexer->arena, shown),
-                  character);
+    return CEL_REFUSE(lexer, start, "unexpected character %s (U+%04X)",
+                      json_quote(lexer->arena, shown), character);
 }
 
 static bool lex_token(struct cel_lexer *lexer)

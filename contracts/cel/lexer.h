@@ -38,7 +38,7 @@ size_t cel_name_span(const char *text);
 /* Gives the error the place of `at` within `source`. */
 void cel_place_error(struct error *err, const char *source, const char *at);
 
-/* `return REFUSE(owner, at, format, ...)`, where `owner` has an `err` and a `source`. */
-#define REFUSE(owner, at, ...)                                                                     \
+/* `return CEL_REFUSE(owner, at, format, ...)`, where `owner` has an `err` and a `source`. */
+#define CEL_REFUSE(owner, at, ...)                                                                 \
     (error_set((owner)->err, ERR_INVALID_CONTRACT, __VA_ARGS__),                                   \
      cel_place_error((owner)->err, (owner)->source, at), false)

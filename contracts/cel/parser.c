@@ -74,12 +74,12 @@ static bool unexpected(struct parser *parser, const char *wanted)
     const char *advice = token->kind == TOKEN_NAME ? cel_advice(AT_OPERATOR, token->text) : NULL;
 
     if (advice)
-        return REFUSE(lexer, here(parser), "%s", advice);
+        return CEL_REFUSE(lexer, here(parser), "%s", advice);
     if (token->kind == TOKEN_END)
-        return REFUSE(lexer, here(parser), "expected %s, but the expression ends", wanted);
+        return CEL_REFUSE(lexer, here(parser), "expected %s, but the expression ends", wanted);
     const char *found = arena_strndup(lexer->arena, token->source.data, token->source.size);
-    return REFUSE(lexer, here(parser), "expected %s, but found %s", wanted,
-                  json_quote(lexer->arena, found));
+    return CEL_REFUSE(lexer, here(parser), "expected %s, but found %s", wanted,
+                      json_quote(lexer->arena, found));
 }
 
 static bool expect(struct parser *parser, const char *symbol)
@@ -114,9 +114,9 @@ static bool finish(struct parser *parser, struct cel_node *node)
 {
     node->source.size = (size_t)(parser->used_to - node->source.data);
     if (node->height > CEL_MOST_HEIGHT)
-        return REFUSE(&parser->lexer, node->mark,
-                      "the expression chains more than %d operations; split it up",
-                      CEL_MOST_HEIGHT);
+        return CEL_REFUSE(&parser->lexer, node->mark,
+                          "the expression chains more than %d operations; split it up",
+                          CEL_MOST_HEIGHT);
     return true;
 }
 
@@ -152,12 +152,13 @@ static bool make_has(struct parser *parser, struct cel_node *node)
     const struct cel_node *field = node->count == 1 ? node->children[0] : NULL;
 
     if (field && cel_is_call(field, "[]"))
-        return REFUSE(&parser->lexer, field->mark,
-                      "has() takes a field, not an index; write \"key\" in map, or size(list) > 0");
+        return CEL_REFUSE(
+            &parser->lexer, field->mark,
+            "has() takes a field, not an index; write \"key\" in map, or size(list) > 0");
     if (!field || field->kind != NODE_SELECT)
-        return REFUSE(&parser->lexer, node->mark,
-                      "has() takes one field, as in has(evidence.name); to test a value, write "
-                      "x != null");
+        return CEL_REFUSE(&parser->lexer, node->mark,
+                          "has() takes one field, as in has(evidence.name); to test a value, write "
+                          "x != null");
     struct bytes source = node->source;
     *node = *field;
     node->kind = NODE_HAS;
@@ -169,9 +170,9 @@ static bool make_macro(struct parser *parser, struct cel_node *node, const struc
 {
     if (node->count < 3 || node->count > 2 + macro->most_bodies ||
         node->children[1]->kind != NODE_NAME)
-        return REFUSE(&parser->lexer, node->mark,
-                      "%s() takes a name for each item and then an expression, as in %s",
-                      macro->name, macro->usage);
+        return CEL_REFUSE(&parser->lexer, node->mark,
+                          "%s() takes a name for each item and then an expression, as in %s",
+                          macro->name, macro->usage);
     node->kind = macro->kind;
     node->name = node->children[1]->name;
     node->count--;
@@ -199,8 +200,8 @@ static bool parse_name(struct parser *parser, struct cel_node *node)
 
     for (size_t i = 0; i < COUNT(reserved_words); i++)
         if (text_equal(node->name, reserved_words[i]))
-            return REFUSE(lexer, node->mark, "\"%s\" is a reserved word%s", node->name,
-                          text_equal(node->name, "if") ? "; write test ? this : that" : "");
+            return CEL_REFUSE(lexer, node->mark, "\"%s\" is a reserved word%s", node->name,
+                              text_equal(node->name, "if") ? "; write test ? this : that" : "");
     if (!advance(parser))
         return false;
     if (sees(parser, "("))
@@ -209,7 +210,7 @@ static bool parse_name(struct parser *parser, struct cel_node *node)
     /* A word before a value, as in `not x`, is another language's operator. */
     bool value_follows = lexer->token.kind != TOKEN_SYMBOL && lexer->token.kind != TOKEN_END;
     const char *advice = value_follows ? cel_advice(AT_VARIABLE, node->name) : NULL;
-    return advice ? REFUSE(lexer, node->mark, "%s", advice) : finish(parser, node);
+    return advice ? CEL_REFUSE(lexer, node->mark, "%s", advice) : finish(parser, node);
 }
 
 static bool parse_digits(struct parser *parser, struct cel_node *node, bool negative)
@@ -217,8 +218,8 @@ static bool parse_digits(struct parser *parser, struct cel_node *node, bool nega
     uint64_t natural = parser->lexer.token.value.natural;
 
     if (natural > (uint64_t)INT64_MAX + negative)
-        return REFUSE(&parser->lexer, node->mark,
-                      "this number is too large for an int; add .0 to make it a double");
+        return CEL_REFUSE(&parser->lexer, node->mark,
+                          "this number is too large for an int; add .0 to make it a double");
     node->kind = NODE_LITERAL;
     node->value = CEL_INT((int64_t)(negative ? -natural : natural));
     return advance(parser) && finish(parser, node);
@@ -294,8 +295,8 @@ static bool descend(struct parser *parser, bool (*parse)(struct parser *, struct
                     struct cel_node **out)
 {
     if (parser->nesting++ > CEL_MOST_NESTING)
-        return REFUSE(&parser->lexer, here(parser), "the expression is nested more than %d deep",
-                      CEL_MOST_NESTING);
+        return CEL_REFUSE(&parser->lexer, here(parser),
+                          "the expression is nested more than %d deep", CEL_MOST_NESTING);
     bool parsed = parse(parser, out);
     parser->nesting--;
     return parsed;
@@ -368,8 +369,8 @@ static bool parse_whole(struct parser *parser, struct cel_node **out)
     struct cel_lexer *lexer = &parser->lexer;
 
     if (strnlen(lexer->source, CEL_LONGEST_SOURCE + 1) > CEL_LONGEST_SOURCE)
-        return REFUSE(lexer, lexer->source, "the expression is longer than the limit of %d KiB",
-                      CEL_LONGEST_SOURCE / 1024);
+        return CEL_REFUSE(lexer, lexer->source, "the expression is longer than the limit of %d KiB",
+                          CEL_LONGEST_SOURCE / 1024);
     return advance(parser) && parse_expression(parser, out) &&
            (lexer->token.kind == TOKEN_END || unexpected(parser, "an operator or the end"));
 }

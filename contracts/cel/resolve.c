@@ -71,13 +71,13 @@ static bool refuse_variable(struct resolver *resolver, const struct cel_node *no
     const char *advice = cel_advice(AT_VARIABLE, node->name);
 
     if (advice)
-        return REFUSE(resolver, node->mark, "unknown variable \"%s\"; %s", node->name, advice);
+        return CEL_REFUSE(resolver, node->mark, "unknown variable \"%s\"; %s", node->name, advice);
     for (const struct cel_local *local = resolver->locals; local; local = local->outer)
         offer(&choices, local->name);
     for (size_t i = 0; i < resolver->scope->count; i++)
         offer(&choices, resolver->scope->names[i].name);
-    return REFUSE(resolver, node->mark, "unknown variable \"%s\"%s", node->name,
-                  choices_phrase(&choices));
+    return CEL_REFUSE(resolver, node->mark, "unknown variable \"%s\"%s", node->name,
+                      choices_phrase(&choices));
 }
 
 static bool check_field(struct resolver *resolver, const struct cel_name *variable,
@@ -91,9 +91,9 @@ static bool check_field(struct resolver *resolver, const struct cel_name *variab
             return true;
     for (size_t i = 0; i < variable->field_count; i++)
         offer(&choices, variable->fields[i]);
-    return REFUSE(resolver, field->mark, "%s has no field %s%s%s", variable->name,
-                  json_quote(resolver->arena, name), choices_phrase(&choices),
-                  variable->remark ? variable->remark : "");
+    return CEL_REFUSE(resolver, field->mark, "%s has no field %s%s%s", variable->name,
+                      json_quote(resolver->arena, name), choices_phrase(&choices),
+                      variable->remark ? variable->remark : "");
 }
 
 static bool resolve_type(struct cel_node *node)
@@ -188,10 +188,10 @@ static bool refuse_call(struct resolver *resolver, const struct cel_node *node)
     struct suggestion near = {.word = node->name};
 
     if (row)
-        return REFUSE(resolver, node->mark, "%s is not a %s; write %s", node->name, sort,
-                      row->usage);
+        return CEL_REFUSE(resolver, node->mark, "%s is not a %s; write %s", node->name, sort,
+                          row->usage);
     if (advice)
-        return REFUSE(resolver, node->mark, "unknown %s \"%s\"; %s", sort, node->name, advice);
+        return CEL_REFUSE(resolver, node->mark, "unknown %s \"%s\"; %s", sort, node->name, advice);
     for (size_t i = 0; (row = cel_function_at(i)); i++)
         if (row->styles & node->style)
             suggest_consider(&near, row->name);
@@ -199,8 +199,8 @@ static bool refuse_call(struct resolver *resolver, const struct cel_node *node)
         suggest_consider(&near, cel_macro_name(i));
     if (!is_method)
         suggest_consider(&near, "has");
-    return REFUSE(resolver, node->mark, "unknown %s \"%s\"%s", sort, node->name,
-                  suggest_phrase(resolver->arena, &near));
+    return CEL_REFUSE(resolver, node->mark, "unknown %s \"%s\"%s", sort, node->name,
+                      suggest_phrase(resolver->arena, &near));
 }
 
 static bool is_ordering(const struct cel_node *node)
@@ -251,9 +251,10 @@ static bool resolve_pattern(struct resolver *resolver, struct cel_node *node)
         return true;
     /* Such a pattern matches no ordinary text, so its negation would always pass. */
     if (resolver->scope && strchr(source->value.text.data, '\b'))
-        return REFUSE(resolver, source->mark,
-                      "\\b in a string is a backspace; for a word boundary use a raw string such "
-                      "as r\"\\bword\\b\", and no double quotes of YAML around it");
+        return CEL_REFUSE(
+            resolver, source->mark,
+            "\\b in a string is a backspace; for a word boundary use a raw string such "
+            "as r\"\\bword\\b\", and no double quotes of YAML around it");
     node->pattern =
         pattern_compile(resolver->arena, source->value.text.data, PATTERN_RE2, resolver->err);
     if (!node->pattern)
@@ -274,7 +275,7 @@ static bool fold(struct resolver *resolver, struct cel_node *node)
     struct cel_value value = cel_eval(&machine, node);
     if (value.kind == KIND_ERROR)
         return !resolver->scope || !value.problem ||
-               REFUSE(resolver, node->mark, "%s", value.problem);
+               CEL_REFUSE(resolver, node->mark, "%s", value.problem);
     node->kind = NODE_LITERAL;
     node->value = value;
     node->count = 0;
@@ -292,17 +293,18 @@ static bool resolve_call(struct resolver *resolver, struct cel_node *node)
     if (!cel_function_takes(function, node->count)) {
         size_t given = node->count - (node->style == AS_METHOD);
         return !resolver->scope ||
-               REFUSE(resolver, node->mark, "%s() does not take %zu argument%s; write %s",
-                      node->name, given, given == 1 ? "" : "s", function->usage);
+               CEL_REFUSE(resolver, node->mark, "%s() does not take %zu argument%s; write %s",
+                          node->name, given, given == 1 ? "" : "s", function->usage);
     }
     node->function = function;
     if (resolver->scope && is_ordering(node) && is_ordering(node->children[0]) &&
         !node->children[0]->grouped)
-        return REFUSE(resolver, node->mark, "comparisons do not chain; write a < b && b < c");
+        return CEL_REFUSE(resolver, node->mark, "comparisons do not chain; write a < b && b < c");
     if (equates_text_and_number(resolver, node))
-        return REFUSE(resolver, node->mark,
-                      "this compares text with a number, which it never equals; put the number in "
-                      "quotes");
+        return CEL_REFUSE(
+            resolver, node->mark,
+            "this compares text with a number, which it never equals; put the number in "
+            "quotes");
     if (cel_is_call(node, "matches"))
         return resolve_pattern(resolver, node);
     bool is_constant = cel_is_call(node, "duration") || cel_is_call(node, "timestamp") ||

@@ -1,12 +1,7 @@
-/* Values, paths and pieces of source, as JSON and as the words of a message. */
+/* Values, paths and pieces of source, as the words of a message. */
 #pragma once
 
 #include "contracts/cel/syntax.h"
-
-/* A view gives the very node that it views. NULL, with `*problem` set, for what JSON cannot hold
- * and when the budget runs out. */
-MUST_USE const cJSON *cel_to_json(const struct cel_machine *machine, struct cel_value value,
-                                  const char **problem);
 
 /* Short, however large the value is: `0.4`, `"abc"`, `[1,2,…`. */
 NEVER_NULL const char *cel_show(struct arena *arena, struct cel_value value);

@@ -18,7 +18,8 @@ static bool find_end(struct cel_lexer *lexer)
         if (!cel_lex(lexer))
             return false;
         if (lexer->token.kind == TOKEN_END)
-            return REFUSE(lexer, opening, "this ${ has no closing }; write $${ for a literal ${");
+            return CEL_REFUSE(lexer, opening,
+                              "this ${ has no closing }; write $${ for a literal ${");
         open += cel_token_is(&lexer->token, "{");
         open -= cel_token_is(&lexer->token, "}");
     }

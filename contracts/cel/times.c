@@ -1,5 +1,6 @@
 /* Timestamps, of the years 1 to 9999, and durations, of up to 292 years either way. */
 #include "contracts/cel/functions.h"
+#include "contracts/cursor.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -96,24 +97,6 @@ const char *cel_time_format(struct arena *arena, struct cel_value time)
                         format_fraction(arena, time.nanos));
 }
 
-static bool read_mark(const char **at, const char *marks)
-{
-    if (!**at || !strchr(marks, **at))
-        return false;
-    ++*at;
-    return true;
-}
-
-static bool read_digits(const char **at, int count, int most, int *number)
-{
-    for (*number = 0; count > 0; count--, ++*at) {
-        if (!isdigit((unsigned char)**at))
-            return false;
-        *number = 10 * *number + **at - '0';
-    }
-    return *number <= most;
-}
-
 /* The digits after a '.', as that share of `unit`. */
 static int64_t read_fraction(const char **at, int64_t unit)
 {
@@ -133,9 +116,9 @@ static bool read_offset(const char *text, int *seconds)
 {
     int sign = *text == '-' ? -1 : 1, hours, minutes;
 
-    read_mark(&text, "+-");
-    if (!read_digits(&text, 2, 23, &hours) || !read_mark(&text, ":") ||
-        !read_digits(&text, 2, 59, &minutes) || *text)
+    cursor_take_mark(&text, "+-");
+    if (!cursor_take_number(&text, 2, 23, &hours) || !cursor_take_mark(&text, ":") ||
+        !cursor_take_number(&text, 2, 59, &minutes) || *text)
         return false;
     *seconds = sign * 60 * (60 * hours + minutes);
     return true;
@@ -146,11 +129,12 @@ static bool read_date_and_time(const char **at, int64_t *seconds)
     struct tm utc = {0};
     int year, month, day;
 
-    if (!read_digits(at, 4, 9999, &year) || !read_mark(at, "-") ||
-        !read_digits(at, 2, 12, &month) || !read_mark(at, "-") || !read_digits(at, 2, 31, &day) ||
-        !read_mark(at, "Tt") || !read_digits(at, 2, 23, &utc.tm_hour) || !read_mark(at, ":") ||
-        !read_digits(at, 2, 59, &utc.tm_min) || !read_mark(at, ":") ||
-        !read_digits(at, 2, 59, &utc.tm_sec))
+    if (!cursor_take_number(at, 4, 9999, &year) || !cursor_take_mark(at, "-") ||
+        !cursor_take_number(at, 2, 12, &month) || !cursor_take_mark(at, "-") ||
+        !cursor_take_number(at, 2, 31, &day) || !cursor_take_mark(at, "Tt") ||
+        !cursor_take_number(at, 2, 23, &utc.tm_hour) || !cursor_take_mark(at, ":") ||
+        !cursor_take_number(at, 2, 59, &utc.tm_min) || !cursor_take_mark(at, ":") ||
+        !cursor_take_number(at, 2, 59, &utc.tm_sec))
         return false;
     utc.tm_year = year - 1900;
     utc.tm_mon = month - 1;
@@ -169,10 +153,10 @@ static struct cel_value read_timestamp(const char *at)
 
     if (!read_date_and_time(&at, &seconds))
         return bad;
-    if (at[0] == '.' && isdigit((unsigned char)at[1]) && read_mark(&at, "."))
+    if (at[0] == '.' && isdigit((unsigned char)at[1]) && cursor_take_mark(&at, "."))
         nanos = read_fraction(&at, SECOND);
-    if (read_mark(&at, "Zz") ? *at != '\0'
-                             : isdigit((unsigned char)*at) || !read_offset(at, &offset))
+    if (cursor_take_mark(&at, "Zz") ? *at != '\0'
+                                    : isdigit((unsigned char)*at) || !read_offset(at, &offset))
         return bad;
     return make_timestamp((__int128)(seconds - offset) * SECOND + nanos);
 }
@@ -187,7 +171,7 @@ static bool read_term(const char **at, __int128 *total)
         if (whole <= INT64_MAX)
             whole = 10 * whole + **at - '0';
     bool has_whole = *at > start;
-    read_mark(at, ".");
+    cursor_take_mark(at, ".");
     size_t places = strspn(*at, "0123456789");
     for (size_t i = 0; i < COUNT(units) && (has_whole || places); i++) {
         if (!text_starts_with(*at + places, units[i].name))
@@ -206,7 +190,7 @@ static struct cel_value read_duration(const char *at)
     int sign = *at == '-' ? -1 : 1;
     __int128 total = 0;
 
-    read_mark(&at, "+-");
+    cursor_take_mark(&at, "+-");
     if (strcmp(at, "0") == 0)
         return make_duration(0);
     do {

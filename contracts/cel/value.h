@@ -141,6 +141,11 @@ MUST_USE bool cel_add_item(const struct cel_machine *machine, struct cel_value *
 struct cel_value cel_finish_string(struct text *out);
 struct cel_value cel_view(const struct cel_machine *machine, const cJSON *json);
 
+/* A view gives the very node that it views. NULL, with `*problem` set, for what JSON cannot hold
+ * and when the budget runs out. */
+MUST_USE const cJSON *cel_to_json(const struct cel_machine *machine, struct cel_value value,
+                                  const char **problem);
+
 /* `value`, found at `step` below `container`; it gets an origin if `container` has one. */
 struct cel_value cel_trace(const struct cel_machine *machine, struct cel_value value,
                            struct cel_value container, struct cel_origin step);

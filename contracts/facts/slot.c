@@ -17,15 +17,12 @@ static const char *sample_of(struct arena *arena, const struct template *templat
     return text_string(&out);
 }
 
-/* The worker must not choose the folder in which its work is checked. */
-static const char *dir_flaw(const struct slot *slot)
+static const char *find_flaw(const struct reading *in, const struct slot *slot)
 {
-    static const char *const others[] = {"evidence", "facts", "attempt", "now"};
-
-    for (size_t i = 0; slot->use == USE_DIR && i < COUNT(others); i++)
-        if (template_reads(slot->template, others[i], NULL))
-            return "may use only subject and params";
-    return NULL;
+    /* No worker may choose the folder in which work is checked, not even one upstream. */
+    if (slot->use == USE_DIR && reading_unpinned_variable(in, slot->template))
+        return "may use only subject and params";
+    return slot_written_flaw(in->arena, slot);
 }
 
 const struct slot *slots_read(struct reading *in, struct slots *slots, const char *key,
@@ -42,7 +39,7 @@ const struct slot *slots_read(struct reading *in, struct slots *slots, const cha
     if (!slot.template)
         return NULL;
     slot.sample = sample_of(in->arena, slot.template);
-    const char *flaw = dir_flaw(&slot) ? dir_flaw(&slot) : slot_written_flaw(in->arena, &slot);
+    const char *flaw = find_flaw(in, &slot);
     if (flaw) {
         diagnostics_error(in->found, place_of_value(value), "%s %s", key, flaw);
         return NULL;

@@ -1,6 +1,6 @@
 /* The repair drop_null; its rule is in kinds.h. */
+#include "contracts/places.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 static bool is_refused_null_field(const struct plan *plan, const struct finding *finding)
 {

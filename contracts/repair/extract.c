@@ -1,7 +1,7 @@
 #include "contracts/repair/extract.h"
 
-#include "base/encoding.h"
 #include "base/json_read.h"
+#include "contracts/repair/candidates.h"
 #include "contracts/repair/markup.h"
 
 #include <string.h>
@@ -11,23 +11,10 @@ enum {
     MOST_ENCODINGS = 3,  /* layers of quotes around a text */
 };
 
-/* A value, and where it starts in the text. */
-struct sighting {
-    cJSON *value;
-    const char *start;
-};
-
-/* Arrays with no object in them that cannot be taken. They matter only if an array is. */
-struct asides {
-    struct sighting latest;
-    const char *different; /* where an earlier one differs from it, or NULL */
-};
-
 struct scan {
     struct arena *arena;
     struct extract_options options;
     const char *text, *at;
-    const char *refusal;
 
     bool starts_line;      /* only blanks stand before `at` on its line */
     char previous;         /* the last byte of prose, or 0 after anything else */
@@ -39,46 +26,9 @@ struct scan {
     size_t passages;       /* fences, and values and bytes outside them: all but one are prose */
     size_t values;
 
-    struct sighting answer;      /* the latest of the values that must all be equal */
-    struct sighting taken;       /* the first of them that stands alone */
-    struct asides lists;         /* that could be no citation */
-    struct asides citations;     /* that hold only numbers */
-    unsigned liberties;          /* of the text as a whole */
-    unsigned liberties_of_taken; /* of that value and its fence */
-    const char *why_not, *where; /* the first reason for passing over a value */
+    unsigned liberties; /* of the text as a whole */
+    struct candidates candidates;
 };
-
-static struct place place_of(const struct scan *scan, const char *at)
-{
-    return place_after(PLACE_START, (struct bytes){scan->text, (size_t)(at - scan->text)});
-}
-
-static void refuse(struct scan *scan, const char *at, const char *cause)
-{
-    const struct place place = place_of(scan, at);
-
-    if (!scan->refusal)
-        scan->refusal =
-            arena_printf(scan->arena, "%s (line %d, column %d)", cause, place.line, place.column);
-}
-
-static void refuse_rivals(struct scan *scan, const char *one, const char *other)
-{
-    const struct place first = place_of(scan, one < other ? one : other);
-    const struct place second = place_of(scan, one < other ? other : one);
-
-    scan->refusal = arena_printf(
-        scan->arena, "it holds two different values, on lines %d and %d (columns %d and %d)",
-        first.line, second.line, first.column, second.column);
-}
-
-static void pass_over(struct scan *scan, const char *at, const char *why)
-{
-    if (!scan->why_not) {
-        scan->why_not = why;
-        scan->where = at;
-    }
-}
 
 /* Moves past something that is neither space nor a mark. */
 static void advance(struct scan *scan, const char *end, char previous)
@@ -104,14 +54,6 @@ static void skip_prose(struct scan *scan)
 static bool is_wanted(const struct scan *scan, const cJSON *value)
 {
     return json_is_object(value) ? scan->options.object : scan->options.array;
-}
-
-static bool could_be_citation(const cJSON *value)
-{
-    JSON_EACH (item, value)
-        if (!json_is_number(item))
-            return false;
-    return json_is_array(value);
 }
 
 /* Past the blanks and the comment that may follow a value on its line. */
@@ -148,42 +90,22 @@ static const char *why_not_alone(const struct scan *scan, struct lenient *read)
     return NULL;
 }
 
-/* Each is compared with the one before, not with the first, which keeps the work linear. */
-static void set_aside(struct asides *asides, struct sighting seen)
+static void add_candidate(struct scan *scan, struct lenient *read)
 {
-    if (asides->latest.value && !json_equal(asides->latest.value, seen.value))
-        asides->different = asides->latest.start;
-    asides->latest = seen;
-}
-
-static void weigh_value(struct scan *scan, struct lenient *read)
-{
-    const struct sighting seen = {read->value, scan->at};
     const char *why = why_not_alone(scan, read);
-    const bool wanted = is_wanted(scan, seen.value);
+    const bool wanted = is_wanted(scan, read->value);
 
     if (!why && !wanted)
-        why = json_is_array(seen.value) ? "the JSON is an array, and an object is wanted"
-                                        : "the JSON is an object, and an array is wanted";
-    if (why && !read->holds_object) {
-        if (json_count(seen.value) == 0)
-            return;
-        if (wanted || scan->starts_line)
-            pass_over(scan, seen.start, why);
-        set_aside(could_be_citation(seen.value) ? &scan->citations : &scan->lists, seen);
-        return;
-    }
-    if (scan->answer.value && !json_equal(scan->answer.value, seen.value))
-        refuse_rivals(scan, scan->answer.start, seen.start);
-    else if (!scan->answer.value)
-        scan->why_not = NULL; /* what stood before this matters less */
-    scan->answer = seen;
-    if (why) {
-        pass_over(scan, seen.start, why);
-    } else if (!scan->taken.value) {
-        scan->taken = seen;
-        scan->liberties_of_taken = read->liberties;
-    }
+        why = json_is_array(read->value) ? "the JSON is an array, and an object is wanted"
+                                         : "the JSON is an object, and an array is wanted";
+    candidates_add(&scan->candidates, (struct candidate){
+                                          .value = read->value,
+                                          .start = scan->at,
+                                          .liberties = read->liberties,
+                                          .holds_object = read->holds_object,
+                                          .may_be_meant = wanted || scan->starts_line,
+                                          .why_not = why,
+                                      });
 }
 
 /* Source code has comments after a brace too, but no key after those. The search stops at the
@@ -231,16 +153,17 @@ static bool line_is_bracketed(const struct scan *scan)
 static void scan_value(struct scan *scan)
 {
     if (++scan->values > MOST_VALUES) {
-        refuse(scan, scan->at, "it holds too many bracketed passages to tell which is meant");
+        candidates_refuse(&scan->candidates, scan->at,
+                          "it holds too many bracketed passages to tell which is meant");
         return;
     }
     struct lenient read = lenient_read(scan->arena, scan->at, scan->options.max_depth);
     if (read.value) {
-        weigh_value(scan, &read);
+        add_candidate(scan, &read);
         advance(scan, read.end, 0);
     } else if (read.committed ||
                (scan->options.array && scan->starts_line && line_is_bracketed(scan))) {
-        refuse(scan, read.end, read.fault);
+        candidates_refuse(&scan->candidates, read.end, read.fault);
     } else {
         /* Only brackets, numbers and words were read, so no value is skipped here. */
         scan->open_brackets++;
@@ -290,11 +213,9 @@ static bool scan_reasoning_tag(struct scan *scan)
         return false;
     }
     if (scan->reasoning_ended)
-        refuse(scan, start, "it is not clear where the reasoning ends");
-    if (scan->taken.value)
-        pass_over(scan, scan->taken.start, "the only JSON stands before the end of the reasoning");
+        candidates_refuse(&scan->candidates, start, "it is not clear where the reasoning ends");
+    candidates_end_reasoning(&scan->candidates);
     advance(scan, end, 0);
-    scan->taken.value = NULL;
     scan->reasoning = NULL;
     scan->reasoning_ended = scan->starts_line = true;
     scan->liberties |= LIBERTY_REASONING;
@@ -332,45 +253,24 @@ static void skip_leading_reasoning(struct scan *scan)
     }
 }
 
-static void check_asides(struct scan *scan, const struct asides *asides)
-{
-    const char *other = asides->different;
-
-    if (asides->latest.value && !json_equal(asides->latest.value, scan->taken.value))
-        other = asides->latest.start;
-    if (other && !scan->refusal)
-        refuse_rivals(scan, scan->taken.start, other);
-}
-
-static void check_taken_array(struct scan *scan)
-{
-    const cJSON *array = scan->taken.value;
-
-    check_asides(scan, &scan->lists);
-    if (!could_be_citation(array))
-        return;
-    check_asides(scan, &scan->citations);
-    if (json_count(array) == 1 && scan->passages > 1 && !(scan->liberties_of_taken & LIBERTY_FENCE))
-        refuse(scan, scan->taken.start, "the only array may be a citation");
-}
-
 static struct extraction conclude(struct scan *scan)
 {
     if (scan->reasoning)
-        refuse(scan, scan->reasoning,
-               "the text ends inside a reasoning block, whose closing tag must end a line");
+        candidates_refuse(
+            &scan->candidates, scan->reasoning,
+            "the text ends inside a reasoning block, whose closing tag must end a line");
     if (scan->fence.start)
-        refuse(scan, scan->fence.start, "it may be cut off: the text ends inside a code fence");
-    if (json_is_array(scan->taken.value))
-        check_taken_array(scan);
-    if (!scan->taken.value && scan->why_not)
-        refuse(scan, scan->where, scan->why_not);
-    if (scan->refusal || !scan->taken.value)
-        return (struct extraction){.refusal = scan->refusal};
+        candidates_refuse(&scan->candidates, scan->fence.start,
+                          "it may be cut off: the text ends inside a code fence");
+
+    const struct candidate taken = candidates_choose(&scan->candidates, scan->passages > 1);
+
+    if (!taken.value)
+        return (struct extraction){.refusal = scan->candidates.refusal};
 
     const unsigned liberties =
-        scan->liberties | scan->liberties_of_taken | (scan->passages > 1 ? LIBERTY_PROSE : 0);
-    return (struct extraction){scan->taken.value, liberties ? liberties : LIBERTY_ENCODED, NULL};
+        scan->liberties | taken.liberties | (scan->passages > 1 ? LIBERTY_PROSE : 0);
+    return (struct extraction){taken.value, liberties ? liberties : LIBERTY_ENCODED, NULL};
 }
 
 /* The text within `text`, if that is one JSON string and nothing else. */
@@ -395,8 +295,9 @@ struct extraction extract_json(struct arena *arena, const char *text,
     if (text_starts_with(text, byte_order_mark))
         text += strlen(byte_order_mark);
     scan.text = scan.at = text;
+    scan.candidates = (struct candidates){.arena = arena, .text = text};
     skip_leading_reasoning(&scan);
-    while (*scan.at && !scan.refusal)
+    while (*scan.at && !scan.candidates.refusal)
         scan_next(&scan);
-    return scan.refusal ? (struct extraction){.refusal = scan.refusal} : conclude(&scan);
+    return conclude(&scan);
 }

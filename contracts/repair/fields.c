@@ -1,6 +1,6 @@
 /* The repairs remove and map, which act on what `at` names; their rules are in kinds.h. */
+#include "contracts/places.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 static void visit_named(struct plan *plan, bool (*visit)(void *context, const struct match *match))
 {
@@ -8,11 +8,12 @@ static void visit_named(struct plan *plan, bool (*visit)(void *context, const st
         places_visit(plan->evidence, &plan->repair->at[i], visit, plan);
 }
 
-const void *remove_read(const struct settings *settings)
+const void *remove_read(const struct declaration *declaration)
 {
-    for (size_t i = 0; i < settings->repair->at_count; i++)
-        if (settings->repair->at[i].count == 0)
-            diagnostics_error(settings->found, place_of_value(json_get(settings->written, "at")),
+    for (size_t i = 0; i < declaration->repair->at_count; i++)
+        if (declaration->repair->at[i].count == 0)
+            diagnostics_error(declaration->found,
+                              place_of_value(json_get(declaration->written, "at")),
                               "`at` must name a field: the whole evidence cannot be removed");
     return NULL;
 }
@@ -32,12 +33,12 @@ void remove_propose(struct plan *plan)
     visit_named(plan, remove_match);
 }
 
-const void *map_read(const struct settings *settings)
+const void *map_read(const struct declaration *declaration)
 {
-    const cJSON *values = json_get(settings->written, "values");
+    const cJSON *values = json_get(declaration->written, "values");
 
     if (!json_is_object(values) || json_count(values) == 0)
-        diagnostics_error(settings->found, place_of_value(values),
+        diagnostics_error(declaration->found, place_of_value(values),
                           "`values` takes a table of old and new values, such as {lgtm: approve}");
     return values;
 }

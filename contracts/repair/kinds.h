@@ -11,8 +11,8 @@
 #pragma once
 
 #include "contracts/facts/slot.h"
+#include "contracts/repair/declaration.h"
 #include "contracts/repair/plan.h"
-#include "contracts/repair/settings.h"
 
 /* What tells a kind where to act. */
 enum guide {
@@ -39,7 +39,7 @@ struct repair_kind {
     bool needs_at;
     enum guide guide;
     /* Returns the repair's `settings`. May be NULL. Required keys are known to be there. */
-    const void *(*read)(const struct settings *settings);
+    const void *(*read)(const struct declaration *declaration);
     /* For a repair of evidence. Unless it is guided by its declaration, it takes NULL settings as
      * the widest possible: that is how its lack is noticed. */
     void (*propose)(struct plan *plan);
@@ -69,7 +69,7 @@ extern const char *const parse_json_liberties[];
  * - raw_newline: a line break (any kind gives \n) or a tab in a string
  *
  * lenient.h lists what is never read. */
-const void *parse_json_read(const struct settings *settings);
+const void *parse_json_read(const struct declaration *declaration);
 void parse_json_propose(struct plan *plan);
 
 /* coerce: changes a type where the way back gives the very same text.
@@ -95,23 +95,23 @@ void drop_null_propose(struct plan *plan);
  * It acts where a schema finds the object at fault, or a field missing or unexpected in it, but not
  * if a schema requires that key there. For a failing condition with no such faults to give (an
  * `expr`, or an `of` that finds no value) it acts at `at`, by default the root. */
-const void *unwrap_read(const struct settings *settings);
+const void *unwrap_read(const struct declaration *declaration);
 void unwrap_propose(struct plan *plan);
 
 /* rename: moves each field that the pointer `from` names to `to`, where each `*` stands for what
  * the same `*` of `from` matched. Objects missing on the way to `to` are added, but none in place
  * of an array. Never onto a field that exists, even a null, and never from or to an array's item.
  * Both places must be within `at`, and neither pointer may lie within the other. */
-const void *rename_read(const struct settings *settings);
+const void *rename_read(const struct declaration *declaration);
 void rename_propose(struct plan *plan);
 
 /* remove: drops each field that `at` names. Never an array's item. */
-const void *remove_read(const struct settings *settings);
+const void *remove_read(const struct declaration *declaration);
 void remove_propose(struct plan *plan);
 
 /* map: each string, number or boolean that `at` names, and whose exact text is a key of the table
  * `values`, becomes that key's value. The result is not looked up again. Never a null. */
-const void *map_read(const struct settings *settings);
+const void *map_read(const struct declaration *declaration);
 void map_propose(struct plan *plan);
 
 /* The settings of every repair of artifacts or of a workspace. */
@@ -120,7 +120,7 @@ struct outer_settings {
     const char *workspace; /* NULL for a repair of artifacts */
 };
 
-const void *outer_read(const struct settings *settings);
+const void *outer_read(const struct declaration *declaration);
 
 /* What a repair would change in the artifacts. Making it changes nothing. */
 struct artifact_plan {

@@ -4,6 +4,7 @@
 #include "base/json_print.h"
 #include "base/json_read.h"
 #include "base/pointer.h"
+#include "contracts/cursor.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -123,23 +124,18 @@ static bool skip_filler(struct reader *in, char quote)
 }
 
 /* Python's \xNN and \UNNNNNNNN. */
-static bool respell_code(struct reader *in, int digits)
+static bool respell_code(struct reader *in, size_t digits)
 {
-    uint32_t character = 0;
+    const char *end = in->at + 2;
+    uint32_t character;
 
-    for (int i = 0; i < digits; i++) {
-        int digit = text_hex_digit(in->at[2 + i]);
-        if (digit < 0)
-            return false;
-        character = character << 4 | (uint32_t)digit;
-    }
-    if (character > 0x10FFFF)
+    if (!cursor_take_digits(&end, 16, digits, digits, &character) || character > 0x10FFFF)
         return false;
     if (character > 0xFFFF)
         text_add_character(&in->literal, character);
     else
         text_printf(&in->literal, "\\u%04x", (unsigned)character);
-    in->at += 2 + digits;
+    in->at = end;
     return true;
 }
 

@@ -1,29 +1,29 @@
 /* The declarations of repairs that act outside the evidence: on artifacts, or in a workspace. */
 #include "contracts/repair/kinds.h"
 
-static void read_paths(const struct settings *settings, struct slots *slots,
+static void read_paths(const struct declaration *declaration, struct slots *slots,
                        const struct repair_key *key, cJSON *list)
 {
     if (json_count(list) == 0)
-        diagnostics_error(settings->found, place_of_value(list), "`%s` cannot be an empty list",
+        diagnostics_error(declaration->found, place_of_value(list), "`%s` cannot be an empty list",
                           key->name);
-    else if (reading_list(settings->reading, list, key->name))
+    else if (reading_list(declaration->reading, list, key->name))
         JSON_EACH (item, list)
-            slots_read(settings->reading, slots, key->name, item, key->use);
+            slots_read(declaration->reading, slots, key->name, item, key->use);
 }
 
-const void *outer_read(const struct settings *settings)
+const void *outer_read(const struct declaration *declaration)
 {
-    struct outer_settings *outer = arena_alloc(settings->arena, sizeof *outer);
+    struct outer_settings *outer = arena_alloc(declaration->arena, sizeof *outer);
 
-    for (const struct repair_key *key = settings->repair->kind->keys; key->name; key++) {
-        cJSON *value = json_get(settings->written, key->name);
+    for (const struct repair_key *key = declaration->repair->kind->keys; key->name; key++) {
+        cJSON *value = json_get(declaration->written, key->name);
         if (text_equal(key->name, "workspace"))
-            outer->workspace = reading_name(settings->reading, value, key->name);
+            outer->workspace = reading_name(declaration->reading, value, key->name);
         else if (text_equal(key->name, "paths") && json_is_array(value))
-            read_paths(settings, &outer->slots, key, value);
+            read_paths(declaration, &outer->slots, key, value);
         else
-            slots_read(settings->reading, &outer->slots, key->name, value, key->use);
+            slots_read(declaration->reading, &outer->slots, key->name, value, key->use);
     }
     return outer;
 }

@@ -2,9 +2,9 @@
 #include "base/json_print.h"
 #include "base/json_read.h"
 #include "base/suggest.h"
+#include "contracts/places.h"
 #include "contracts/repair/extract.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 const char *const parse_json_liberties[] = {
     "encoded", "fence",          "reasoning",   "prose", "trailing_comma",
@@ -21,9 +21,9 @@ static const char *list_liberties(struct arena *arena, unsigned liberties)
     return text_string(&out);
 }
 
-static unsigned read_liberty(const struct settings *settings, const cJSON *node)
+static unsigned read_liberty(const struct declaration *declaration, const cJSON *node)
 {
-    struct arena *arena = settings->arena;
+    struct arena *arena = declaration->arena;
     struct suggestion near = {.word = json_text(node)};
 
     for (unsigned i = 0; parse_json_liberties[i]; i++) {
@@ -31,19 +31,19 @@ static unsigned read_liberty(const struct settings *settings, const cJSON *node)
             return 1U << i;
         suggest_consider(&near, parse_json_liberties[i]);
     }
-    diagnostics_error(settings->found, place_of_value(node), "`allow` takes %s, not %s%s",
+    diagnostics_error(declaration->found, place_of_value(node), "`allow` takes %s, not %s%s",
                       list_liberties(arena, LIBERTY_ALL), json_quote(arena, near.word),
                       suggest_phrase(arena, &near));
     return 0;
 }
 
-const void *parse_json_read(const struct settings *settings)
+const void *parse_json_read(const struct declaration *declaration)
 {
-    const struct strings names = settings_strings(settings, "allow");
-    unsigned *allowed = arena_alloc(settings->arena, sizeof *allowed);
+    const struct strings names = declaration_strings(declaration, "allow");
+    unsigned *allowed = arena_alloc(declaration->arena, sizeof *allowed);
 
     for (size_t i = 0; i < names.count; i++)
-        *allowed |= read_liberty(settings, names.nodes[i]);
+        *allowed |= read_liberty(declaration, names.nodes[i]);
     return names.count > 0 ? allowed : NULL;
 }
 

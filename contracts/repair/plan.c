@@ -2,8 +2,8 @@
 
 #include "base/json_print.h"
 #include "base/json_read.h"
+#include "contracts/places.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 enum {
     MOST_NOTES = 3

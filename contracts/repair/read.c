@@ -4,13 +4,13 @@
 #include "contracts/reading.h"
 #include "contracts/repair/kinds.h"
 
-static const struct repair_kind *read_kind(const struct settings *settings)
+static const struct repair_kind *read_kind(const struct declaration *declaration)
 {
-    cJSON *node = json_get(settings->written, "kind");
-    struct suggestion near = {.word = node ? settings_string(settings, "kind", node) : NULL};
+    cJSON *node = json_get(declaration->written, "kind");
+    struct suggestion near = {.word = node ? declaration_string(declaration, "kind", node) : NULL};
 
     if (!node)
-        diagnostics_error(settings->found, place_of_value(settings->written),
+        diagnostics_error(declaration->found, place_of_value(declaration->written),
                           "a repair needs `kind`");
     if (!near.word)
         return NULL;
@@ -19,9 +19,9 @@ static const struct repair_kind *read_kind(const struct settings *settings)
         if (text_equal(kind->name, near.word))
             return kind;
     }
-    diagnostics_error(settings->found, place_of_value(node), "unknown repair kind %s%s",
-                      json_quote(settings->arena, near.word),
-                      suggest_phrase(settings->arena, &near));
+    diagnostics_error(declaration->found, place_of_value(node), "unknown repair kind %s%s",
+                      json_quote(declaration->arena, near.word),
+                      suggest_phrase(declaration->arena, &near));
     return NULL;
 }
 
@@ -35,28 +35,29 @@ static bool has_key(const struct repair_key *keys, struct suggestion *near)
     return false;
 }
 
-static void refuse_unknown_keys(const struct settings *settings, const struct repair_kind *kind)
+static void refuse_unknown_keys(const struct declaration *declaration,
+                                const struct repair_kind *kind)
 {
-    JSON_EACH (member, settings->written) {
+    JSON_EACH (member, declaration->written) {
         struct suggestion near = {.word = member->string};
         if (!has_key(repair_common_keys, &near) && !has_key(kind->keys, &near))
-            diagnostics_error(settings->found, place_of_key(member),
+            diagnostics_error(declaration->found, place_of_key(member),
                               "unknown key %s in a repair of kind %s%s",
-                              json_quote(settings->arena, member->string), kind->name,
-                              suggest_phrase(settings->arena, &near));
+                              json_quote(declaration->arena, member->string), kind->name,
+                              suggest_phrase(declaration->arena, &near));
     }
 }
 
-static bool require(const struct settings *settings, const char *key)
+static bool require(const struct declaration *declaration, const char *key)
 {
-    if (json_get(settings->written, key))
+    if (json_get(declaration->written, key))
         return true;
-    diagnostics_error(settings->found, place_of_value(settings->written),
-                      "a repair of kind %s needs `%s`", settings->repair->kind->name, key);
+    diagnostics_error(declaration->found, place_of_value(declaration->written),
+                      "a repair of kind %s needs `%s`", declaration->repair->kind->name, key);
     return false;
 }
 
-static const struct condition *find_condition(const struct settings *settings,
+static const struct condition *find_condition(const struct declaration *declaration,
                                               const struct contract *contract, const cJSON *node)
 {
     struct suggestion near = {.word = json_text(node)};
@@ -68,9 +69,9 @@ static const struct condition *find_condition(const struct settings *settings,
         if (condition->id && condition->stage == STAGE_ENTRY)
             suggest_consider(&near, condition->id);
     }
-    diagnostics_error(settings->found, place_of_value(node), "there is no entry condition %s%s",
-                      json_quote(settings->arena, near.word),
-                      suggest_phrase(settings->arena, &near));
+    diagnostics_error(declaration->found, place_of_value(node), "there is no entry condition %s%s",
+                      json_quote(declaration->arena, near.word),
+                      suggest_phrase(declaration->arena, &near));
     return NULL;
 }
 
@@ -92,53 +93,54 @@ static const char *objection_to(const struct repair *repair, const struct condit
     return NULL;
 }
 
-static void read_conditions(const struct settings *settings, const struct contract *contract,
+static void read_conditions(const struct declaration *declaration, const struct contract *contract,
                             struct repair *repair)
 {
-    const struct strings ids = settings_strings(settings, "for");
+    const struct strings ids = declaration_strings(declaration, "for");
 
     for (size_t i = 0; i < ids.count; i++) {
-        const struct condition *condition = find_condition(settings, contract, ids.nodes[i]);
+        const struct condition *condition = find_condition(declaration, contract, ids.nodes[i]);
         const char *objection = condition ? objection_to(repair, condition) : NULL;
         if (objection)
-            diagnostics_error(settings->found, place_of_value(ids.nodes[i]),
+            diagnostics_error(declaration->found, place_of_value(ids.nodes[i]),
                               "a repair of kind %s cannot be for %s: %s", repair->kind->name,
-                              json_quote(settings->arena, condition->id), objection);
+                              json_quote(declaration->arena, condition->id), objection);
         else if (condition)
-            *ARENA_PUSH(settings->arena, repair->conditions, repair->condition_count) = condition;
+            *ARENA_PUSH(declaration->arena, repair->conditions, repair->condition_count) =
+                condition;
     }
 }
 
-static void read_places(const struct settings *settings, struct repair *repair)
+static void read_places(const struct declaration *declaration, struct repair *repair)
 {
-    const struct strings places = settings_strings(settings, "at");
+    const struct strings places = declaration_strings(declaration, "at");
     struct pointer pointer;
 
     for (size_t i = 0; i < places.count; i++)
-        if (settings_pointer(settings, "at", places.nodes[i], &pointer))
-            *ARENA_PUSH(settings->arena, repair->at, repair->at_count) = pointer;
+        if (declaration_pointer(declaration, "at", places.nodes[i], &pointer))
+            *ARENA_PUSH(declaration->arena, repair->at, repair->at_count) = pointer;
 }
 
 void repair_read(struct reading *in, cJSON *written, struct repair *repair)
 {
-    const struct settings settings = {in->arena, written, repair, in->found, in};
-    const struct repair_kind *kind = repair->kind = read_kind(&settings);
+    const struct declaration declaration = {in->arena, written, repair, in->found, in};
+    const struct repair_kind *kind = repair->kind = read_kind(&declaration);
     bool is_complete = true;
 
     if (!kind)
         return;
-    refuse_unknown_keys(&settings, kind);
-    if (require(&settings, "for"))
-        read_conditions(&settings, in->contract, repair);
+    refuse_unknown_keys(&declaration, kind);
+    if (require(&declaration, "for"))
+        read_conditions(&declaration, in->contract, repair);
     if (!kind->propose && json_get(written, "at"))
         diagnostics_error(
             in->found, place_of_key(json_get(written, "at")),
             "`at` points into the evidence, which a repair of kind %s does not change", kind->name);
-    else if (!kind->needs_at || require(&settings, "at"))
-        read_places(&settings, repair);
+    else if (!kind->needs_at || require(&declaration, "at"))
+        read_places(&declaration, repair);
     for (const struct repair_key *key = kind->keys; key->name; key++)
-        if (key->required && !require(&settings, key->name))
+        if (key->required && !require(&declaration, key->name))
             is_complete = false;
     if (is_complete && kind->read)
-        repair->settings = kind->read(&settings);
+        repair->settings = kind->read(&declaration);
 }

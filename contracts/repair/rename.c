@@ -1,7 +1,7 @@
 /* The repair rename; its rule is in kinds.h. */
 #include "base/json_print.h"
+#include "contracts/places.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 struct rename {
     struct pointer from, to;
@@ -23,25 +23,27 @@ static size_t count_wild(const struct pointer *pattern)
     return count;
 }
 
-static bool read_end(const struct settings *settings, const char *key, struct pointer *pointer)
+static bool read_end(const struct declaration *declaration, const char *key,
+                     struct pointer *pointer)
 {
-    cJSON *node = json_get(settings->written, key);
-    return settings_string(settings, key, node) && settings_pointer(settings, key, node, pointer);
+    cJSON *node = json_get(declaration->written, key);
+    return declaration_string(declaration, key, node) &&
+           declaration_pointer(declaration, key, node, pointer);
 }
 
-const void *rename_read(const struct settings *settings)
+const void *rename_read(const struct declaration *declaration)
 {
-    struct rename *rename = arena_alloc(settings->arena, sizeof *rename);
-    const struct place place = place_of_value(json_get(settings->written, "to"));
-    const bool has_from = read_end(settings, "from", &rename->from);
+    struct rename *rename = arena_alloc(declaration->arena, sizeof *rename);
+    const struct place place = place_of_value(json_get(declaration->written, "to"));
+    const bool has_from = read_end(declaration, "from", &rename->from);
 
-    if (!read_end(settings, "to", &rename->to) || !has_from)
+    if (!read_end(declaration, "to", &rename->to) || !has_from)
         return NULL;
     if (count_wild(&rename->from) != count_wild(&rename->to))
-        diagnostics_error(settings->found, place,
+        diagnostics_error(declaration->found, place,
                           "`from` and `to` must have the same number of `*` steps");
     else if (places_overlap(&rename->from, &rename->to))
-        diagnostics_error(settings->found, place,
+        diagnostics_error(declaration->found, place,
                           "`from` and `to` must name different fields, neither within the other");
     return rename;
 }

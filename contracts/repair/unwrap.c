@@ -1,17 +1,17 @@
 /* The repair unwrap; its rule is in kinds.h. */
 #include "base/json_print.h"
+#include "contracts/places.h"
 #include "contracts/repair/kinds.h"
-#include "contracts/repair/places.h"
 
 #include <string.h>
 
-const void *unwrap_read(const struct settings *settings)
+const void *unwrap_read(const struct declaration *declaration)
 {
-    const struct strings keys = settings_strings(settings, "keys");
-    cJSON *set = json_object(settings->arena);
+    const struct strings keys = declaration_strings(declaration, "keys");
+    cJSON *set = json_object(declaration->arena);
 
     for (size_t i = 0; i < keys.count; i++)
-        json_set_bool(settings->arena, set, json_text(keys.nodes[i]), true);
+        json_set_bool(declaration->arena, set, json_text(keys.nodes[i]), true);
     return set;
 }
 

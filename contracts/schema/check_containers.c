@@ -24,14 +24,14 @@ static bool check_child(const struct visit *visit, const struct node *owner,
         return visit_node(&step, node);
     return visit_spend(visit, 1) &&
            FAULT(&step, FAULT_UNEXPECTED, "is not allowed%s",
-                 path.key ? declared_field_near(visit, owner, path.key) : "");
+                 path.key ? fault_suggest_field(visit, owner, path.key) : "");
 }
 
-bool check_count(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_count(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     (void)node;
-    return check_limits(visit, rule, json_count(visit->value),
-                        visit->type == SCHEMA_ARRAY ? "item" : "field");
+    return rule_check_limits(visit, rule, json_count(visit->value),
+                             visit->type == SCHEMA_ARRAY ? "item" : "field");
 }
 
 static bool require(const struct visit *visit, const struct node *node, const cJSON *names,
@@ -51,7 +51,8 @@ static bool require(const struct visit *visit, const struct node *node, const cJ
     return valid;
 }
 
-bool check_required(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_required(const struct visit *visit, const struct node *node,
+                         const struct rule *rule)
 {
     return require(visit, node, rule->operands[SLOT_MAIN].written, NULL);
 }
@@ -73,7 +74,7 @@ static bool check_field(const struct visit *visit, const struct node *node, cons
     return rest ? check_child(visit, node, rest, field, position) : valid;
 }
 
-bool check_fields(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_fields(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     size_t position = 0;
     bool valid = true;
@@ -85,7 +86,8 @@ bool check_fields(const struct visit *visit, const struct node *node, const stru
     return valid;
 }
 
-bool check_field_names(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_field_names(const struct visit *visit, const struct node *node,
+                            const struct rule *rule)
 {
     bool valid = true;
 
@@ -101,7 +103,8 @@ bool check_field_names(const struct visit *visit, const struct node *node, const
     return valid;
 }
 
-bool check_dependent(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_dependent(const struct visit *visit, const struct node *node,
+                          const struct rule *rule)
 {
     const struct entry *entry;
     bool valid = true;
@@ -117,7 +120,7 @@ bool check_dependent(const struct visit *visit, const struct node *node, const s
     return valid;
 }
 
-bool check_items(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_items(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct operand *first = &rule->operands[SLOT_MAIN];
     const struct node *rest = operand_node(&rule->operands[SLOT_REST]);
@@ -133,7 +136,8 @@ bool check_items(const struct visit *visit, const struct node *node, const struc
     return valid;
 }
 
-bool check_contains(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_contains(const struct visit *visit, const struct node *node,
+                         const struct rule *rule)
 {
     const struct node *wanted = operand_node(&rule->operands[SLOT_MAIN]);
     const struct operand *most = &rule->operands[SLOT_MOST];
@@ -162,7 +166,7 @@ bool check_contains(const struct visit *visit, const struct node *node, const st
                  json_excerpt(visit->run->arena, wanted->source, SCHEMA_SIZE), count);
 }
 
-bool check_unique(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_unique(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     size_t count = json_count(visit->value), position = 0;
     bool valid = true;
@@ -191,7 +195,8 @@ bool check_unique(const struct visit *visit, const struct node *node, const stru
     return valid;
 }
 
-bool check_unevaluated(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_unevaluated(const struct visit *visit, const struct node *node,
+                            const struct rule *rule)
 {
     const struct node *wanted = operand_node(&rule->operands[SLOT_MAIN]);
     bool valid = visit_spend(visit, json_count(visit->value) / 8);

@@ -16,7 +16,7 @@ struct choosing {
     struct visit tag; /* its value is NULL if there is no tag field to go by */
 };
 
-bool check_all(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_all(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct operand *parts = &rule->operands[SLOT_MAIN];
     bool valid = true;
@@ -28,8 +28,8 @@ bool check_all(const struct visit *visit, const struct node *node, const struct 
     return valid;
 }
 
-bool check_dynamic_reference(const struct visit *visit, const struct node *node,
-                             const struct rule *rule)
+bool rule_check_dynamic_reference(const struct visit *visit, const struct node *node,
+                                  const struct rule *rule)
 {
     const struct entry *reference = rule->operands[SLOT_MAIN].entries;
     const struct node *target = reference->node;
@@ -48,7 +48,7 @@ bool check_dynamic_reference(const struct visit *visit, const struct node *node,
     return visit_node(visit, target);
 }
 
-bool check_not(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_not(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct node *forbidden = operand_node(&rule->operands[SLOT_MAIN]);
     struct visit unmarked = *visit;
@@ -61,7 +61,8 @@ bool check_not(const struct visit *visit, const struct node *node, const struct 
                  fault_found(visit));
 }
 
-bool check_conditional(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_conditional(const struct visit *visit, const struct node *node,
+                            const struct rule *rule)
 {
     bool holds = visit_try(visit, operand_node(&rule->operands[SLOT_MAIN]));
     const struct node *branch = operand_node(&rule->operands[holds ? SLOT_THEN : SLOT_ELSE]);
@@ -173,7 +174,7 @@ static bool explain_union(const struct choosing *choosing)
                  branches->count, fault_found(choosing->visit));
 }
 
-bool check_union(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_union(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct operand *branches = &rule->operands[SLOT_MAIN];
     struct choosing choosing = {.visit = visit, .branches = branches};

@@ -27,7 +27,7 @@ static int compare(const cJSON *a, const cJSON *b)
     return decimal_compare(a->valuestring, b->valuestring);
 }
 
-bool check_bound(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_bound(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const cJSON *inclusive = rule->operands[SLOT_MAIN].written;
     const cJSON *exclusive = rule->operands[SLOT_EXCLUSIVE].written;
@@ -62,7 +62,8 @@ static bool is_multiple(const cJSON *number, const struct operand *of)
     return remainder == 0;
 }
 
-bool check_multiple(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_multiple(const struct visit *visit, const struct node *node,
+                         const struct rule *rule)
 {
     const struct operand *of = &rule->operands[SLOT_MAIN];
 
@@ -73,8 +74,8 @@ bool check_multiple(const struct visit *visit, const struct node *node, const st
                   shown(visit, of->written), shown(visit, visit->value)));
 }
 
-bool check_limits(const struct visit *visit, const struct rule *rule, size_t count,
-                  const char *noun)
+bool rule_check_limits(const struct visit *visit, const struct rule *rule, size_t count,
+                       const char *noun)
 {
     const struct operand *least = &rule->operands[SLOT_LEAST], *most = &rule->operands[SLOT_MOST];
     bool few = count < least->limit;
@@ -88,7 +89,7 @@ bool check_limits(const struct visit *visit, const struct rule *rule, size_t cou
                  limit == 1 ? "" : "s", count);
 }
 
-bool check_length(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_length(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct operand *most = &rule->operands[SLOT_MOST];
     struct bytes text = bytes_of(visit->value->valuestring);
@@ -100,10 +101,10 @@ bool check_length(const struct visit *visit, const struct node *node, const stru
     if (text.size / UTF8_MAX >= rule->operands[SLOT_LEAST].limit &&
         (!most->written || text.size <= most->limit))
         return true;
-    return check_limits(visit, rule, utf8_count(text.data, text.size), "character");
+    return rule_check_limits(visit, rule, utf8_count(text.data, text.size), "character");
 }
 
-bool check_format(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_format(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct format_checker *checker = rule->operands[SLOT_MAIN].format;
     const char *text = visit->value->valuestring;
@@ -118,7 +119,7 @@ bool check_format(const struct visit *visit, const struct node *node, const stru
                            checker->format->name, checker->format->example, fault_found(visit)));
 }
 
-bool check_pattern(const struct visit *visit, const struct node *node, const struct rule *rule)
+bool rule_check_pattern(const struct visit *visit, const struct node *node, const struct rule *rule)
 {
     const struct operand *operand = &rule->operands[SLOT_MAIN];
     const char *source = json_text(operand->written), *text = visit->value->valuestring;
@@ -129,7 +130,7 @@ bool check_pattern(const struct visit *visit, const struct node *node, const str
         /* Zod gives each format a long pattern too: the format's fault says it better. */
         struct visit trial = *visit;
         trial.mode = MODE_JUDGE;
-        if (!check_format(&trial, node, node_rule(node, RULE_FORMAT)))
+        if (!rule_check_format(&trial, node, node_rule(node, RULE_FORMAT)))
             return false;
     }
     if (strcmp(source, "\\S") == 0)

@@ -13,16 +13,7 @@ static PRINTF_LIKE(4, 0) void report(struct diagnostics *found, enum severity se
     char message[1024];
 
     vsnprintf(message, sizeof message, format, arguments);
-    for (size_t i = 0; i < found->count; i++) {
-        const struct diagnostic *said = &found->items[i];
-        if (said->place.line == place.line && said->place.column == place.column &&
-            strcmp(said->message, message) == 0)
-            return;
-    }
-    if (severity == SEVERITY_ERROR)
-        diagnostics_error(found, place, "%s", message);
-    else
-        diagnostics_warn(found, place, "%s", message);
+    diagnostics_add_once(found, (struct diagnostic){severity, place, message});
 }
 
 void compiler_error(struct compiler *compiler, struct place place, const char *format, ...)
@@ -82,7 +73,7 @@ static void start_resource(struct compiler *compiler, struct node *node, const c
 {
     node->resource = arena_alloc(compiler->arena, sizeof *node->resource);
     *node->resource = (struct resource){.uri = uri, .source = node->source, .dialect = dialect};
-    address_add(compiler, uri, NULL, node);
+    references_add_address(compiler, uri, NULL, node);
 }
 
 /* Reads `$schema` and `$id`, which decide how all other keywords are read. */
@@ -109,7 +100,7 @@ static void read_identity(struct compiler *compiler, struct node *node)
     if (*text && *text != '#')
         start_resource(compiler, node, uri_resolve(compiler->arena, outer->uri, text), dialect);
     if (anchor.size > 0 && anchor.data[0] != '/')
-        address_add(compiler, node->resource->uri, anchor.data, node);
+        references_add_address(compiler, node->resource->uri, anchor.data, node);
 }
 
 static void keep_rules(struct reading_node *reading)
@@ -145,8 +136,8 @@ static void read_keywords(struct compiler *compiler, struct node *node)
         doubts_raise(compiler, node);
 }
 
-struct node *compile_node(struct compiler *compiler, struct resource *resource, const char *name,
-                          const cJSON *source)
+struct node *compiler_read_node(struct compiler *compiler, struct resource *resource,
+                                const char *name, const cJSON *source)
 {
     struct arena *arena = compiler->arena;
     struct node *node = arena_alloc(arena, sizeof *node);
@@ -173,13 +164,13 @@ struct node *compile_node(struct compiler *compiler, struct resource *resource, 
     return node;
 }
 
-struct node *compile_document(struct compiler *compiler, const char *uri, const cJSON *source,
-                              struct dialect dialect)
+struct node *compiler_read_document(struct compiler *compiler, const char *uri, const cJSON *source,
+                                    struct dialect dialect)
 {
     struct resource *outer = arena_alloc(compiler->arena, sizeof *outer);
 
     *outer = (struct resource){.uri = uri, .source = source, .dialect = dialect};
-    return compile_node(compiler, outer, "schema", source);
+    return compiler_read_node(compiler, outer, "schema", source);
 }
 
 const struct schema *schema_compile(struct arena *arena, const cJSON *document,
@@ -196,7 +187,7 @@ const struct schema *schema_compile(struct arena *arena, const cJSON *document,
     bool listed = document->string && json_get(options->library, document->string) == document;
     const char *uri = listed ? uri_resolve(arena, "", document->string) : "";
 
-    compiler.schema->root = compile_document(&compiler, uri, document, dialect_default());
+    compiler.schema->root = compiler_read_document(&compiler, uri, document, dialect_default());
     references_resolve(&compiler);
     if (!compiler.failed)
         analysis_run(&compiler);

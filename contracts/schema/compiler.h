@@ -61,12 +61,12 @@ bool compiler_expected(struct compiler *compiler, const char *name, const cJSON 
 const char *compiler_text(struct compiler *compiler, const char *name, const cJSON *value);
 
 /* Reads a schema that lies within `resource`. `name` is the keyword that holds it. */
-NEVER_NULL struct node *compile_node(struct compiler *compiler, struct resource *resource,
-                                     const char *name, const cJSON *source);
+NEVER_NULL struct node *compiler_read_node(struct compiler *compiler, struct resource *resource,
+                                           const char *name, const cJSON *source);
 
 /* Reads a whole document. `dialect` holds unless it has a `$schema`. */
-NEVER_NULL struct node *compile_document(struct compiler *compiler, const char *uri,
-                                         const cJSON *source, struct dialect dialect);
+NEVER_NULL struct node *compiler_read_document(struct compiler *compiler, const char *uri,
+                                               const cJSON *source, struct dialect dialect);
 
 /* Reads one member of a schema object, known or not. */
 void keyword_read(struct reading_node *reading, const cJSON *member);
@@ -85,10 +85,11 @@ struct dialect dialect_read(struct compiler *compiler, const cJSON *written);
 NEVER_NULL const char *draft_name(enum draft draft);
 
 /* The library's document with this URI as its key or its `$id`, or NULL. */
-const cJSON *library_find(struct compiler *compiler, const char *uri);
+const cJSON *references_find_document(struct compiler *compiler, const char *uri);
 
 /* Makes `node` known by `uri`, and by `anchor` within it unless that is NULL. */
-void address_add(struct compiler *compiler, const char *uri, const char *anchor, struct node *node);
+void references_add_address(struct compiler *compiler, const char *uri, const char *anchor,
+                            struct node *node);
 
 void references_resolve(struct compiler *compiler);
 

@@ -105,7 +105,7 @@ static struct dialect follow(struct compiler *compiler, const cJSON *written, si
         name = drafts[i].name;
     }
 
-    const cJSON *metaschema = library_find(compiler, uri);
+    const cJSON *metaschema = references_find_document(compiler, uri);
     if (!metaschema || depth == LONGEST_CHAIN || text_starts_with(name, "draft")) {
         compiler_error(compiler, place_of_value(written),
                        "$schema: %s is not supported; use 2020-12 "

@@ -163,7 +163,7 @@ bool fault_outside(const struct visit *visit, struct outline wanted)
         if (!outline_is_empty(wanted))
             fault->message = mismatch(visit, wanted);
     }
-    log->wanted[index] = rivals_disagree(visit, wanted) ? (struct outline){0} : wanted;
+    log->wanted[index] = fault_rivals_disagree(visit, wanted) ? (struct outline){0} : wanted;
     set_wanted(fault, log->wanted[index]);
     return false;
 }

@@ -27,8 +27,8 @@ bool fault_missing(const struct visit *visit, const char *name, struct outline w
 NEVER_NULL const char *fault_found(const struct visit *visit);
 
 /* Whether a branch that a guess passed over wants anything but `wanted` of the visited value. */
-bool rivals_disagree(const struct visit *visit, struct outline wanted);
+bool fault_rivals_disagree(const struct visit *visit, struct outline wanted);
 
 /* `; did you mean "x"?` for a field that `node` declares and the visited object lacks, or "". */
-NEVER_NULL const char *declared_field_near(const struct visit *visit, const struct node *node,
+NEVER_NULL const char *fault_suggest_field(const struct visit *visit, const struct node *node,
                                            const char *name);

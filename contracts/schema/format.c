@@ -1,6 +1,7 @@
 #include "contracts/schema/format.h"
 
 #include "base/text.h"
+#include "contracts/cursor.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -9,31 +10,14 @@ enum {
     MINUTES_A_DAY = 24 * 60
 };
 
-/* Moves past the next character if it is one of `any`. */
-static bool take(const char **at, const char *any)
-{
-    bool found = **at && strchr(any, **at);
-    *at += found;
-    return found;
-}
-
-static bool take_number(const char **at, int digits, int most, int *number)
-{
-    for (*number = 0; digits > 0; digits--, ++*at) {
-        if (!isdigit((unsigned char)**at))
-            return false;
-        *number = 10 * *number + (**at - '0');
-    }
-    return *number <= most;
-}
-
 static bool take_date(const char **at)
 {
     static const int days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     int year, month, day;
 
-    if (!take_number(at, 4, 9999, &year) || !take(at, "-") || !take_number(at, 2, 12, &month) ||
-        !take(at, "-") || !take_number(at, 2, 31, &day))
+    if (!cursor_take_number(at, 4, 9999, &year) || !cursor_take_mark(at, "-") ||
+        !cursor_take_number(at, 2, 12, &month) || !cursor_take_mark(at, "-") ||
+        !cursor_take_number(at, 2, 31, &day))
         return false;
     bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     return day >= 1 && day <= days[month] + (month == 2 && leap);
@@ -43,7 +27,8 @@ static bool take_minutes(const char **at, int *minutes)
 {
     int hour, minute;
 
-    if (!take_number(at, 2, 23, &hour) || !take(at, ":") || !take_number(at, 2, 59, &minute))
+    if (!cursor_take_number(at, 2, 23, &hour) || !cursor_take_mark(at, ":") ||
+        !cursor_take_number(at, 2, 59, &minute))
         return false;
     *minutes = 60 * hour + minute;
     return true;
@@ -54,12 +39,14 @@ static bool is_time(const char *text, const struct format_context *context)
     int minutes, second, offset = 0;
 
     (void)context;
-    if (!take_minutes(&text, &minutes) || !take(&text, ":") || !take_number(&text, 2, 60, &second))
+    if (!take_minutes(&text, &minutes) || !cursor_take_mark(&text, ":") ||
+        !cursor_take_number(&text, 2, 60, &second))
         return false;
     if (text[0] == '.' && isdigit((unsigned char)text[1]))
         text += 1 + strspn(text + 1, "0123456789");
     int sign = *text == '-' ? -1 : 1;
-    if (!take(&text, "Zz") && !(take(&text, "+-") && take_minutes(&text, &offset)))
+    if (!cursor_take_mark(&text, "Zz") &&
+        !(cursor_take_mark(&text, "+-") && take_minutes(&text, &offset)))
         return false;
     /* A leap second ends a day in UTC. */
     return !*text && (second < 60 || (minutes - sign * offset + 1) % MINUTES_A_DAY == 0);
@@ -73,7 +60,7 @@ static bool is_date(const char *text, const struct format_context *context)
 
 static bool is_date_time(const char *text, const struct format_context *context)
 {
-    return take_date(&text) && take(&text, "Tt") && is_time(text, context);
+    return take_date(&text) && cursor_take_mark(&text, "Tt") && is_time(text, context);
 }
 
 static bool is_uuid(const char *text, const struct format_context *context)

@@ -48,7 +48,7 @@ static unsigned read_type_name(struct keyword_use *use, const cJSON *written)
     return TYPES_ALL;
 }
 
-void read_type(struct keyword_use *use)
+void keyword_read_type(struct keyword_use *use)
 {
     unsigned types = 0;
 
@@ -60,26 +60,26 @@ void read_type(struct keyword_use *use)
     narrow(use, (struct outline){.open = types});
 }
 
-void read_enum(struct keyword_use *use)
+void keyword_read_enum(struct keyword_use *use)
 {
     if (expect(use, json_is_array(use->value), "a list of values"))
         narrow(use, outline_of_values(use->compiler->arena, json_first(use->value),
                                       json_count(use->value)));
 }
 
-void read_const(struct keyword_use *use)
+void keyword_read_const(struct keyword_use *use)
 {
     narrow(use, outline_of_values(use->compiler->arena, use->value, 1));
 }
 
-void read_bound(struct keyword_use *use)
+void keyword_read_bound(struct keyword_use *use)
 {
     bool old_form = json_is_bool(use->value) && text_starts_with(use->name, "exclusive");
     expect(use, json_is_number(use->value),
            old_form ? "the bound itself (true and false are draft-04's form)" : "a number");
 }
 
-void read_divisor(struct keyword_use *use)
+void keyword_read_divisor(struct keyword_use *use)
 {
     if (!expect(use, json_is_number(use->value), "a number"))
         return;
@@ -91,7 +91,7 @@ void read_divisor(struct keyword_use *use)
                 10 * use->operand->divisor + (uint64_t)decimal_digit(&divisor, i);
 }
 
-void read_limit(struct keyword_use *use)
+void keyword_read_limit(struct keyword_use *use)
 {
     const cJSON *value = use->value;
 
@@ -100,7 +100,7 @@ void read_limit(struct keyword_use *use)
         use->operand->limit = value->valuedouble < 1e18 ? (size_t)value->valuedouble : SIZE_MAX;
 }
 
-void read_switch(struct keyword_use *use)
+void keyword_read_switch(struct keyword_use *use)
 {
     expect(use, json_is_bool(use->value), "true or false");
 }
@@ -116,7 +116,7 @@ static void check_names(struct keyword_use *use, const cJSON *names)
             compiler_text(use->compiler, use->name, name);
 }
 
-void read_names(struct keyword_use *use)
+void keyword_read_names(struct keyword_use *use)
 {
     check_names(use, use->value);
 }
@@ -137,14 +137,14 @@ static const struct pattern *compile_pattern(struct keyword_use *use, const char
     return pattern;
 }
 
-void read_pattern(struct keyword_use *use)
+void keyword_read_pattern(struct keyword_use *use)
 {
     const char *source = compiler_text(use->compiler, use->name, use->value);
     if (source)
         use->operand->pattern = compile_pattern(use, source, place_of_value(use->value));
 }
 
-void read_format(struct keyword_use *use)
+void keyword_read_format(struct keyword_use *use)
 {
     struct compiler *compiler = use->compiler;
     struct suggestion near = {.word = compiler_text(compiler, use->name, use->value)};
@@ -178,10 +178,10 @@ static struct entry *add_entries(struct keyword_use *use, size_t count)
 
 static struct node *subschema(struct keyword_use *use, const cJSON *source)
 {
-    return compile_node(use->compiler, use->node->resource, use->name, source);
+    return compiler_read_node(use->compiler, use->node->resource, use->name, source);
 }
 
-void read_schema(struct keyword_use *use)
+void keyword_read_schema(struct keyword_use *use)
 {
     add_entries(use, 1)->node = subschema(use, use->value);
 }
@@ -194,7 +194,7 @@ static void read_members(struct keyword_use *use)
         *entry++ = (struct entry){.name = member->string, .node = subschema(use, member)};
 }
 
-void read_schema_list(struct keyword_use *use)
+void keyword_read_schema_list(struct keyword_use *use)
 {
     /* An empty tuple has a meaning; an empty allOf or union is a slip. */
     if (expect(use, json_is_array(use->value), "a list of schemas") &&
@@ -203,7 +203,7 @@ void read_schema_list(struct keyword_use *use)
         read_members(use);
 }
 
-void read_schema_map(struct keyword_use *use)
+void keyword_read_schema_map(struct keyword_use *use)
 {
     if (expect(use, json_is_object(use->value), "an object with a schema for each name"))
         read_members(use);
@@ -214,26 +214,26 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
-void read_properties(struct keyword_use *use)
+void keyword_read_properties(struct keyword_use *use)
 {
-    read_schema_map(use);
+    keyword_read_schema_map(use);
     if (use->operand->count > 0)
         qsort(use->operand->entries, use->operand->count, sizeof(struct entry), compare_names);
 }
 
-void read_pattern_properties(struct keyword_use *use)
+void keyword_read_pattern_properties(struct keyword_use *use)
 {
-    read_schema_map(use);
+    keyword_read_schema_map(use);
     for (size_t i = 0; i < use->operand->count; i++) {
         struct entry *entry = &use->operand->entries[i];
         entry->pattern = compile_pattern(use, entry->name, place_of_key(entry->node->source));
     }
 }
 
-void read_items(struct keyword_use *use)
+void keyword_read_items(struct keyword_use *use)
 {
     if (!json_is_array(use->value)) {
-        read_schema(use);
+        keyword_read_schema(use);
     } else if (use->node->resource->dialect.draft == DRAFT_2020) {
         compiler_error(use->compiler, place_of_value(use->value),
                        "items takes one schema in 2020-12; write a list as prefixItems, or declare "
@@ -244,14 +244,14 @@ void read_items(struct keyword_use *use)
     }
 }
 
-void read_additional_items(struct keyword_use *use)
+void keyword_read_additional_items(struct keyword_use *use)
 {
     if (!json_is_array(json_get(use->node->source, "items"))) {
         compiler_warn(use->compiler, place_of_key(use->value),
                       "additionalItems does nothing unless items is a list");
         use->operand = arena_alloc(use->compiler->arena, sizeof *use->operand);
     }
-    read_schema(use);
+    keyword_read_schema(use);
 }
 
 static void read_dependents(struct keyword_use *use, bool schemas_allowed)
@@ -269,12 +269,12 @@ static void read_dependents(struct keyword_use *use, bool schemas_allowed)
     }
 }
 
-void read_dependent_names(struct keyword_use *use)
+void keyword_read_dependent_names(struct keyword_use *use)
 {
     read_dependents(use, false);
 }
 
-void read_dependencies(struct keyword_use *use)
+void keyword_read_dependencies(struct keyword_use *use)
 {
     read_dependents(use, true);
 }
@@ -295,17 +295,17 @@ static void refer(struct keyword_use *use, const char *anchor)
     *ARENA_PUSH(compiler->arena, compiler->references, compiler->reference_count) = reference;
 }
 
-void read_reference(struct keyword_use *use)
+void keyword_read_reference(struct keyword_use *use)
 {
     refer(use, NULL);
 }
 
-void read_dynamic_reference(struct keyword_use *use)
+void keyword_read_dynamic_reference(struct keyword_use *use)
 {
     refer(use, json_is_string(use->value) ? uri_split(json_text(use->value)).fragment.data : NULL);
 }
 
-void read_recursive_reference(struct keyword_use *use)
+void keyword_read_recursive_reference(struct keyword_use *use)
 {
     if (expect(use, text_equal(json_text(use->value), "#"), "\"#\""))
         refer(use, "");
@@ -321,28 +321,28 @@ static void add_dynamic_anchor(struct keyword_use *use, const char *name)
         (struct entry){.name = name, .node = use->node};
 }
 
-void read_anchor(struct keyword_use *use)
+void keyword_read_anchor(struct keyword_use *use)
 {
     const char *name = compiler_text(use->compiler, use->name, use->value);
     if (name && expect(use, *name && !strpbrk(name, "#/"), "a plain name"))
-        address_add(use->compiler, use->node->resource->uri, name, use->node);
+        references_add_address(use->compiler, use->node->resource->uri, name, use->node);
 }
 
-void read_dynamic_anchor(struct keyword_use *use)
+void keyword_read_dynamic_anchor(struct keyword_use *use)
 {
-    read_anchor(use);
+    keyword_read_anchor(use);
     if (json_is_string(use->value))
         add_dynamic_anchor(use, json_text(use->value));
 }
 
-void read_recursive_anchor(struct keyword_use *use)
+void keyword_read_recursive_anchor(struct keyword_use *use)
 {
-    read_switch(use);
+    keyword_read_switch(use);
     if (json_is_true(use->value) && use->node->resource->source == use->node->source)
         add_dynamic_anchor(use, "");
 }
 
-void read_prose(struct keyword_use *use)
+void keyword_read_prose(struct keyword_use *use)
 {
     if (json_is_object(use->value))
         compiler_warn(use->compiler, place_of_key(use->value),
@@ -350,7 +350,7 @@ void read_prose(struct keyword_use *use)
                       use->name);
 }
 
-void read_file_marker(struct keyword_use *use)
+void keyword_read_file_marker(struct keyword_use *use)
 {
     compiler_error(
         use->compiler, place_of_key(use->value),

@@ -104,7 +104,7 @@ static struct node_sets *follow_rivals(const struct visit *visit, const struct g
     return sets;
 }
 
-bool rivals_disagree(const struct visit *visit, struct outline wanted)
+bool fault_rivals_disagree(const struct visit *visit, struct outline wanted)
 {
     if (!visit->guess)
         return false;
@@ -118,7 +118,7 @@ bool rivals_disagree(const struct visit *visit, struct outline wanted)
     return visit->run->gave_up;
 }
 
-const char *declared_field_near(const struct visit *visit, const struct node *node,
+const char *fault_suggest_field(const struct visit *visit, const struct node *node,
                                 const char *name)
 {
     struct node_sets *sets = next_set(visit->run);

@@ -22,7 +22,8 @@ static const char context_schema[] =
     "   \"constraints\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/properties/goal\"}},"
     "   \"assumptions\": {\"$ref\": \"#/properties/constraints\"}}}";
 
-const cJSON *schema_built_in(struct arena *arena, const char *uri)
+/* The document of a schema that is always known; else NULL. */
+static const cJSON *read_built_in(struct arena *arena, const char *uri)
 {
     struct error err;
     return strcmp(uri, context_uri) == 0 ? json_read(arena, bytes_of(context_schema), &err) : NULL;
@@ -39,7 +40,8 @@ static struct node *address_find(struct compiler *compiler, const char *address)
     return number ? compiler->nodes[(size_t)number->valuedouble] : NULL;
 }
 
-void address_add(struct compiler *compiler, const char *uri, const char *anchor, struct node *node)
+void references_add_address(struct compiler *compiler, const char *uri, const char *anchor,
+                            struct node *node)
 {
     const char *address = address_of(compiler, uri, anchor);
     const struct node *earlier = address_find(compiler, address);
@@ -66,7 +68,7 @@ static cJSON *index_library(struct arena *arena, const cJSON *library)
     return keys;
 }
 
-const cJSON *library_find(struct compiler *compiler, const char *uri)
+const cJSON *references_find_document(struct compiler *compiler, const char *uri)
 {
     const cJSON *library = compiler->options->library;
 
@@ -82,17 +84,18 @@ static void load_document(struct compiler *compiler, const char *uri)
 {
     if (address_find(compiler, uri))
         return;
-    const cJSON *document = schema_built_in(compiler->arena, uri);
+    const cJSON *document = read_built_in(compiler->arena, uri);
     if (!document)
-        document = library_find(compiler, uri);
+        document = references_find_document(compiler, uri);
     if (!document)
         return;
 
     const struct table_row *read = table_find(&compiler->nodes_by_source, document, NULL);
     const char *base = document->string ? uri_resolve(compiler->arena, "", document->string) : uri;
     struct dialect dialect = compiler->schema->root->resource->dialect;
-    address_add(compiler, uri, NULL,
-                read ? read->pointer : compile_document(compiler, base, document, dialect));
+    references_add_address(compiler, uri, NULL,
+                           read ? read->pointer
+                                : compiler_read_document(compiler, base, document, dialect));
 }
 
 static struct node *dangling(struct compiler *compiler, const struct reference *reference,
@@ -130,7 +133,8 @@ static struct node *follow_pointer(struct compiler *compiler, const struct refer
         source = next;
     }
     /* A pointer may lead to where no keyword expects a schema. */
-    return node->source == source ? node : compile_node(compiler, node->resource, "$ref", source);
+    return node->source == source ? node
+                                  : compiler_read_node(compiler, node->resource, "$ref", source);
 }
 
 static struct node *find_target(struct compiler *compiler, const struct reference *reference)

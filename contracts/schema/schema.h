@@ -21,9 +21,6 @@ MUST_USE const struct schema *schema_compile(struct arena *arena, const cJSON *d
                                              const struct schema_options *options,
                                              struct diagnostics *found);
 
-/* The document of a schema that is always known, such as `handgate:context`; else NULL. */
-const cJSON *schema_built_in(struct arena *arena, const char *uri);
-
 enum schema_type {
     SCHEMA_NULL = 1 << 0,
     SCHEMA_BOOLEAN = 1 << 1,

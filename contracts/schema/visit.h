@@ -101,11 +101,14 @@ static inline bool visit_is_marked(const struct visit *visit, size_t position)
 typedef bool rule_check(const struct visit *visit, const struct node *node,
                         const struct rule *rule);
 
-rule_check check_bound, check_multiple, check_length, check_format, check_pattern, check_count;
-rule_check check_required, check_fields, check_field_names, check_dependent, check_unevaluated;
-rule_check check_items, check_contains, check_unique;
-rule_check check_all, check_dynamic_reference, check_union, check_not, check_conditional;
+rule_check rule_check_bound, rule_check_multiple, rule_check_length, rule_check_format,
+    rule_check_pattern, rule_check_count;
+rule_check rule_check_required, rule_check_fields, rule_check_field_names, rule_check_dependent,
+    rule_check_unevaluated;
+rule_check rule_check_items, rule_check_contains, rule_check_unique;
+rule_check rule_check_all, rule_check_dynamic_reference, rule_check_union, rule_check_not,
+    rule_check_conditional;
 
 /* Checks `count`, of things called `noun`, against the rule's least and most. */
-bool check_limits(const struct visit *visit, const struct rule *rule, size_t count,
-                  const char *noun);
+bool rule_check_limits(const struct visit *visit, const struct rule *rule, size_t count,
+                       const char *noun);

@@ -80,6 +80,40 @@ Test(facts, refuses_faulty_declarations_once)
     }
 }
 
+Test(facts, no_worker_chooses_a_folder_or_a_resource)
+{
+    static const char *const uses[] = {
+        "facts: {a: {kind: git, workspace: w, dir: '${@}'}}",
+        "repairs: [{id: r, for: any, kind: quarantine, workspace: w, glob: x, dir: '${@}'}]",
+        "admission: {resources: ['${@}']}",
+    };
+    static const struct {
+        const char *expression;
+        bool is_allowed;
+    } values[] = {
+        {"subject", true},
+        {"params.p", true},
+        {"evidence.d", false},
+        {"string(facts)", false},
+        {"attempt", false},
+        {"now", false},
+        {"upstream.plan.evidence.d", false},
+    };
+
+    for (size_t i = 0; i < COUNT(uses); i++)
+        for (size_t j = 0; j < COUNT(values); j++) {
+            int before = (int)strcspn(uses[i], "@");
+            const char *text =
+                arena_printf(test_arena(),
+                             HEAD ANY_ENTRY "upstream: plan\nparams: {p: {type: string}}\n%.*s%s%s",
+                             before, uses[i], values[j].expression, uses[i] + before + 1);
+            const char *said = diagnostics_of(text);
+
+            cr_expect(values[j].is_allowed ? !*said : !!strstr(said, "only subject and params"),
+                      "%s: %s", text, said);
+        }
+}
+
 Test(facts, refuses_names_and_fields_that_do_not_exist)
 {
     static const char *const cases[][2] = {

@@ -3,7 +3,7 @@
 
 #include "contracts/contract.h"
 
-struct settings {
+struct declaration {
     struct arena *arena;
     cJSON *written;
     const struct repair *repair; /* as far as it is read: all but its `settings` */
@@ -19,11 +19,11 @@ struct strings {
 
 /* The text of `node`, which belongs to `key` and becomes a string if it is an unquoted number or
  * boolean. NULL if it is no string. */
-const char *settings_string(const struct settings *settings, const char *key, cJSON *node);
+const char *declaration_string(const struct declaration *declaration, const char *key, cJSON *node);
 
 /* None if the key is absent. An empty list is an error; what is no string is left out. */
-struct strings settings_strings(const struct settings *settings, const char *key);
+struct strings declaration_strings(const struct declaration *declaration, const char *key);
 
 /* Reads a node that is a string. */
-MUST_USE bool settings_pointer(const struct settings *settings, const char *key, const cJSON *node,
-                               struct pointer *pointer);
+MUST_USE bool declaration_pointer(const struct declaration *declaration, const char *key,
+                                  const cJSON *node, struct pointer *pointer);

@@ -1,4 +1,4 @@
-#include "contracts/repair/places.h"
+#include "contracts/places.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,16 +23,21 @@ bool places_overlap(const struct pointer *a, const struct pointer *b)
     return true;
 }
 
+bool places_contain(const struct pointer *wide, const struct pointer *narrow)
+{
+    if (wide->count > narrow->count)
+        return false;
+    for (size_t i = 0; i < wide->count; i++)
+        if (!places_is_wild(wide->steps[i]) && !text_equal(wide->steps[i], narrow->steps[i]))
+            return false;
+    return true;
+}
+
 bool places_cover(struct arena *arena, const struct pointer *pattern, const char *at)
 {
     struct pointer place;
 
-    if (!pointer_read(arena, at, &place) || place.count < pattern->count)
-        return false;
-    for (size_t i = 0; i < pattern->count; i++)
-        if (!places_is_wild(pattern->steps[i]) && !text_equal(pattern->steps[i], place.steps[i]))
-            return false;
-    return true;
+    return pointer_read(arena, at, &place) && places_contain(pattern, &place);
 }
 
 const char *places_parent(struct arena *arena, const char *at)

@@ -8,6 +8,9 @@ bool places_is_wild(const char *step);
 /* Whether some place is, or lies within, a match of both: they agree as far as both go. */
 bool places_overlap(const struct pointer *a, const struct pointer *b);
 
+/* Whether all that `narrow` names is, or lies within, a match of `wide`. */
+bool places_contain(const struct pointer *wide, const struct pointer *narrow);
+
 /* Whether the pointer `at` is a match of `pattern`, or lies within one. */
 bool places_cover(struct arena *arena, const struct pointer *pattern, const char *at);
 
