@@ -1,19 +1,17 @@
 #include "server/backup.h"
-#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/server_settings.h"
 #include "system/clock.h"
 
 #include <inttypes.h>
 
 // clang-format off
 #define STORE_OPTIONS                                                                              \
-    {.name = "data", .value = "DIR", .is_path = true,                                              \
-     .help = "the data folder (default: $HANDGATE_DATA, or as for `serve`)"},                      \
-    {.name = "db", .value = "URL", .help = "the PostgreSQL database (default: $HANDGATE_DB)"},     \
+    OPTION_DATA, OPTION_DB,                                                                        \
     {.name = "signing-keys", .value = "FILE", .is_path = true,                                     \
      .help = "the signing keys (default: $HANDGATE_SIGNING_KEYS, or in the data folder)"},         \
-    CLIENT_OPTION_CONFIG, OPTION_JSON
+    OPTION_CONFIG, OPTION_JSON
 // clang-format on
 
 static const char *const warnings[] = {
@@ -23,18 +21,19 @@ static const char *const warnings[] = {
     "work that was submitted since is unknown, and can be admitted a second time",
 };
 
-static bool read_settings(const struct call *call, struct settings *settings, struct error *err)
+static bool read_settings(const struct command_call *call, struct settings *settings,
+                          struct error *err)
 {
     const char *keys = options_value(&call->arguments, "signing-keys");
 
-    if (!client_read_server_settings(call, settings, err))
+    if (!server_settings_read(call, settings, err))
         return false;
     if (keys)
         settings->signing_keys = keys;
     return true;
 }
 
-static bool back_up(struct call *call, struct error *err)
+static bool back_up(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *path = call->arguments.operands[0];
@@ -54,7 +53,7 @@ static bool back_up(struct call *call, struct error *err)
     return true;
 }
 
-static bool restore(struct call *call, struct error *err)
+static bool restore(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     struct restoration done = {.voiding.escalates_all =

@@ -19,7 +19,7 @@ static bool print_markdown(struct client *client, const char *path, struct error
     return markdown;
 }
 
-static bool print_brief(struct call *call, struct error *err)
+static bool print_brief(struct command_call *call, struct error *err)
 {
     const char *name = options_operand(&call->arguments, 0);
     const char *id = options_value(&call->arguments, "handoff");

@@ -8,7 +8,7 @@
 #include "cli/verdict.h"
 #include "system/clock.h"
 
-static bool read_situation(const struct call *call, const struct contract *contract,
+static bool read_situation(const struct command_call *call, const struct contract *contract,
                            struct situation *situation, struct error *err)
 {
     struct arena *arena = call->arena;
@@ -31,20 +31,12 @@ static bool read_situation(const struct call *call, const struct contract *contr
     return situation->evidence;
 }
 
-static bool reads_evidence(const struct cel_program *program)
-{
-    return program && cel_reads(program, "evidence", NULL);
-}
-
 static bool failed_on_evidence(const struct judgement *judgement)
 {
-    for (size_t i = 0; i < judgement->count; i++) {
-        const struct condition *condition = judgement->rulings[i].condition;
+    for (size_t i = 0; i < judgement->count; i++)
         if (ruling_blocks(&judgement->rulings[i]) &&
-            (reads_evidence(condition->when) || reads_evidence(condition->expr) ||
-             reads_evidence(condition->of)))
+            condition_reads(judgement->rulings[i].condition, "evidence", NULL))
             return true;
-    }
     return false;
 }
 
@@ -55,7 +47,7 @@ static const char *option_at_fault(const struct error *err)
     return err->code == ERR_INVALID_SUBJECT ? "--subject" : "--param";
 }
 
-static bool check(struct call *call, struct error *err)
+static bool check(struct command_call *call, struct error *err)
 {
     const char *path = call->arguments.operands[0];
     const struct contract *contract = input_contract(call->arena, path, err);

@@ -5,9 +5,8 @@
 #include "base/json_read.h"
 #include "base/percent.h"
 #include "cli/output.h"
-#include "system/file.h"
+#include "cli/secret.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,7 @@
 enum {
     TIMEOUT_MS = 120 * 1000,
     MAX_ANSWER_SIZE = 512 * 1024 * 1024,
-    MAX_SECRET_FILE_SIZE = 64 * 1024,
+    MAX_MEMORY_APART = 1024 * 1024 * 1024,
     LONGEST_RETRY_AFTER_S = 60,
     /* An answer holds values from outside some levels down. */
     MAX_ANSWER_DEPTH = 2 * JSON_MAX_DEPTH,
@@ -39,7 +38,8 @@ const char *client_add_parameter(struct arena *arena, const char *path, const ch
                         client_escape(arena, value));
 }
 
-const char *client_add_filters(const struct call *call, const char *path, const char *const *names)
+const char *client_add_filters(const struct command_call *call, const char *path,
+                               const char *const *names)
 {
     for (; *names; names++) {
         const char *value = options_value(&call->arguments, *names);
@@ -49,39 +49,17 @@ const char *client_add_filters(const struct call *call, const char *path, const 
     return path;
 }
 
-const char *client_variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : NULL;
-}
-
-bool client_read_server_settings(const struct call *call, struct settings *settings,
-                                 struct error *err)
-{
-    static const char *const shared[] = {"config", "data", "db"};
-    char *words[COUNT(shared)];
-    struct settings_input input = {.arguments = words, .variable = client_variable};
-
-    for (size_t i = 0; i < COUNT(shared); i++) {
-        const char *value = options_value(&call->arguments, shared[i]);
-        if (value)
-            words[input.count++] = arena_printf(call->arena, "--%s=%s", shared[i], value);
-    }
-    return settings_read(call->arena, &input, settings, err);
-}
-
-const char *client_given_url(const struct call *call)
+const char *client_given_url(const struct command_call *call)
 {
     const char *given = options_value(&call->arguments, "url");
 
-    return given ? given : client_variable("HANDGATE_URL");
+    return given ? given : options_variable("HANDGATE_URL");
 }
 
 static bool read_ca_file(struct client *client, struct error *err)
 {
     const char *given = options_value(&client->call->arguments, "ca-file");
-    const char *path = client->route.ca_file = given ? given : client_variable("HANDGATE_CA_FILE");
+    const char *path = client->route.ca_file = given ? given : options_variable("HANDGATE_CA_FILE");
 
     return !path || access(path, R_OK) == 0 ||
            FAIL(err, ERR_INVALID_REQUEST, "%s: cannot read %s: %s",
@@ -110,45 +88,15 @@ static bool read_url(struct client *client, const char *url, struct error *err)
     return true;
 }
 
-const char *client_trim_secret(struct arena *arena, struct bytes text, const char *source,
-                               const char *what, struct error *err)
-{
-    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
-        text.size--;
-    while (text.size > 0 && isspace((unsigned char)*text.data))
-        text = (struct bytes){text.data + 1, text.size - 1};
-
-    size_t good = 0;
-    while (good < text.size && isgraph((unsigned char)text.data[good]))
-        good++;
-    if (good > 0 && good == text.size)
-        return arena_strndup(arena, text.data, good);
-    error_set(err, ERR_INVALID_REQUEST, "%s must hold one %s and nothing else", source, what);
-    return NULL;
-}
-
-const char *client_read_secret(const struct call *call, const char *option, const char *what,
-                               struct error *err)
-{
-    const char *path = options_value(&call->arguments, option);
-    struct bytes raw, text;
-
-    if (file_read(call->arena, path, MAX_SECRET_FILE_SIZE, &raw, err) &&
-        encoding_decode(call->arena, raw, &text, err))
-        return client_trim_secret(call->arena, text, path, what, err);
-    error_set(err, ERR_INVALID_REQUEST, "--%s: %s", option, err->message);
-    return NULL;
-}
-
 static bool read_key(struct client *client, struct error *err)
 {
     struct arena *arena = client->call->arena;
-    const char *key = client_variable("HANDGATE_KEY");
+    const char *key = options_variable("HANDGATE_KEY");
 
     if (options_has(&client->call->arguments, "key-file"))
-        key = client_read_secret(client->call, "key-file", "API key", err);
+        key = input_secret_read(client->call, "key-file", "API key", err);
     else if (key)
-        key = client_trim_secret(arena, bytes_of(key), "HANDGATE_KEY", "API key", err);
+        key = input_secret_trim(arena, bytes_of(key), "HANDGATE_KEY", "API key", err);
     else
         return true;
     if (key)
@@ -156,14 +104,14 @@ static bool read_key(struct client *client, struct error *err)
     return key;
 }
 
-bool client_open_without_key(const struct call *call, const char *url, struct client *client,
-                             struct error *err)
+bool client_open_without_key(const struct command_call *call, const char *url,
+                             struct client *client, struct error *err)
 {
     *client = (struct client){.call = call, .http = http_client_new(call->arena, err)};
     return client->http && read_url(client, url, err) && read_ca_file(client, err);
 }
 
-bool client_open(const struct call *call, struct client *client, struct error *err)
+bool client_open(const struct command_call *call, struct client *client, struct error *err)
 {
     const char *url = client_given_url(call);
 
@@ -276,6 +224,14 @@ const cJSON *client_send(struct client *client, const struct client_request *req
     return NULL;
 }
 
+const cJSON *client_send_once(const struct command_call *call, const struct client_request *request,
+                              struct error *err)
+{
+    struct client client;
+
+    return client_open(call, &client, err) ? client_send(&client, request, err) : NULL;
+}
+
 bool client_was_told(const struct client *client, enum error_code code)
 {
     return text_equal(json_text(json_get(client->problem, "code")), error_kind(code)->name);
@@ -327,4 +283,35 @@ cJSON *client_list(struct client *client, const struct client_request *request,
         }
     }
     return NULL;
+}
+
+struct apart {
+    struct client client;
+    bool (*work)(struct client *client, void *context, struct error *err);
+    void *context;
+};
+
+static bool work_apart(void *context, struct error *err)
+{
+    struct apart *apart = context;
+
+    return apart->work(&apart->client, apart->context, err);
+}
+
+bool client_run_apart(struct client *client,
+                      bool (*work)(struct client *client, void *context, struct error *err),
+                      void *context, struct error *err)
+{
+    struct command_call call = {.arena = arena_new(MAX_MEMORY_APART),
+                                .arguments = client->call->arguments};
+    struct apart apart = {*client, work, context};
+
+    if (!call.arena)
+        return FAIL_NO_MEMORY(err);
+    apart.client.call = &call;
+    bool succeeded = arena_run(call.arena, work_apart, &apart, err);
+    client->status = apart.client.status;
+    client->problem = NULL;
+    arena_free(call.arena);
+    return succeeded;
 }

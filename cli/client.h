@@ -1,14 +1,15 @@
-/* Calls to a Handgate server, for the commands that need one. */
+/* Calls to a Handgate server, for the commands that need one.
+ *
+ * A client and its answers live in the call's arena. One thread uses a client at a time. */
 #pragma once
 
 #include "cli/command.h"
-#include "server/settings.h"
 #include "system/http_client.h"
 
 #define CLIENT_DEFAULT_URL "http://127.0.0.1:7411"
 
 // clang-format off
-#define CLIENT_OPTION_CA_FILE                                                                      \
+#define OPTION_CA_FILE                                                                             \
     {.name = "ca-file", .value = "FILE", .is_path = true,                                          \
      .help = "the authorities to trust for https (default: $HANDGATE_CA_FILE)"}
 
@@ -16,21 +17,17 @@
     OPTION_JSON,                                                                                   \
     {.name = "url", .value = "URL",                                                                \
      .help = "the server (default: $HANDGATE_URL, or " CLIENT_DEFAULT_URL ")"},                    \
-    CLIENT_OPTION_CA_FILE,                                                                         \
+    OPTION_CA_FILE,                                                                                \
     {.name = "key-file", .value = "FILE", .is_path = true,                                         \
      .help = "a file that holds the API key (default: $HANDGATE_KEY)"}
 
-#define CLIENT_OPTION_CONFIG                                                                       \
-    {.name = "config", .value = "FILE", .is_path = true,                                           \
-     .help = "the server's configuration file (default: $HANDGATE_CONFIG)"}
-
-#define CLIENT_OPTION_SUBJECT                                                                      \
+#define OPTION_SUBJECT                                                                             \
     {.name = "subject", .value = "SUBJECT", .required = true,                                      \
      .help = "the piece of work, such as post-42 or 'repo=app&pr=482'"}
 // clang-format on
 
 struct client {
-    const struct call *call;
+    const struct command_call *call;
     struct http_client *http;
     const char *url; /* with no slash at its end; or unix:PATH */
     struct http_client_route route;
@@ -54,20 +51,15 @@ struct client_request {
 };
 
 /* Reads the URL and the key from the call's options or the environment. Sends nothing. */
-MUST_USE bool client_open(const struct call *call, struct client *client, struct error *err);
+MUST_USE bool client_open(const struct command_call *call, struct client *client,
+                          struct error *err);
 
 /* The same for `url`, and with no key. */
-MUST_USE bool client_open_without_key(const struct call *call, const char *url,
+MUST_USE bool client_open_without_key(const struct command_call *call, const char *url,
                                       struct client *client, struct error *err);
 
-/* What `handgate serve` would read from the same variables, and the call's --config and --data.
- *
- * ERR_INVALID_CONFIGURATION */
-MUST_USE bool client_read_server_settings(const struct call *call, struct settings *settings,
-                                          struct error *err);
-
 /* What --url or HANDGATE_URL says, or NULL. */
-const char *client_given_url(const struct call *call);
+const char *client_given_url(const struct command_call *call);
 
 /* Returns the answer, which is a rejected handoff too. With --json, a problem is printed.
  *
@@ -77,6 +69,10 @@ const char *client_given_url(const struct call *call);
  * ERR_COULD_NOT_CHECK  no answer, a failure of the server, or an answer that is not Handgate's */
 MUST_USE const cJSON *client_send(struct client *client, const struct client_request *request,
                                   struct error *err);
+
+/* client_open() and then client_send(), for a command that sends nothing else. */
+MUST_USE const cJSON *client_send_once(const struct command_call *call,
+                                       const struct client_request *request, struct error *err);
 
 /* Gets a file's bytes. Fails in the same ways. */
 MUST_USE bool client_get_bytes(struct client *client, const char *path, struct bytes *bytes,
@@ -94,27 +90,21 @@ MUST_USE cJSON *client_list(struct client *client, const struct client_request *
                             void (*watch)(void *context, const cJSON *page), void *context,
                             struct error *err);
 
+/* Runs `work` with a copy of `client` whose call has an arena of its own, which is freed
+ * afterwards, so that memory does not grow with the number of requests. Returns what `work`
+ * returns. `client` gets the last status, and no problem. */
+MUST_USE bool client_run_apart(struct client *client,
+                               bool (*work)(struct client *client, void *context,
+                                            struct error *err),
+                               void *context, struct error *err);
+
 /* `path`, with a query of those options in `names`, which ends with NULL, that were given. */
-NEVER_NULL const char *client_add_filters(const struct call *call, const char *path,
+NEVER_NULL const char *client_add_filters(const struct command_call *call, const char *path,
                                           const char *const *names);
 
 /* `path` with one more parameter in its query. */
 NEVER_NULL const char *client_add_parameter(struct arena *arena, const char *path, const char *name,
                                             const char *value);
-
-/* A variable of the environment; NULL also if it is empty, as CI systems leave one with no value.
- */
-const char *client_variable(const char *name);
-
-/* Takes the white space off a key or a token, which messages call `what`, from `source`.
- *
- * ERR_INVALID_REQUEST  the rest is not one word; the message does not quote it */
-MUST_USE const char *client_trim_secret(struct arena *arena, struct bytes text, const char *source,
-                                        const char *what, struct error *err);
-
-/* The same for the file that `option` names. */
-MUST_USE const char *client_read_secret(const struct call *call, const char *option,
-                                        const char *what, struct error *err);
 
 /* `text` as one segment of a path, or one value of a query. */
 NEVER_NULL const char *client_escape(struct arena *arena, const char *text);

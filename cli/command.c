@@ -17,7 +17,7 @@ struct dispatch {
     char **words;
     bool wants_help;
     bool is_misspelled; /* the failure is in the words, so --help may be of use */
-    struct call call;
+    struct command_call call;
 };
 
 enum status command_status_of(const struct error *err)
@@ -97,7 +97,7 @@ static bool asks_for_help(const struct dispatch *dispatch)
 static bool choose_and_run(void *context, struct error *err)
 {
     struct dispatch *dispatch = context;
-    struct call *call = &dispatch->call;
+    struct command_call *call = &dispatch->call;
 
     if (dispatch->count > 1 && text_equal(*dispatch->words, "--complete")) {
         completion_print(call->arena, dispatch->commands, dispatch->count - 1, dispatch->words + 1);
@@ -132,7 +132,7 @@ static void print_failure(const struct dispatch *dispatch, const struct error *e
 
     fflush(stdout);
     fprintf(stderr, "handgate: %s\n",
-            arena ? text_printable(arena, err->message, false) : "the system has no memory");
+            arena ? text_printable(arena, err->message, false) : NO_MEMORY_TEXT);
     if (dispatch->is_misspelled)
         fprintf(stderr, "See `handgate %s%s--help`.\n", command ? command->name : "",
                 command ? " " : "");
@@ -141,7 +141,7 @@ static void print_failure(const struct dispatch *dispatch, const struct error *e
 
 static int run(struct dispatch *dispatch)
 {
-    struct error err = {.code = ERR_OVERLOADED, .message = "the system has no memory"};
+    struct error err = {.code = ERR_OVERLOADED, .message = NO_MEMORY_TEXT};
     struct arena *arena = dispatch->call.arena = arena_new(MAX_MEMORY);
     bool succeeded = arena && arena_run(arena, choose_and_run, dispatch, &err);
 

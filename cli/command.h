@@ -13,7 +13,7 @@ enum status {
 };
 
 /* One run of a command. */
-struct call {
+struct command_call {
     struct arena *arena;
     struct arguments arguments;
     int status; /* what the command came to, if it does not fail; `exec` passes on any */
@@ -28,7 +28,7 @@ struct command {
 
     /* A rejection is a result: it sets the call's status. A failure is printed by the caller, and
      * its code decides the status. */
-    bool (*run)(struct call *call, struct error *err);
+    bool (*run)(struct command_call *call, struct error *err);
 
     /* In place of `run`, for a command that reads its own words and outlives any arena. */
     int (*main)(int count, char **words);

@@ -1,4 +1,12 @@
-/* The commands, each defined in the file of its name. */
+/* The commands. Each is defined in the file of its name, beside this one; `restore` is with
+ * `backup`, and the `keys` commands share two files. The subfolders hold what they are made of:
+ *
+ *   frame/    what a command is: its options, the choice of one, --help, completion, the manual
+ *   input/    files, secrets and settings that commands are given
+ *   output/   what they print
+ *   client/   calls to a server
+ *   offline/  checks with no server, and the contract that `init` writes
+ *   exec/     the parts of `exec` */
 #pragma once
 
 #include "cli/command.h"

@@ -86,7 +86,7 @@ static bool ask(const char *decision)
 static const char *confirm(struct client *client, const char *path, const char *decision,
                            struct error *err)
 {
-    const struct call *call = client->call;
+    const struct command_call *call = client->call;
     const cJSON *seen = look(client, path, err);
     const char *digest = json_text(json_get(json_get(seen, "handoff"), "state_digest"));
 
@@ -109,7 +109,8 @@ static const char *confirm(struct client *client, const char *path, const char *
     return NULL;
 }
 
-static cJSON *decision_body(const struct call *call, const char *decision, const char *digest)
+static cJSON *decision_body(const struct command_call *call, const char *decision,
+                            const char *digest)
 {
     struct arena *arena = call->arena;
     const char *condition = options_value(&call->arguments, "condition");
@@ -124,7 +125,7 @@ static cJSON *decision_body(const struct call *call, const char *decision, const
     return body;
 }
 
-static bool decide(struct call *call, struct error *err)
+static bool decide(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *id = call->arguments.operands[0];

@@ -8,14 +8,13 @@ static void print_each(struct arena *arena, const char *what, const cJSON *ids)
         output_line(arena, stdout, "  %s %s", what, json_is_string(id) ? id->valuestring : "");
 }
 
-static bool erase(struct call *call, struct error *err)
+static bool erase(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *id = call->arguments.operands[0];
     cJSON *body = json_object(arena);
-    struct client client;
 
-    if (!options_check_text(id, "ID", err) || !client_open(call, &client, err))
+    if (!options_check_text(id, "ID", err))
         return false;
     json_set_string(arena, body, "reason", options_value(&call->arguments, "reason"));
     const struct client_request request = {
@@ -24,7 +23,7 @@ static bool erase(struct call *call, struct error *err)
         .body = body,
         .expects = "erased_at",
     };
-    const cJSON *erased = client_send(&client, &request, err);
+    const cJSON *erased = client_send_once(call, &request, err);
     if (!erased || output_json(call, erased))
         return erased;
     output_line(arena, stdout, "erased: handoff %s, which is %s",

@@ -1,6 +1,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/server_settings.h"
 #include "server/listener.h"
 
 #include <string.h>
@@ -18,12 +19,12 @@ static const char *host_to_call(struct arena *arena, const char *host)
 }
 
 /* The first address that `handgate serve` would listen on, with the same variables and file. */
-static const char *find_own_server(const struct call *call, struct error *err)
+static const char *find_own_server(const struct command_call *call, struct error *err)
 {
     struct settings settings;
     struct listen_address address;
 
-    if (!client_read_server_settings(call, &settings, err))
+    if (!server_settings_read(call, &settings, err))
         return NULL;
     const char *first = settings.listen.items[0];
     if (!listener_read_address(first, &address) || address.path)
@@ -37,7 +38,7 @@ static const char *find_own_server(const struct call *call, struct error *err)
                         host_to_call(call->arena, address.host), address.port);
 }
 
-static bool check_health(struct call *call, struct error *err)
+static bool check_health(struct command_call *call, struct error *err)
 {
     bool asks_ready = options_has(&call->arguments, "ready");
     const struct client_request request = {.method = "GET",
@@ -59,9 +60,9 @@ static bool check_health(struct call *call, struct error *err)
 
 static const struct option options[] = {
     {.name = "ready", .help = "also ask whether the store works"},
-    CLIENT_OPTION_CONFIG,
+    OPTION_CONFIG,
     {.name = "url", .value = "URL", .help = "the server (default: $HANDGATE_URL)"},
-    CLIENT_OPTION_CA_FILE,
+    OPTION_CA_FILE,
     OPTION_JSON,
     {0},
 };

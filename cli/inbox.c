@@ -33,7 +33,7 @@ static cJSON *await_items(struct client *client, const char *path, int64_t wait_
     }
 }
 
-static bool show_inbox(struct call *call, struct error *err)
+static bool show_inbox(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *role = call->arguments.operands[0];

@@ -64,7 +64,7 @@ static cJSON *schema_of_sample(struct arena *arena, const char *file, struct err
     return sample ? starter_infer_schema(arena, sample) : NULL;
 }
 
-static bool choose_schema(const struct call *call, const char *path, const cJSON **schema,
+static bool choose_schema(const struct command_call *call, const char *path, const cJSON **schema,
                           struct error *err)
 {
     const char *file = options_value(&call->arguments, "schema");
@@ -93,7 +93,7 @@ static bool write_new(const char *path, const char *text, struct error *err)
     return false;
 }
 
-static const char *output_path(const struct call *call)
+static const char *output_path(const struct command_call *call)
 {
     const char *given = options_operand(&call->arguments, 0);
 
@@ -104,7 +104,7 @@ static const char *output_path(const struct call *call)
     return arena_printf(call->arena, "%s.yaml", given);
 }
 
-static bool init(struct call *call, struct error *err)
+static bool init(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *path = output_path(call), *name = input_stem(arena, path);

@@ -51,8 +51,8 @@ static bool take_all(struct verification *run, struct audit_totals *totals, stru
 
     while (succeeded && !run->lines.has_ended) {
         run->scratch = arena_new(LINE_MEMORY);
-        succeeded = run->scratch ? arena_run(run->scratch, take_line, run, err)
-                                 : FAIL(err, ERR_OVERLOADED, "the system has no memory");
+        succeeded =
+            run->scratch ? arena_run(run->scratch, take_line, run, err) : FAIL_NO_MEMORY(err);
         arena_free(run->scratch);
         if (shows_progress && run->lines.number % PROGRESS_LINES == 0)
             fprintf(stderr, "\rread %" PRId64 " lines", run->lines.number);
@@ -64,7 +64,7 @@ static bool take_all(struct verification *run, struct audit_totals *totals, stru
     return succeeded && audit_finish(run->audit, totals, err);
 }
 
-static void report_fault(struct call *call, const struct lines *lines, const char *problem)
+static void report_fault(struct command_call *call, const struct lines *lines, const char *problem)
 {
     struct arena *arena = call->arena;
     cJSON *report = json_object(arena);
@@ -78,7 +78,7 @@ static void report_fault(struct call *call, const struct lines *lines, const cha
                     problem);
 }
 
-static void report_totals(const struct call *call, const struct audit_totals *totals)
+static void report_totals(const struct command_call *call, const struct audit_totals *totals)
 {
     struct arena *arena = call->arena;
     cJSON *report = json_object(arena);
@@ -99,7 +99,7 @@ static void report_totals(const struct call *call, const struct audit_totals *to
         output_line(arena, stdout, "last checkpoint: %s", totals->digest);
 }
 
-static bool verify_ledger(struct call *call, struct error *err)
+static bool verify_ledger(struct command_call *call, struct error *err)
 {
     const cJSON *set = input_document(call->arena, options_value(&call->arguments, "keys"), err);
     const struct keyring *keyring = set ? keyring_of_public_keys(call->arena, set, err) : NULL;

@@ -4,7 +4,7 @@
 #include "handoffs/contract_file.h"
 
 struct lint {
-    const struct call *call;
+    const struct command_call *call;
     cJSON *files; /* what --json prints of each */
     size_t errors, warnings;
 };
@@ -41,7 +41,7 @@ static void lint_file(struct lint *lint, const char *path, cJSON *paths_by_name)
         output_diagnostics(stdout, path, &found);
 }
 
-static bool lint_all(struct call *call, struct error *err)
+static bool lint_all(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     cJSON *report = json_object(arena);

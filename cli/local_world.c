@@ -1,17 +1,13 @@
 #include "cli/local_world.h"
 
 #include "cli/output.h"
+#include "cli/temporary.h"
 #include "contracts/facts/fact.h"
 #include "contracts/repair/repair.h"
 #include "handoffs/permits.h"
-#include "system/scratch.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const struct {
     const char *name;
@@ -69,27 +65,6 @@ static const atomic_bool *catch_interruption(struct arena *arena)
     return &interruption->has_come;
 }
 
-static void remove_folder(void *path)
-{
-    scratch_remove_tree(path);
-}
-
-static const char *make_data_folder(struct arena *arena, struct error *err)
-{
-    const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
-    char resolved[PATH_MAX];
-    char *path = realpath(parent, resolved)
-                     ? mkdtemp(arena_printf(arena, "%s/handgate-check-XXXXXX", resolved))
-                     : NULL;
-
-    if (path)
-        arena_defer(arena, remove_folder, path);
-    else
-        error_set(err, ERR_COULD_NOT_CHECK, "cannot make a temporary folder in %s: %s", parent,
-                  strerror(errno));
-    return path;
-}
-
 static bool needs_data_folder(const struct contract *contract)
 {
     for (size_t i = 0; i < contract->fact_count; i++)
@@ -101,7 +76,7 @@ static bool needs_data_folder(const struct contract *contract)
     return false;
 }
 
-static bool read_flags(const struct call *call, struct surroundings *surroundings,
+static bool read_flags(const struct command_call *call, struct surroundings *surroundings,
                        struct error *err)
 {
     surroundings->allows_run = options_has(&call->arguments, "allow-run");
@@ -112,15 +87,15 @@ static bool read_flags(const struct call *call, struct surroundings *surrounding
     return true;
 }
 
-bool local_world_open(const struct call *call, const struct contract *contract, const char *path,
-                      struct surroundings *surroundings, struct error *err)
+bool local_world_open(const struct command_call *call, const struct contract *contract,
+                      const char *path, struct surroundings *surroundings, struct error *err)
 {
     struct diagnostics found = {.arena = call->arena};
 
     *surroundings = surroundings_default(NULL);
     if (needs_data_folder(contract)) {
         surroundings->is_stopping = catch_interruption(call->arena);
-        surroundings->data_folder = make_data_folder(call->arena, err);
+        surroundings->data_folder = temporary_folder(call->arena, "handgate-check", err);
         if (!surroundings->data_folder)
             return false;
     }

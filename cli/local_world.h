@@ -21,6 +21,6 @@
  * arena. So that the folder is removed, SIGINT, SIGTERM and SIGHUP then only make probes give up.
  *
  * ERR_INVALID_CONFIGURATION, ERR_INVALID_CONTRACT, ERR_COULD_NOT_CHECK */
-MUST_USE bool local_world_open(const struct call *call, const struct contract *contract,
+MUST_USE bool local_world_open(const struct command_call *call, const struct contract *contract,
                                const char *path, struct surroundings *surroundings,
                                struct error *err);

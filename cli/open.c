@@ -30,7 +30,7 @@ static cJSON *read_params(struct client *client, const char *name, struct error 
     return NULL;
 }
 
-static bool open_handoff(struct call *call, struct error *err)
+static bool open_handoff(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *name = call->arguments.operands[0];
@@ -59,7 +59,7 @@ static bool open_handoff(struct call *call, struct error *err)
 }
 
 static const struct option options[] = {
-    CLIENT_OPTION_SUBJECT,
+    OPTION_SUBJECT,
     OPTION_PARAM,
     CLIENT_OPTIONS,
     {0},

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/utf8.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct parser {
@@ -31,6 +32,13 @@ const cJSON *options_values(const struct arguments *arguments, const char *name)
 const char *options_operand(const struct arguments *arguments, size_t index)
 {
     return index < arguments->operand_count ? arguments->operands[index] : NULL;
+}
+
+const char *options_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
 }
 
 bool options_duration(const struct arguments *arguments, const char *name, const char *fallback,

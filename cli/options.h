@@ -50,6 +50,9 @@ const char *options_value(const struct arguments *arguments, const char *name);
 const cJSON *options_values(const struct arguments *arguments, const char *name);
 const char *options_operand(const struct arguments *arguments, size_t index);
 
+/* A variable of the environment. NULL also if it is empty, as CI systems leave an unset one. */
+const char *options_variable(const char *name);
+
 /* Checks a word that will go into JSON; messages call it `what`.
  *
  * ERR_INVALID_REQUEST  it is not UTF-8 */

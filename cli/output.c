@@ -4,7 +4,6 @@
 #include "base/percent.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 
 void output_line(struct arena *arena, FILE *stream, const char *format, ...)
 {
@@ -24,7 +23,7 @@ void output_line(struct arena *arena, FILE *stream, const char *format, ...)
     fprintf(stream, "%s\n", text_printable(arena, line, false));
 }
 
-bool output_json(const struct call *call, const cJSON *value)
+bool output_json(const struct command_call *call, const cJSON *value)
 {
     if (!options_has(&call->arguments, "json"))
         return false;
@@ -74,32 +73,18 @@ const char *output_place(struct arena *arena, const char *path, struct place pla
     return place.line ? arena_printf(arena, "%s:%d:%d", path, place.line, place.column) : path;
 }
 
-/* Ties keep the order in which they were found. */
-static int compare_places(const void *a, const void *b)
-{
-    const struct diagnostic *left = *(const struct diagnostic *const *)a,
-                            *right = *(const struct diagnostic *const *)b;
-
-    if (left->place.line != right->place.line)
-        return left->place.line - right->place.line;
-    if (left->place.column != right->place.column)
-        return left->place.column - right->place.column;
-    return (int)(left - right);
-}
-
-void output_diagnostics(FILE *stream, const char *path, const struct diagnostics *found)
+void output_diagnostics(FILE *stream, const char *path, struct diagnostics *found)
 {
     struct arena *arena = found->arena;
-    const struct diagnostic **sorted = arena_array(arena, found->count + 1, sizeof *sorted);
     size_t omitted = found->errors + found->warnings - found->count;
 
-    for (size_t i = 0; i < found->count; i++)
-        sorted[i] = &found->items[i];
-    qsort(sorted, found->count, sizeof *sorted, compare_places);
-    for (size_t i = 0; i < found->count; i++)
-        output_line(arena, stream, "%s: %s: %s", output_place(arena, path, sorted[i]->place),
-                    sorted[i]->severity == SEVERITY_ERROR ? "error" : "warning",
-                    sorted[i]->message);
+    diagnostics_sort(found);
+    for (size_t i = 0; i < found->count; i++) {
+        const struct diagnostic *item = &found->items[i];
+
+        output_line(arena, stream, "%s: %s: %s", output_place(arena, path, item->place),
+                    item->severity == SEVERITY_ERROR ? "error" : "warning", item->message);
+    }
     if (omitted)
         output_line(arena, stream, "%s: and %zu more", path, omitted);
 }

@@ -10,7 +10,7 @@
 PRINTF_LIKE(3, 4) void output_line(struct arena *arena, FILE *stream, const char *format, ...);
 
 /* If --json was given, prints `value` to standard output and returns true. */
-bool output_json(const struct call *call, const cJSON *value);
+bool output_json(const struct command_call *call, const cJSON *value);
 
 /* A member for showing: a string's text, "" for null or none, a list with commas, else JSON. */
 NEVER_NULL const char *output_field(struct arena *arena, const cJSON *object, const char *key);
@@ -24,8 +24,8 @@ NEVER_NULL const char *output_count(struct arena *arena, size_t count, const cha
 /* FILE:LINE:COLUMN, or FILE if the place is not known. */
 NEVER_NULL const char *output_place(struct arena *arena, const char *path, struct place place);
 
-/* One line each, in the order of the file: FILE:LINE:COLUMN: error|warning: MESSAGE. */
-void output_diagnostics(FILE *stream, const char *path, const struct diagnostics *found);
+/* Sorts them, and prints one line each: FILE:LINE:COLUMN: error|warning: MESSAGE. */
+void output_diagnostics(FILE *stream, const char *path, struct diagnostics *found);
 
 /* One line for each of a reply's `weakens`. */
 void output_weakens(struct arena *arena, FILE *stream, const cJSON *reply);

@@ -66,7 +66,7 @@ static bool publish_one(struct client *client, const char *path, const struct co
     return true;
 }
 
-static bool publish(struct call *call, struct error *err)
+static bool publish(struct command_call *call, struct error *err)
 {
     struct file_names paths;
     struct client client;

@@ -94,7 +94,7 @@ static cJSON *fetch_report(struct client *client, const struct contract *draft, 
     return report;
 }
 
-static bool replay(struct call *call, struct error *err)
+static bool replay(struct command_call *call, struct error *err)
 {
     const char *path = call->arguments.operands[0];
     const struct contract *draft = input_contract(call->arena, path, err);

@@ -10,7 +10,6 @@ enum {
     FIRST_PAUSE_MS = 50,
     LONGEST_PAUSE_MS = 2000,
     LONGEST_POLL_MS = 25 * 1000, /* below the time after which proxies drop an idle request */
-    MAX_MEMORY = 1024 * 1024 * 1024,
 };
 
 struct retry retry_for(int64_t wait_ms, int spare_tries)
@@ -52,34 +51,4 @@ const char *retry_long_poll(struct arena *arena, const struct retry *retry, cons
         return path;
     return client_add_parameter(arena, path, "wait",
                                 arena_printf(arena, "%" PRId64 "ms", MIN(left, LONGEST_POLL_MS)));
-}
-
-struct apart {
-    struct client client;
-    bool (*work)(struct client *client, void *context, struct error *err);
-    void *context;
-};
-
-static bool work_apart(void *context, struct error *err)
-{
-    struct apart *apart = context;
-
-    return apart->work(&apart->client, apart->context, err);
-}
-
-bool retry_apart(struct client *client,
-                 bool (*work)(struct client *client, void *context, struct error *err),
-                 void *context, struct error *err)
-{
-    struct call call = {.arena = arena_new(MAX_MEMORY), .arguments = client->call->arguments};
-    struct apart apart = {*client, work, context};
-
-    if (!call.arena)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory");
-    apart.client.call = &call;
-    bool succeeded = arena_run(call.arena, work_apart, &apart, err);
-    client->status = apart.client.status;
-    client->problem = NULL;
-    arena_free(call.arena);
-    return succeeded;
 }

@@ -1,4 +1,4 @@
-/* Pauses between the tries of a request, and memory that does not grow with their number. */
+/* Pauses between the tries of a request. */
 #pragma once
 
 #include "cli/client.h"
@@ -23,9 +23,3 @@ bool retry_pause(struct retry *retry, const struct client *client);
 /* `path` asking the server to hold the request for some of the time that is left, if any is. */
 NEVER_NULL const char *retry_long_poll(struct arena *arena, const struct retry *retry,
                                        const char *path);
-
-/* Runs `work` with a copy of `client` whose call has an arena of its own, which is freed
- * afterwards. Returns what `work` returns. `client` gets the last status, and no problem. */
-MUST_USE bool retry_apart(struct client *client,
-                          bool (*work)(struct client *client, void *context, struct error *err),
-                          void *context, struct error *err);

@@ -1,43 +1,16 @@
 #include "base/pointer.h"
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "cli/grid.h"
 #include "cli/output.h"
 
-#include <string.h>
+static const char *const filters[] = {"contract", "version", "since", "until", "by", NULL};
 
-enum {
-    MOST_COLUMNS = 10
-};
-
-/* The first column is set to the left, the others to the right. A row ends at its first NULL. */
-struct grid {
-    struct arena *arena;
-    struct grid_row {
-        const char *cells[MOST_COLUMNS];
-    } * rows;
-    size_t count;
-};
-
-static void add_row(struct grid *grid, struct grid_row row)
+static void print_figures(struct grid *grid)
 {
-    *ARENA_PUSH(grid->arena, grid->rows, grid->count) = row;
-}
-
-static void print_grid(const struct grid *grid)
-{
-    int widths[MOST_COLUMNS] = {0};
-
-    for (size_t i = 0; i < grid->count; i++)
-        for (size_t j = 0; j < MOST_COLUMNS && grid->rows[i].cells[j]; j++)
-            if ((int)strlen(grid->rows[i].cells[j]) > widths[j])
-                widths[j] = (int)strlen(grid->rows[i].cells[j]);
+    grid->has_figures = true;
     putchar('\n');
-    for (size_t i = 0; i < grid->count; i++) {
-        struct text line = {.arena = grid->arena};
-        for (size_t j = 0; j < MOST_COLUMNS && grid->rows[i].cells[j]; j++)
-            text_printf(&line, "%*s", j ? widths[j] + 2 : -widths[j], grid->rows[i].cells[j]);
-        output_line(grid->arena, stdout, "%s", text_string(&line));
-    }
+    grid_print(grid);
 }
 
 static const char *rate_cell(struct arena *arena, const cJSON *figures, const char *name)
@@ -67,22 +40,22 @@ static void print_rates(struct arena *arena, const cJSON *stats)
     const cJSON *table = json_get(stats, "worker_against_handoff");
     struct grid rates = {.arena = arena}, against = {.arena = arena};
 
-    add_row(&rates,
-            (struct grid_row){{"worker success", rate_cell(arena, stats, "worker_success")}});
-    add_row(&rates,
-            (struct grid_row){{"handoff success", rate_cell(arena, stats, "handoff_success")}});
-    add_row(&rates,
-            (struct grid_row){{"repair success", rate_cell(arena, stats, "repair_success")}});
-    print_grid(&rates);
+    grid_add(&rates,
+             (struct grid_row){{"worker success", rate_cell(arena, stats, "worker_success")}});
+    grid_add(&rates,
+             (struct grid_row){{"handoff success", rate_cell(arena, stats, "handoff_success")}});
+    grid_add(&rates,
+             (struct grid_row){{"repair success", rate_cell(arena, stats, "repair_success")}});
+    print_figures(&rates);
 
-    add_row(&against, (struct grid_row){{"first attempts", "handoff passed", "handoff failed"}});
-    add_row(&against, (struct grid_row){{"worker passed", output_field(arena, table, "both"),
-                                         output_field(arena, table, "worker_only")}});
-    add_row(&against,
-            (struct grid_row){{"worker failed", output_field(arena, table, "handoff_only"),
-                               output_field(arena, table, "neither")}});
+    grid_add(&against, (struct grid_row){{"first attempts", "handoff passed", "handoff failed"}});
+    grid_add(&against, (struct grid_row){{"worker passed", output_field(arena, table, "both"),
+                                          output_field(arena, table, "worker_only")}});
+    grid_add(&against,
+             (struct grid_row){{"worker failed", output_field(arena, table, "handoff_only"),
+                                output_field(arena, table, "neither")}});
     if (json_is_number(pointer_get(arena, stats, "/worker_success/rate")))
-        print_grid(&against);
+        print_figures(&against);
 }
 
 static void print_leaders(struct arena *arena, const cJSON *list, const char *title,
@@ -90,14 +63,14 @@ static void print_leaders(struct arena *arena, const cJSON *list, const char *ti
 {
     struct grid grid = {.arena = arena};
 
-    add_row(&grid, (struct grid_row){{title, "attempts"}});
+    grid_add(&grid, (struct grid_row){{title, "attempts"}});
     JSON_EACH (item, list) {
         const char *name = arena_printf(arena, "%s: %s", output_field(arena, item, "contract"),
                                         output_field(arena, item, field));
-        add_row(&grid, (struct grid_row){{name, output_field(arena, item, "count")}});
+        grid_add(&grid, (struct grid_row){{name, output_field(arena, item, "count")}});
     }
     if (json_count(list) > 0)
-        print_grid(&grid);
+        print_figures(&grid);
 }
 
 static void print_counts(struct arena *arena, const cJSON *stats)
@@ -112,8 +85,9 @@ static void print_counts(struct arena *arena, const cJSON *stats)
     struct grid grid = {.arena = arena};
 
     for (size_t i = 0; i < COUNT(counts); i++)
-        add_row(&grid, (struct grid_row){{counts[i][0], output_field(arena, stats, counts[i][1])}});
-    print_grid(&grid);
+        grid_add(&grid,
+                 (struct grid_row){{counts[i][0], output_field(arena, stats, counts[i][1])}});
+    print_figures(&grid);
 }
 
 static const struct {
@@ -129,13 +103,13 @@ static void print_costs(struct arena *arena, const cJSON *stats)
 {
     struct grid grid = {.arena = arena};
 
-    add_row(&grid, (struct grid_row){{"cost", "mean", "out of"}});
+    grid_add(&grid, (struct grid_row){{"cost", "mean", "out of"}});
     for (size_t i = 0; i < COUNT(costs); i++) {
         const cJSON *average = pointer_get(arena, stats, costs[i].pointer);
-        add_row(&grid, (struct grid_row){{costs[i].label, mean_cell(arena, average),
-                                          output_field(arena, average, "count")}});
+        grid_add(&grid, (struct grid_row){{costs[i].label, mean_cell(arena, average),
+                                           output_field(arena, average, "count")}});
     }
-    print_grid(&grid);
+    print_figures(&grid);
 }
 
 static const char *group_name(struct arena *arena, const cJSON *group)
@@ -160,7 +134,7 @@ static void print_groups(struct arena *arena, const cJSON *groups)
 
     for (size_t i = 0; i < COUNT(costs); i++)
         row.cells[FIRST_COST + i] = costs[i].heading;
-    add_row(&grid, row);
+    grid_add(&grid, row);
     JSON_EACH (group, groups) {
         row =
             (struct grid_row){{group_name(arena, group), rate_cell(arena, group, "worker_success"),
@@ -169,13 +143,13 @@ static void print_groups(struct arena *arena, const cJSON *groups)
         for (size_t i = 0; i < COUNT(costs); i++)
             row.cells[FIRST_COST + i] =
                 mean_cell(arena, pointer_get(arena, group, costs[i].pointer));
-        add_row(&grid, row);
+        grid_add(&grid, row);
     }
     if (json_count(groups) > 0)
-        print_grid(&grid);
+        print_figures(&grid);
 }
 
-static void print_stats(const struct call *call, const cJSON *stats)
+static void print_stats(const struct command_call *call, const cJSON *stats)
 {
     struct arena *arena = call->arena;
     const char *contract = options_value(&call->arguments, "contract"),
@@ -195,30 +169,12 @@ static void print_stats(const struct call *call, const cJSON *stats)
     print_groups(arena, json_get(stats, "groups"));
 }
 
-static const char *stats_path(const struct call *call)
+static bool show_stats(struct command_call *call, struct error *err)
 {
-    static const char *const names[] = {"contract", "version", "since", "until", "by"};
-    struct text path = {.arena = call->arena};
-    char separator = '?';
-
-    text_add(&path, "/v1/stats");
-    for (size_t i = 0; i < COUNT(names); i++) {
-        const char *value = options_value(&call->arguments, names[i]);
-        if (!value)
-            continue;
-        text_printf(&path, "%c%s=%s", separator, names[i], client_escape(call->arena, value));
-        separator = '&';
-    }
-    return text_string(&path);
-}
-
-static bool show_stats(struct call *call, struct error *err)
-{
-    const struct client_request request = {
-        .method = "GET", .path = stats_path(call), .expects = "handoff_success"};
-    struct client client;
-    const cJSON *stats =
-        client_open(call, &client, err) ? client_send(&client, &request, err) : NULL;
+    const struct client_request request = {.method = "GET",
+                                           .path = client_add_filters(call, "/v1/stats", filters),
+                                           .expects = "handoff_success"};
+    const cJSON *stats = client_send_once(call, &request, err);
 
     if (stats && !output_json(call, stats))
         print_stats(call, stats);

@@ -94,7 +94,7 @@ static enum status status_of_recheck(const cJSON *recheck)
     return text_equal(freshness, "stale") ? STATUS_REFUSED : STATUS_COULD_NOT_CHECK;
 }
 
-static bool show_handoff(struct call *call, struct client *client, const char *id,
+static bool show_handoff(struct command_call *call, struct client *client, const char *id,
                          struct error *err)
 {
     struct arena *arena = call->arena;
@@ -129,7 +129,7 @@ static bool show_handoff(struct call *call, struct client *client, const char *i
     return true;
 }
 
-static bool show_status(struct call *call, struct error *err)
+static bool show_status(struct command_call *call, struct error *err)
 {
     const char *word = call->arguments.operands[0];
     const char *subject = options_value(&call->arguments, "subject");

@@ -33,7 +33,7 @@ static bool check_options(const struct arguments *arguments, int64_t *wait_ms, s
     return options_duration(arguments, "wait", DEFAULT_WAIT, wait_ms, err);
 }
 
-static cJSON *read_submission(const struct call *call, struct error *err)
+static cJSON *read_submission(const struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const char *name = call->arguments.operands[0];
@@ -58,7 +58,7 @@ static cJSON *read_submission(const struct call *call, struct error *err)
     return body;
 }
 
-static void print_answer(const struct call *call, const cJSON *handoff)
+static void print_answer(const struct command_call *call, const cJSON *handoff)
 {
     bool token_only = options_has(&call->arguments, "token-only");
     const char *token = json_text(json_get(handoff, "token"));
@@ -71,7 +71,7 @@ static void print_answer(const struct call *call, const cJSON *handoff)
         output_line(call->arena, stdout, "%s%s", token_only ? "" : "  token ", token);
 }
 
-static bool submit(struct call *call, struct error *err)
+static bool submit(struct command_call *call, struct error *err)
 {
     struct client_request request = {
         .method = "POST",
@@ -101,7 +101,7 @@ static bool submit(struct call *call, struct error *err)
 }
 
 static const struct option options[] = {
-    CLIENT_OPTION_SUBJECT,
+    OPTION_SUBJECT,
     OPTION_ARTIFACT,
     {.name = "upstream",
      .value = "ID",

@@ -203,7 +203,7 @@ static void print_report(struct arena *arena, const char *path, const cJSON *rep
         output_line(arena, stdout, "no case fails the condition %s", id->valuestring);
 }
 
-static const char *cases_path(const struct call *call)
+static const char *cases_path(const struct command_call *call)
 {
     const char *contract = call->arguments.operands[0];
     const char *given = options_operand(&call->arguments, 1);
@@ -212,7 +212,7 @@ static const char *cases_path(const struct call *call)
     return given ? given : contract_file_beside(call->arena, contract, name);
 }
 
-static bool test(struct call *call, struct error *err)
+static bool test(struct command_call *call, struct error *err)
 {
     struct arena *arena = call->arena;
     const struct contract *contract = input_contract(arena, call->arguments.operands[0], err);

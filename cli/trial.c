@@ -3,16 +3,9 @@
 #include "contracts/facts/fact.h"
 #include "handoffs/preview.h"
 
-static bool reads(const struct cel_program *program, const char *variable)
-{
-    return program && cel_reads(program, variable, NULL);
-}
-
 static bool is_judged_on(const struct condition *condition, const char *variable)
 {
-    return condition->stage != STAGE_READY &&
-           (reads(condition->when, variable) || reads(condition->expr, variable) ||
-            reads(condition->of, variable));
+    return condition->stage != STAGE_READY && condition_reads(condition, variable, NULL);
 }
 
 /* Whether a ${…} in the keys of a fact or a repair, or in their lists, does. */
@@ -23,9 +16,8 @@ static bool fills_in_subject(struct arena *arena, const cJSON *written)
         json_is_string(written) ? template_compile(arena, written->valuestring, NULL, &ignored)
                                 : NULL;
 
-    for (size_t i = 0; template && i < template->count; i++)
-        if (reads(template->parts[i].program, "subject"))
-            return true;
+    if (template_reads(template, "subject", NULL))
+        return true;
     JSON_EACH (item, written)
         if (!text_equal(item->string, "description") && fills_in_subject(arena, item))
             return true;

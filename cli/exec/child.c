@@ -21,7 +21,7 @@ enum {
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
 
 /* These would suspend or end us while the command goes on. */
-static const int withstood[] = {SIGTSTP, SIGTTOU, SIGPIPE};
+static const int blocked[] = {SIGTSTP, SIGTTOU, SIGPIPE};
 
 static void close_signals(void *context)
 {
@@ -45,8 +45,8 @@ bool child_hold_signals(struct arena *arena, struct child *child, struct error *
     if (child->signals < 0)
         return FAIL(err, ERR_COULD_NOT_CHECK, "cannot receive signals: %s", strerror(errno));
     arena_defer(arena, close_signals, child);
-    for (size_t i = 0; i < COUNT(withstood); i++)
-        sigaddset(&set, withstood[i]);
+    for (size_t i = 0; i < COUNT(blocked); i++)
+        sigaddset(&set, blocked[i]);
     pthread_sigmask(SIG_BLOCK, &set, &child->first_mask);
     return true;
 }
@@ -73,7 +73,7 @@ bool child_is_interrupted(const struct child *child)
 static void await_news(const struct child *child, int64_t until)
 {
     struct pollfd sources[] = {{child->signals, POLLIN, 0},
-                               {keeper_news(child->keeper), POLLIN, 0}};
+                               {renewer_news(child->renewer), POLLIN, 0}};
 
     poll(sources, COUNT(sources), guard_timeout_until(until));
 }
@@ -81,14 +81,14 @@ static void await_news(const struct child *child, int64_t until)
 static bool await_confirmation(const struct child *child, struct error *err)
 {
     for (;;) {
-        struct tenure tenure = keeper_tenure(child->keeper);
+        struct lease_status lease = renewer_status(child->renewer);
         if (child_is_interrupted(child))
             return FAIL(err, ERR_FORBIDDEN, "a signal came first");
-        if (!tenure_holds(&tenure, err))
+        if (!lease_status_holds(&lease, err))
             return false;
-        if (tenure.is_confirmed)
+        if (lease.is_confirmed)
             return true;
-        await_news(child, tenure.stop_at);
+        await_news(child, lease.stop_at);
     }
 }
 
@@ -132,7 +132,7 @@ static bool start(struct child *child, struct error *err)
 }
 
 /* Passes on signals and reaps. Ctrl-Z is undone: the shell waits for us, and we must renew. */
-static void attend(struct child *child)
+static void relay_and_reap(struct child *child)
 {
     int status;
 
@@ -154,21 +154,21 @@ static void attend(struct child *child)
 static bool follow(struct child *child, struct error *err)
 {
     for (;;) {
-        struct tenure tenure = keeper_tenure(child->keeper);
-        guard_watch(child->guard, child->group, tenure.kill_at);
-        attend(child);
+        struct lease_status lease = renewer_status(child->renewer);
+        guard_watch(child->guard, child->group, lease.kill_at);
+        relay_and_reap(child);
         /* An end by the guard's hand is not the command's own. Any other is left to the server. */
-        if (child->has_ended && clock_steady_ms() < tenure.kill_at)
+        if (child->has_ended && clock_steady_ms() < lease.kill_at)
             return true;
-        if (!tenure_holds(&tenure, err))
+        if (!lease_status_holds(&lease, err))
             return false;
-        await_news(child, tenure.stop_at);
+        await_news(child, lease.stop_at);
     }
 }
 
 static bool await_empty_group(struct child *child, int64_t until)
 {
-    for (attend(child); kill(-child->group, 0) == 0; attend(child)) {
+    for (relay_and_reap(child); kill(-child->group, 0) == 0; relay_and_reap(child)) {
         if (clock_steady_ms() >= until)
             return false;
         poll(&(struct pollfd){child->signals, POLLIN, 0}, 1, LOOK_AGAIN_MS);
@@ -179,12 +179,12 @@ static bool await_empty_group(struct child *child, int64_t until)
 /* Also after a good end: what it left running must not write once the lease is given back. */
 static void end_group(struct child *child)
 {
-    struct tenure tenure = keeper_tenure(child->keeper);
-    int64_t patience = clock_steady_ms() + tenure.grace_ms;
+    struct lease_status lease = renewer_status(child->renewer);
+    int64_t patience = clock_steady_ms() + lease.grace_ms;
 
     kill(-child->group, SIGTERM);
     kill(-child->group, SIGCONT);
-    if (await_empty_group(child, MIN(patience, tenure.kill_at)))
+    if (await_empty_group(child, MIN(patience, lease.kill_at)))
         return;
     kill(-child->group, SIGKILL);
     await_empty_group(child, clock_steady_ms() + LONGEST_DEATH_MS);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/exec/guard.h"
-#include "cli/exec/keeper.h"
+#include "cli/exec/renewer.h"
 
 #include <signal.h>
 
@@ -10,7 +10,7 @@ struct child {
     const char *program;
     const char **arguments, **environment; /* each ends with NULL */
     const struct guard *guard;
-    struct keeper *keeper;
+    struct renewer *renewer;
 
     sigset_t first_mask;
     int signals; /* a signalfd */

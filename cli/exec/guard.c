@@ -1,6 +1,6 @@
 #include "cli/exec/guard.h"
 
-#include "cli/client.h"
+#include "cli/temporary.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/scratch.h"
@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -34,7 +33,7 @@ void guard_watch(const struct guard *guard, pid_t group, int64_t kill_at)
     send(guard->line, &orders, sizeof orders, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static void strike(struct orders *orders)
+static void kill_group(struct orders *orders)
 {
     if (orders->group > 0)
         kill((pid_t)-orders->group, SIGKILL);
@@ -57,9 +56,9 @@ static _Noreturn void stand_guard(int line, const char *folder)
         if (ready > 0)
             orders = next;
         else if (clock_steady_ms() >= orders.kill_at)
-            strike(&orders);
+            kill_group(&orders);
     }
-    strike(&orders);
+    kill_group(&orders);
     scratch_remove_tree(folder);
     _exit(0);
 }
@@ -71,21 +70,6 @@ static void dismiss(void *context)
     file_close(&guard->line);
     if (guard->process > 0)
         waitpid(guard->process, NULL, 0);
-    scratch_remove_tree(guard->folder);
-}
-
-static const char *make_folder(struct arena *arena, struct error *err)
-{
-    const char *parent = client_variable("TMPDIR") ? client_variable("TMPDIR") : "/tmp";
-    char absolute[PATH_MAX];
-    const char *folder = realpath(parent, absolute)
-                             ? mkdtemp(arena_printf(arena, "%s/handgate-XXXXXX", absolute))
-                             : NULL;
-
-    if (!folder)
-        error_set(err, ERR_COULD_NOT_CHECK, "cannot make a folder in %s: %s", parent,
-                  strerror(errno));
-    return folder;
 }
 
 struct guard *guard_start(struct arena *arena, struct error *err)
@@ -93,7 +77,8 @@ struct guard *guard_start(struct arena *arena, struct error *err)
     struct guard *guard = arena_alloc(arena, sizeof *guard);
     int ends[2] = {-1, -1};
 
-    *guard = (struct guard){.folder = make_folder(arena, err), .process = -1, .line = -1};
+    *guard = (struct guard){
+        .folder = temporary_folder(arena, "handgate", err), .process = -1, .line = -1};
     if (!guard->folder)
         return NULL;
     arena_defer(arena, dismiss, guard);

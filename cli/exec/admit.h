@@ -3,7 +3,7 @@
 
 #include "cli/client.h"
 
-struct entry {
+struct admit_options {
     const char *token, *role; /* one of them */
     int64_t wait_ms;
 };
@@ -11,9 +11,10 @@ struct entry {
 /* Reads the options and HANDGATE_TOKEN. Sends nothing.
  *
  * ERR_INVALID_REQUEST */
-MUST_USE bool entry_read(const struct call *call, struct entry *entry, struct error *err);
+MUST_USE bool admit_read_options(const struct command_call *call, struct admit_options *wanted,
+                                 struct error *err);
 
 /* Returns the admission. However often it asks, it is admitted at most once. Fails as
  * client_send() does, and with ERR_FORBIDDEN if there is nothing to claim. */
-MUST_USE const cJSON *entry_admit(struct client *client, const struct entry *entry,
+MUST_USE const cJSON *admit_await(struct client *client, const struct admit_options *wanted,
                                   struct error *err);

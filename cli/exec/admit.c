@@ -1,7 +1,8 @@
-#include "cli/exec/entry.h"
+#include "cli/exec/admit.h"
 
 #include "cli/output.h"
 #include "cli/retry.h"
+#include "cli/secret.h"
 #include "system/clock.h"
 #include "system/random.h"
 
@@ -9,33 +10,35 @@ enum {
     SPARE_TRIES = 3
 };
 
-static const char *const guards[] = {"contract", "subject", NULL};
+static const char *const filters[] = {"contract", "subject", NULL};
 
-bool entry_read(const struct call *call, struct entry *entry, struct error *err)
+bool admit_read_options(const struct command_call *call, struct admit_options *wanted,
+                        struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     const char *given = options_value(arguments, "token");
-    const char *token = given ? given : client_variable("HANDGATE_TOKEN");
+    const char *token = given ? given : options_variable("HANDGATE_TOKEN");
     bool has_file = options_has(arguments, "token-file");
 
-    *entry = (struct entry){.role = options_value(arguments, "claim")};
-    if (!options_duration(arguments, "wait", "0s", &entry->wait_ms, err))
+    *wanted = (struct admit_options){.role = options_value(arguments, "claim")};
+    if (!options_duration(arguments, "wait", "0s", &wanted->wait_ms, err))
         return false;
-    if ((given != NULL) + has_file + (entry->role != NULL) > 1)
+    if ((given != NULL) + has_file + (wanted->role != NULL) > 1)
         return FAIL(err, ERR_INVALID_REQUEST, "give only one of --token, --token-file and --claim");
-    if (entry->role)
+    if (wanted->role)
         return true;
     if (!has_file && !token)
         return FAIL(err, ERR_INVALID_REQUEST,
                     "give --token, --token-file or --claim, or set HANDGATE_TOKEN");
-    entry->token = has_file
-                       ? client_read_secret(call, "token-file", "token", err)
-                       : client_trim_secret(call->arena, bytes_of(token),
+    wanted->token = has_file
+                        ? input_secret_read(call, "token-file", "token", err)
+                        : input_secret_trim(call->arena, bytes_of(token),
                                             given ? "--token" : "HANDGATE_TOKEN", "token", err);
-    return entry->token && options_check_text(entry->token, "the token", err);
+    return wanted->token && options_check_text(wanted->token, "the token", err);
 }
 
-static struct client_request new_request(const struct call *call, const struct entry *entry,
+static struct client_request new_request(const struct command_call *call,
+                                         const struct admit_options *wanted,
                                          const struct retry *retry)
 {
     struct arena *arena = call->arena;
@@ -44,28 +47,29 @@ static struct client_request new_request(const struct call *call, const struct e
         .path = "/v1/admissions",
         .idempotency_key = random_id(arena, clock_now()),
         .expects = "handoff",
-        .may_be_empty = entry->role != NULL,
+        .may_be_empty = wanted->role != NULL,
     };
 
-    if (entry->role) {
+    if (wanted->role) {
         const char *path =
-            arena_printf(arena, "/v1/inbox/%s/claim", client_escape(arena, entry->role));
-        request.path = retry_long_poll(arena, retry, client_add_filters(call, path, guards));
+            arena_printf(arena, "/v1/inbox/%s/claim", client_escape(arena, wanted->role));
+        request.path = retry_long_poll(arena, retry, client_add_filters(call, path, filters));
         return request;
     }
     cJSON *body = json_object(arena);
-    json_set_string(arena, body, "token", entry->token);
-    for (const char *const *guard = guards; *guard; guard++)
-        if (options_has(&call->arguments, *guard))
-            json_set_string(arena, body, *guard, options_value(&call->arguments, *guard));
+    json_set_string(arena, body, "token", wanted->token);
+    for (const char *const *filter = filters; *filter; filter++)
+        if (options_has(&call->arguments, *filter))
+            json_set_string(arena, body, *filter, options_value(&call->arguments, *filter));
     request.body = body;
     return request;
 }
 
-const cJSON *entry_admit(struct client *client, const struct entry *entry, struct error *err)
+const cJSON *admit_await(struct client *client, const struct admit_options *wanted,
+                         struct error *err)
 {
-    struct retry retry = retry_for(entry->wait_ms, SPARE_TRIES);
-    struct client_request request = new_request(client->call, entry, &retry);
+    struct retry retry = retry_for(wanted->wait_ms, SPARE_TRIES);
+    struct client_request request = new_request(client->call, wanted, &retry);
     const char *said = NULL;
 
     for (;;) {
@@ -73,7 +77,7 @@ const cJSON *entry_admit(struct client *client, const struct entry *entry, struc
         if (json_is_object(answer))
             return answer;
         if (answer)
-            error_set(err, ERR_FORBIDDEN, "there is nothing for %s to claim", entry->role);
+            error_set(err, ERR_FORBIDDEN, "there is nothing for %s to claim", wanted->role);
         else if (!retry_may_help(client, err))
             return NULL;
 
@@ -88,7 +92,7 @@ const cJSON *entry_admit(struct client *client, const struct entry *entry, struc
          * request gets the admission whose answer was lost. */
         if (answer) {
             retry = retry_for(retry_time_left(&retry), SPARE_TRIES);
-            request = new_request(client->call, entry, &retry);
+            request = new_request(client->call, wanted, &retry);
         }
     }
 }

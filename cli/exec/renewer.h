@@ -7,7 +7,7 @@
 #include "cli/client.h"
 
 /* Times are on the steady clock, and may be NEVER. */
-struct tenure {
+struct lease_status {
     bool is_confirmed;  /* work may begin: there is no lease, or it has been renewed once */
     bool is_lost;       /* the server has said so */
     int64_t stop_at;    /* unless it is renewed, the work must be told to stop then, */
@@ -16,22 +16,22 @@ struct tenure {
     struct error cause; /* why the last renewal failed */
 };
 
-struct keeper;
+struct renewer;
 
 /* Renews until the call's arena is freed. An admission with no lease is still asked about now and
  * then, since a person may cancel it. The thread inherits the caller's blocked signals.
  *
  * ERR_COULD_NOT_CHECK */
-MUST_USE struct keeper *keeper_start(const struct client *client, const cJSON *admission,
-                                     struct error *err);
+MUST_USE struct renewer *renewer_start(const struct client *client, const cJSON *admission,
+                                       struct error *err);
 
-/* A descriptor that can be read when the tenure has changed since keeper_tenure() last gave it. */
-int keeper_news(const struct keeper *keeper);
+/* A descriptor that can be read when the status has changed since renewer_status() last gave it. */
+int renewer_news(const struct renewer *renewer);
 
-struct tenure keeper_tenure(struct keeper *keeper);
+struct lease_status renewer_status(struct renewer *renewer);
 
 /* Whether the work may go on.
  *
  * ERR_FORBIDDEN        the lease is lost
  * ERR_COULD_NOT_CHECK  it was not renewed in time */
-MUST_USE bool tenure_holds(const struct tenure *tenure, struct error *err);
+MUST_USE bool lease_status_holds(const struct lease_status *lease, struct error *err);

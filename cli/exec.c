@@ -1,8 +1,8 @@
 #include "base/json_print.h"
 #include "cli/commands.h"
+#include "cli/exec/admit.h"
 #include "cli/exec/child.h"
-#include "cli/exec/entry.h"
-#include "cli/exec/parcel.h"
+#include "cli/exec/environment.h"
 #include "cli/exec/program.h"
 #include "cli/exec/result.h"
 #include "cli/output.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 struct job {
-    struct call *call;
+    struct command_call *call;
     struct client client;
     struct child *child;
     const cJSON *admission;
@@ -100,10 +100,10 @@ static bool run_admitted(struct job *job, struct error *err)
 
     if (!child_hold_signals(job->call->arena, child, err))
         return false;
-    child->keeper = keeper_start(&job->client, job->admission, err);
-    child->environment = parcel_environment(&job->client, job->admission, child->guard->folder);
-    return child->keeper &&
-           parcel_unpack(&job->client, job->admission, child->guard->folder, err) &&
+    child->renewer = renewer_start(&job->client, job->admission, err);
+    child->environment = environment_variables(&job->client, job->admission, child->guard->folder);
+    return child->renewer &&
+           environment_write_files(&job->client, job->admission, child->guard->folder, err) &&
            child_run(child, err);
 }
 
@@ -121,7 +121,7 @@ static void print_summary(const struct job *job)
 }
 
 /* Whatever can fail on this machine alone does so here, while the token is still good. */
-static struct child *prepare_child(const struct call *call, struct error *err)
+static struct child *prepare_child(const struct command_call *call, struct error *err)
 {
     const struct arguments *arguments = &call->arguments;
     struct child *child = arena_alloc(call->arena, sizeof *child);
@@ -135,16 +135,16 @@ static struct child *prepare_child(const struct call *call, struct error *err)
     return child->guard ? child : NULL;
 }
 
-static bool execute(struct call *call, struct error *err)
+static bool execute(struct command_call *call, struct error *err)
 {
     struct job job = {.call = call};
-    struct entry entry;
+    struct admit_options wanted;
 
-    if (!entry_read(call, &entry, err) || !client_open(call, &job.client, err))
+    if (!admit_read_options(call, &wanted, err) || !client_open(call, &job.client, err))
         return false;
     job.client.is_quiet = true;
     job.child = prepare_child(call, err);
-    job.admission = job.child ? entry_admit(&job.client, &entry, err) : NULL;
+    job.admission = job.child ? admit_await(&job.client, &wanted, err) : NULL;
     if (!job.admission) {
         if (job.client.problem)
             output_json(call, job.client.problem);
@@ -174,7 +174,7 @@ static const struct option options[] = {
 
 const struct command command_exec = {
     .name = "exec",
-    .summary = "Run a command once admitted, keep its lease, and finish with its result",
+    .summary = "Run a command once admitted, keep_renewing its lease, and finish with its result",
     .details =
         "The command finds admission.json, evidence.json and artifacts/ in $HANDGATE_DIR, and\n"
         "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT, _FENCE and _EVIDENCE (a path).\n"

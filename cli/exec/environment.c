@@ -1,4 +1,4 @@
-#include "cli/exec/parcel.h"
+#include "cli/exec/environment.h"
 
 #include "base/digest.h"
 #include "base/json_print.h"
@@ -73,8 +73,8 @@ static bool download_artifact(struct client *client, void *context, struct error
     return write_file(arena, download->folder, name, content, err);
 }
 
-bool parcel_unpack(struct client *client, const cJSON *admission, const char *folder,
-                   struct error *err)
+bool environment_write_files(struct client *client, const cJSON *admission, const char *folder,
+                             struct error *err)
 {
     struct arena *arena = client->call->arena;
     struct download download = {.admission = output_field(arena, admission, "id"),
@@ -88,14 +88,14 @@ bool parcel_unpack(struct client *client, const cJSON *admission, const char *fo
     const cJSON *artifacts = json_get(admission, "artifacts");
     JSON_EACH (artifact, json_is_object(artifacts) ? artifacts : NULL) {
         download.artifact = artifact;
-        if (!retry_apart(client, download_artifact, &download, err))
+        if (!client_run_apart(client, download_artifact, &download, err))
             return false;
     }
     return true;
 }
 
-const char **parcel_environment(const struct client *client, const cJSON *admission,
-                                const char *folder)
+const char **environment_variables(const struct client *client, const cJSON *admission,
+                                   const char *folder)
 {
     struct arena *arena = client->call->arena;
     const struct {

@@ -8,12 +8,9 @@
 
 enum {
     PAGE_SIZE = 500,
-    PAGE_MEMORY = 1 << 30,
 };
 
 struct export_run {
-    struct client client;
-    struct call page_call; /* the command's, with an arena that lasts for one page */
     int64_t last_checkpoint, records, records_written;
     char cursor[64];
     bool is_done;
@@ -45,17 +42,17 @@ static const cJSON *get_head(struct client *client, struct error *err)
     return json_get(answer, "head");
 }
 
-static bool write_page(void *context, struct error *err)
+static bool write_page(struct client *client, void *context, struct error *err)
 {
     struct export_run *run = context;
-    struct arena *arena = run->page_call.arena;
+    struct arena *arena = client->call->arena;
     const struct client_request request = {
         .method = "GET",
         .path = arena_printf(arena, "/v1/ledger?limit=%d&cursor=%s", PAGE_SIZE,
                              client_escape(arena, run->cursor)),
         .expects = "items",
     };
-    const cJSON *page = client_send(&run->client, &request, err);
+    const cJSON *page = client_send(client, &request, err);
     bool is_for_terminal = isatty(STDOUT_FILENO);
 
     if (!page)
@@ -70,22 +67,18 @@ static bool write_page(void *context, struct error *err)
     const char *next = output_field(arena, page, "next");
     if (!*next || text_equal(next, run->cursor))
         return FAIL(err, ERR_COULD_NOT_CHECK, "the ledger at %s ends before checkpoint %" PRId64,
-                    run->client.url, run->last_checkpoint);
+                    client->url, run->last_checkpoint);
     snprintf(run->cursor, sizeof run->cursor, "%s", next);
     return true;
 }
 
 /* A failure to write is reported when the command ends. */
-static bool write_pages(struct export_run *run, struct error *err)
+static bool write_pages(struct client *client, struct export_run *run, struct error *err)
 {
     bool shows_progress = isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO), succeeded = true;
 
-    run->client.call = &run->page_call;
     while (succeeded && !run->is_done && !ferror(stdout)) {
-        struct arena *arena = run->page_call.arena = arena_new(PAGE_MEMORY);
-        succeeded = arena ? arena_run(arena, write_page, run, err)
-                          : FAIL(err, ERR_OVERLOADED, "the system has no memory");
-        arena_free(arena);
+        succeeded = client_run_apart(client, write_page, run, err);
         if (shows_progress)
             fprintf(stderr, "\rexported %" PRId64 " of %" PRId64 " records", run->records_written,
                     run->records);
@@ -95,17 +88,18 @@ static bool write_pages(struct export_run *run, struct error *err)
     return succeeded;
 }
 
-static bool export_ledger(struct call *call, struct error *err)
+static bool export_ledger(struct command_call *call, struct error *err)
 {
-    struct export_run run = {.page_call = *call, .cursor = "1.0"};
-    const cJSON *head = client_open(call, &run.client, err) ? get_head(&run.client, err) : NULL;
+    struct export_run run = {.cursor = "1.0"};
+    struct client client;
+    const cJSON *head = client_open(call, &client, err) ? get_head(&client, err) : NULL;
 
     if (!head)
         return false;
     run.last_checkpoint = number_of(head, "checkpoints");
     run.records = number_of(head, "records");
     run.is_done = run.last_checkpoint == 0;
-    if (!write_pages(&run, err))
+    if (!write_pages(&client, &run, err))
         return false;
     write_entry(call->arena, head, isatty(STDOUT_FILENO));
     return true;
