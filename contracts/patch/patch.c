@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -167,11 +166,6 @@ const char *patch_file_path(const struct patch_file *file)
     return file->new_path ? file->new_path : file->old_path;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 cJSON *patch_paths(struct arena *arena, const struct patch *patch)
 {
     const char **paths = arena_array(arena, 2 * patch->file_count, sizeof *paths);
@@ -183,7 +177,7 @@ cJSON *patch_paths(struct arena *arena, const struct patch *patch)
         if (file->new_path)
             paths[count++] = file->new_path;
     }
-    qsort(paths, count, sizeof *paths, compare_paths);
+    text_sort(paths, count);
     cJSON *list = json_array(arena);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || !text_equal(paths[i], paths[i - 1]))
