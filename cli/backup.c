@@ -1,7 +1,7 @@
 #include "server/backup.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/server_settings.h"
+#include "cli/input/server_settings.h"
+#include "cli/output/output.h"
 #include "system/clock.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 
 static bool print_json(struct client *client, const char *path, struct error *err)
 {

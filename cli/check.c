@@ -1,11 +1,11 @@
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/local_world.h"
-#include "cli/params.h"
-#include "cli/trial.h"
-#include "cli/uploads.h"
-#include "cli/upstream.h"
-#include "cli/verdict.h"
+#include "cli/input/input.h"
+#include "cli/input/params.h"
+#include "cli/input/uploads.h"
+#include "cli/offline/local_world.h"
+#include "cli/offline/trial.h"
+#include "cli/offline/upstream.h"
+#include "cli/output/verdict.h"
 #include "system/clock.h"
 
 static bool read_situation(const struct command_call *call, const struct contract *contract,

@@ -1,7 +1,7 @@
 /* The commands. Each is defined in the file of its name, beside this one; `restore` is with
  * `backup`, and the `keys` commands share two files. The subfolders hold what they are made of:
  *
- *   frame/    what a command is: its options, the choice of one, --help, completion, the manual
+ *   frame/    how a command is chosen and run: options, --help, completion, temporary folders
  *   input/    files, secrets and settings that commands are given
  *   output/   what they print
  *   client/   calls to a server
@@ -9,7 +9,7 @@
  *   exec/     the parts of `exec` */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/frame/command.h"
 
 extern const struct command command_serve;
 extern const struct command command_health;

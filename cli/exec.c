@@ -1,12 +1,12 @@
 #include "base/json_print.h"
+#include "cli/client/retry.h"
 #include "cli/commands.h"
 #include "cli/exec/admit.h"
 #include "cli/exec/child.h"
 #include "cli/exec/environment.h"
 #include "cli/exec/program.h"
 #include "cli/exec/result.h"
-#include "cli/output.h"
-#include "cli/retry.h"
+#include "cli/output/output.h"
 
 enum {
     FINISH_WAIT_MS = 2 * 60 * 1000,

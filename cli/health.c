@@ -1,7 +1,7 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/server_settings.h"
+#include "cli/input/server_settings.h"
+#include "cli/output/output.h"
 #include "server/listener.h"
 
 #include <string.h>

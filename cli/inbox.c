@@ -1,7 +1,7 @@
-#include "cli/checklist.h"
+#include "cli/client/retry.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/retry.h"
+#include "cli/output/checklist.h"
+#include "cli/output/output.h"
 
 static const char *const filters[] = {"contract", "subject", "state", NULL};
 

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/starter.h"
+#include "cli/input/input.h"
+#include "cli/offline/starter.h"
+#include "cli/output/output.h"
 #include "handoffs/contract_file.h"
 
 #include <errno.h>

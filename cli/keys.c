@@ -1,10 +1,10 @@
 /* The `keys` commands for API keys. */
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/grid.h"
-#include "cli/output.h"
-#include "cli/secret.h"
-#include "cli/server_settings.h"
+#include "cli/input/secret.h"
+#include "cli/input/server_settings.h"
+#include "cli/output/grid.h"
+#include "cli/output/output.h"
 #include "server/admin_key.h"
 #include "system/file.h"
 

@@ -1,7 +1,7 @@
 /* The `keys` commands for the keys that sign tokens and the ledger. */
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "handoffs/keyring.h"
 
 static bool rotate_signing_key(struct command_call *call, struct error *err)

@@ -1,8 +1,8 @@
 #include "base/json_read.h"
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/lines.h"
-#include "cli/output.h"
+#include "cli/input/input.h"
+#include "cli/input/lines.h"
+#include "cli/output/output.h"
 #include "handoffs/audit.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/output.h"
+#include "cli/input/input.h"
+#include "cli/output/output.h"
 #include "handoffs/contract_file.h"
 
 struct lint {

@@ -1,7 +1,7 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/params.h"
-#include "cli/verdict.h"
+#include "cli/input/params.h"
+#include "cli/output/verdict.h"
 
 /* Only a param's schema can say whether `7` is text or a number, so this asks for the contract. */
 static cJSON *read_params(struct client *client, const char *name, struct error *err)

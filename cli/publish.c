@@ -1,7 +1,7 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/output.h"
+#include "cli/input/input.h"
+#include "cli/output/output.h"
 
 /* All files are read before any is sent, so that a typo does not leave half a set published. */
 static bool read_all(struct arena *arena, const struct file_names *paths,

@@ -1,7 +1,7 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/verdict.h"
+#include "cli/input/input.h"
+#include "cli/output/verdict.h"
 
 #include <inttypes.h>
 #include <unistd.h>

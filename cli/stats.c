@@ -1,8 +1,8 @@
 #include "base/pointer.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
-#include "cli/grid.h"
-#include "cli/output.h"
+#include "cli/output/grid.h"
+#include "cli/output/output.h"
 
 static const char *const filters[] = {"contract", "version", "since", "until", "by", NULL};
 

@@ -1,8 +1,8 @@
+#include "cli/client/pending.h"
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/pending.h"
-#include "cli/uploads.h"
-#include "cli/verdict.h"
+#include "cli/input/input.h"
+#include "cli/input/uploads.h"
+#include "cli/output/verdict.h"
 
 #define DEFAULT_WAIT "1h"
 

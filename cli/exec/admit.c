@@ -1,8 +1,8 @@
 #include "cli/exec/admit.h"
 
-#include "cli/output.h"
-#include "cli/retry.h"
-#include "cli/secret.h"
+#include "cli/client/retry.h"
+#include "cli/input/secret.h"
+#include "cli/output/output.h"
 #include "system/clock.h"
 #include "system/random.h"
 

@@ -1,7 +1,7 @@
 /* How `exec` is admitted: by a token, or by a claim from an inbox. */
 #pragma once
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 struct admit_options {
     const char *token, *role; /* one of them */

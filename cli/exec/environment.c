@@ -2,8 +2,8 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
-#include "cli/output.h"
-#include "cli/retry.h"
+#include "cli/client/retry.h"
+#include "cli/output/output.h"
 #include "contracts/artifacts.h"
 #include "system/file.h"
 

@@ -1,7 +1,7 @@
 /* What the command inherits: a private folder of files, and variables. */
 #pragma once
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 /* Writes admission.json, evidence.json and artifacts/NAME into `folder`.
  *

@@ -1,6 +1,6 @@
 #include "cli/exec/guard.h"
 
-#include "cli/temporary.h"
+#include "cli/frame/temporary.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/scratch.h"

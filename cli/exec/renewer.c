@@ -1,7 +1,7 @@
 #include "cli/exec/renewer.h"
 
 #include "cli/exec/guard.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "system/clock.h"
 #include "system/file.h"
 

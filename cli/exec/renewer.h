@@ -4,7 +4,7 @@
  * server's times, and it counts from when a renewal was sent, which is before it was granted. */
 #pragma once
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 /* Times are on the steady clock, and may be NEVER. */
 struct lease_status {

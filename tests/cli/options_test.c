@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/frame/options.h"
 #include "tests/support/support.h"
 
 #include <string.h>

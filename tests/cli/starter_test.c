@@ -1,4 +1,4 @@
-#include "cli/starter.h"
+#include "cli/offline/starter.h"
 #include "handoffs/evaluate.h"
 #include "tests/support/support.h"
 

@@ -1,0 +1,93 @@
+#include "cli/offline/trial.h"
+
+#include "contracts/facts/fact.h"
+#include "handoffs/preview.h"
+
+static bool is_judged_on(const struct condition *condition, const char *variable)
+{
+    return condition->stage != STAGE_READY && condition_reads(condition, variable, NULL);
+}
+
+/* Whether a ${…} in the keys of a fact or a repair, or in their lists, does. */
+static bool fills_in_subject(struct arena *arena, const cJSON *written)
+{
+    struct error ignored;
+    const struct template *template =
+        json_is_string(written) ? template_compile(arena, written->valuestring, NULL, &ignored)
+                                : NULL;
+
+    if (template_reads(template, "subject", NULL))
+        return true;
+    JSON_EACH (item, written)
+        if (!text_equal(item->string, "description") && fills_in_subject(arena, item))
+            return true;
+    return false;
+}
+
+static bool lack_subject(const char *what, const char *name, struct error *err)
+{
+    return FAIL(err, ERR_INVALID_SUBJECT, "the %s \"%s\" reads the subject, and none was given",
+                what, name);
+}
+
+static bool check_needs_no_subject(struct arena *arena, const struct contract *contract,
+                                   const struct world *world, struct error *err)
+{
+    for (size_t i = 0; i < contract->condition_count; i++) {
+        const struct condition *condition = &contract->conditions[i];
+        if (is_judged_on(condition, "subject"))
+            return lack_subject("condition", condition->id, err);
+    }
+    for (size_t i = 0; i < contract->fact_count; i++) {
+        const struct fact *fact = &contract->facts[i];
+        if (!fact->only_for_ready && !json_get(world->given, fact->name) &&
+            fills_in_subject(arena, fact->written))
+            return lack_subject("fact", fact->name, err);
+    }
+    for (size_t i = 0; i < contract->repair_count; i++) {
+        const struct repair *repair = &contract->repairs[i];
+        if ((world->surroundings || !repair_workspace(repair)) &&
+            fills_in_subject(arena, repair->written))
+            return lack_subject("repair", repair->id, err);
+    }
+    return true;
+}
+
+static bool check_upstream(const struct contract *contract, const cJSON *upstream,
+                           struct error *err)
+{
+    if (json_count(upstream) > 0)
+        return contract->upstream_count > 0 ||
+               FAIL(err, ERR_UPSTREAM_MISSING, "the contract has no upstream");
+    for (size_t i = 0; i < contract->condition_count; i++) {
+        const struct condition *condition = &contract->conditions[i];
+        if (is_judged_on(condition, "upstream"))
+            return FAIL(err, ERR_UPSTREAM_MISSING,
+                        "the condition \"%s\" reads upstream, and none was given", condition->id);
+    }
+    return true;
+}
+
+bool trial_run(struct arena *arena, const struct contract *contract, const struct situation *given,
+               const struct world *world, struct trial *trial, struct error *err)
+{
+    struct subject subject = {.value = json_null(arena)};
+    struct situation situation = *given;
+
+    if (given->subject ? !subject_read(arena, contract, given->subject, &subject, err)
+                       : !check_needs_no_subject(arena, contract, world, err))
+        return false;
+    if (!contract_check_params(arena, contract, given->params, err) ||
+        !check_upstream(contract, given->upstream, err))
+        return false;
+
+    /* With no subject only hints can read it, and so they show the expression as written. */
+    situation.subject = given->subject ? subject.value : json_string(arena, "${subject}");
+    trial->evaluation = evaluate(arena, contract, &situation, world);
+    if (trial->evaluation.verdict == VERDICT_UNKNOWN)
+        return FAIL(err, ERR_COULD_NOT_CHECK, "there is no verdict: %s", trial->evaluation.unknown);
+    trial->handoff = preview_view(
+        arena,
+        &(struct preview){.evaluation = &trial->evaluation, .subject = &subject, .round = 1});
+    return true;
+}

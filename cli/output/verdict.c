@@ -1,0 +1,144 @@
+#include "cli/output/verdict.h"
+
+static const struct {
+    const char *state;
+    enum status status;
+} statuses[] = {
+    {"cleared", STATUS_PASSED},     {"rejected", STATUS_REFUSED},
+    {"escalated", STATUS_WAITING},  {"awaiting_approval", STATUS_WAITING},
+    {"superseded", STATUS_REFUSED}, {"cancelled", STATUS_REFUSED},
+};
+
+enum status verdict_status(const cJSON *handoff)
+{
+    for (size_t i = 0; i < COUNT(statuses); i++)
+        if (text_equal(json_text(json_get(handoff, "state")), statuses[i].state))
+            return statuses[i].status;
+    return STATUS_COULD_NOT_CHECK;
+}
+
+static const char *phrase(struct arena *arena, const char *before, const cJSON *object,
+                          const char *key)
+{
+    const char *text = output_field(arena, object, key);
+
+    return *text ? arena_printf(arena, "%s%s", before, text) : "";
+}
+
+void verdict_print_failures(struct arena *arena, FILE *stream, const char *indent,
+                            const cJSON *failures)
+{
+    JSON_EACH (failure, failures) {
+        const char *hint = output_field(arena, failure, "hint");
+        output_line(arena, stream, "%s%s%s%s: %s", indent,
+                    json_is_true(json_get(failure, "warning")) ? "warning" : "failed",
+                    phrase(arena, " ", failure, "condition"), phrase(arena, " at ", failure, "at"),
+                    output_field(arena, failure, "message"));
+        /* Each of a condition's failures carries its hint; once is enough. */
+        if (*hint && !text_equal(hint, output_field(arena, failure->next, "hint")))
+            output_line(arena, stream, "%s  hint: %s", indent, hint);
+    }
+}
+
+static void print_changes(struct arena *arena, FILE *stream, const cJSON *changes)
+{
+    JSON_EACH (change, changes) {
+        const char *path = output_field(arena, change, "path");
+        output_line(arena, stream, "  repair %s: %s%s%s %s", output_field(arena, change, "repair"),
+                    output_field(arena, change, "op"), phrase(arena, " ", change, "from"),
+                    json_get(change, "from") ? " to" : "", *path ? path : "the whole evidence");
+    }
+}
+
+static void print_artifact_changes(struct arena *arena, FILE *stream, const cJSON *changes)
+{
+    JSON_EACH (change, changes) {
+        const cJSON *what = json_get(change, "what");
+        output_line(arena, stream, "  repair %s: %s the artifact%s%s %s",
+                    output_field(arena, change, "repair"), output_field(arena, change, "op"),
+                    phrase(arena, " ", change, "from"), json_get(change, "from") ? " to" : "",
+                    output_field(arena, change, "artifact"));
+        JSON_EACH (line, what)
+            output_line(arena, stream, "    %s", json_is_string(line) ? line->valuestring : "");
+    }
+}
+
+static void print_workspace_changes(struct arena *arena, FILE *stream, const char *label,
+                                    const cJSON *changes)
+{
+    JSON_EACH (change, changes) {
+        const char *from = phrase(arena, " ", change, "from");
+        output_line(arena, stream, "  %s %s: %s%s%s %s in %s%s", label,
+                    output_field(arena, change, "repair"), output_field(arena, change, "op"), from,
+                    *from ? " to" : "", output_field(arena, change, "path"),
+                    output_field(arena, change, "workspace"), phrase(arena, "/", change, "dir"));
+    }
+}
+
+void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *handoff,
+                           const char *state)
+{
+    const char *id = output_field(arena, handoff, "id"), *subject = output_subject(arena, handoff);
+
+    output_line(arena, stream, "%s: %s%s%s", state, output_field(arena, handoff, "contract"),
+                *subject ? " for " : "", subject);
+    if (*id)
+        output_line(arena, stream, "  handoff %s, version %s, round %s, attempt %s", id,
+                    output_field(arena, json_get(handoff, "successor_entry_conditions"), "version"),
+                    output_field(arena, handoff, "round"), output_field(arena, handoff, "attempt"));
+    if (json_get(handoff, "erased"))
+        output_line(arena, stream, "  its evidence was erased at %s, by %s",
+                    output_field(arena, json_get(handoff, "erased"), "at"),
+                    output_field(arena, json_get(handoff, "erased"), "cause"));
+    if (json_get(handoff, "upstream_erased"))
+        output_line(arena, stream, "  what it quoted of a handoff upstream was erased");
+}
+
+const char *verdict_missing_approvals(struct arena *arena, const cJSON *handoff)
+{
+    const cJSON *approvals = json_get(handoff, "approvals");
+    int64_t needed, given = (int64_t)json_count(json_get(approvals, "given"));
+
+    if (!json_to_int64(json_get(approvals, "needed"), &needed) || needed <= given)
+        return "approval";
+    return output_count(arena, (size_t)(needed - given), given ? "more approval" : "approval");
+}
+
+void verdict_print_standing(struct arena *arena, FILE *stream, const cJSON *handoff)
+{
+    const cJSON *next = json_get(handoff, "next");
+    const char *feedback = output_field(arena, next, "feedback");
+
+    if (*feedback && json_count(json_get(next, "failures")) == 0)
+        output_line(arena, stream, "  %s", feedback);
+    JSON_EACH (waiver, json_get(handoff, "waivers"))
+        output_line(arena, stream, "  waived %s by %s", output_field(arena, waiver, "condition"),
+                    output_field(arena, waiver, "by"));
+    JSON_EACH (approval, json_get(json_get(handoff, "approvals"), "given"))
+        output_line(arena, stream, "  approved by %s", output_field(arena, approval, "by"));
+    if (text_equal(output_field(arena, handoff, "state"), "awaiting_approval"))
+        output_line(arena, stream, "  needs %s%s, of the state %s",
+                    verdict_missing_approvals(arena, handoff),
+                    phrase(arena, " from ", next, "role"),
+                    output_field(arena, handoff, "state_digest"));
+}
+
+void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff)
+{
+    const cJSON *receipt = json_get(handoff, "repair_receipt");
+    const cJSON *planned = json_get(receipt, "planned");
+
+    verdict_print_heading(arena, stream, handoff, output_field(arena, handoff, "state"));
+    print_changes(arena, stream, json_get(receipt, "changes"));
+    print_artifact_changes(arena, stream, json_get(receipt, "artifact_changes"));
+    print_workspace_changes(arena, stream,
+                            json_is_true(json_get(receipt, "undone")) ? "undone repair" : "repair",
+                            json_get(receipt, "workspace_changes"));
+    verdict_print_failures(arena, stream, "  ", json_get(json_get(handoff, "next"), "failures"));
+    verdict_print_standing(arena, stream, handoff);
+    print_workspace_changes(arena, stream, "planned repair", planned);
+    if (json_count(planned) > 0)
+        output_line(
+            arena, stream,
+            "  nothing was changed; a real submission would try what is planned, and check again");
+}

@@ -1,0 +1,24 @@
+/* A handoff, as the API or a preview gives it, shown to a person. */
+#pragma once
+
+#include "cli/output/output.h"
+
+/* The exit status for the handoff's state. One that is not known is no pass. */
+enum status verdict_status(const cJSON *handoff);
+
+/* The state, what was repaired, and what is still wrong. Never the token. */
+void verdict_print(struct arena *arena, FILE *stream, const cJSON *handoff);
+
+/* The first lines of that, for a handoff that is now in `state`. */
+void verdict_print_heading(struct arena *arena, FILE *stream, const cJSON *handoff,
+                           const char *state);
+
+/* A list of failures, each line after `indent`. */
+void verdict_print_failures(struct arena *arena, FILE *stream, const char *indent,
+                            const cJSON *failures);
+
+/* "2 approvals", "1 more approval". */
+NEVER_NULL const char *verdict_missing_approvals(struct arena *arena, const cJSON *handoff);
+
+/* Why the handoff is in its state and what it waits for, where no failure tells that. */
+void verdict_print_standing(struct arena *arena, FILE *stream, const cJSON *handoff);
