@@ -1,8 +1,8 @@
 // The brief, as its worker reads it.
-import { getText } from "../lib/api.js";
+import { contractPath, getText } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { card, copyButton } from "../lib/parts.js";
-import { block, code, contractPath, quiet } from "./common.js";
+import { block, code, quiet } from "./common.js";
 import { readBlocks } from "./markdown.js";
 
 /** @param {string} text */

@@ -1,5 +1,4 @@
 // What the contract pages share.
-import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { badge, notice } from "../lib/parts.js";
 
@@ -17,21 +16,6 @@ import { badge, notice } from "../lib/parts.js";
  * @property {string | null} retired_at
  * @property {any} [contract] the document; left out of lists
  */
-
-/** @param {string} name */
-export const contractPath = (name) => `/v1/contracts/${encodeURIComponent(name)}`;
-
-/** Every page of a list. @param {string} path @param {AbortSignal} signal @returns {Promise<Version[]>} */
-export async function getVersions(path, signal) {
-  const items = [];
-  let cursor = null;
-  do {
-    const answer = await get(path, cursor ? { limit: 500, cursor } : { limit: 500 }, signal);
-    items.push(...answer.items);
-    cursor = answer.next;
-  } while (cursor);
-  return items;
-}
 
 /** @param {string} text */
 export const code = (text) => h("code", { class: "contracts-code" }, text);
@@ -55,13 +39,8 @@ export const roles = ({ from, to }) => h("span", {}, from, " → ", to);
 /** @param {Version} version */
 export const weakenedBadge = ({ weakens }) => (weakens.length > 0 ? badge("amber", "alert", "Weakened") : null);
 
-/** A list of terms, without those that have no value. @param {[string, any][]} pairs */
-export const terms = (pairs) =>
-  h(
-    "dl",
-    { class: "contracts-terms" },
-    ...pairs.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])),
-  );
+/** @param {Version} version */
+export const retiredBadge = ({ retired_at }) => (retired_at ? badge("grey", "ban", "Retired") : null);
 
 /** @param {string} text */
 export const block = (text) => h("pre", { class: "contracts-block" }, text);

@@ -1,9 +1,9 @@
 // One contract: its heading and its tabs.
-import { get } from "../lib/api.js";
+import { contractPath, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { badge, links, problem, timeAgo } from "../lib/parts.js";
+import { links, problem, timeAgo } from "../lib/parts.js";
 import { briefTab } from "./brief.js";
-import { contractPath, filler, note, roles, tag, weakenedBadge } from "./common.js";
+import { filler, note, retiredBadge, roles, tag, weakenedBadge } from "./common.js";
 import { definitionTab } from "./definition.js";
 import { playgroundTab } from "./playground.js";
 import { versionsTab } from "./versions.js";
@@ -34,7 +34,7 @@ const identity = (current) =>
       h("h1", {}, current.name),
       tag(`v${current.version}`),
       weakenedBadge(current),
-      current.retired_at ? badge("grey", "ban", "Retired") : null,
+      retiredBadge(current),
     ),
     current.contract.description ? h("p", { class: "contracts-prose" }, current.contract.description) : null,
     note(roles(current), " · published ", timeAgo(current.published_at), " by ", h("bdi", {}, current.published_by)),

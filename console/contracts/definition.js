@@ -1,9 +1,10 @@
 // The first tab: what a version says, beside how the contract has fared.
-import { get } from "../lib/api.js";
+import { contractPath, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { card, links, problem } from "../lib/parts.js";
-import { callout, contractPath, note } from "./common.js";
-import { getFigures, rankingCards, RATES, rateView } from "./figures.js";
+import { RATES } from "../lib/rates.js";
+import { callout, note } from "./common.js";
+import { getFigures, rankingCards, rateView } from "./figures.js";
 import { grid } from "./grid.js";
 import { admissionCard, ruleCards } from "./rules.js";
 
@@ -13,7 +14,7 @@ const VERSIONS_WITH_RATES = 10;
 function ratesByVersion(name, stats) {
   const groups = stats.groups.filter((/** @type {any} */ group) => group.attempts > 0).reverse();
   if (groups.length === 0) return card("Rates by version", note("No evidence has been submitted yet."));
-  const rates = (/** @type {any} */ figures) => RATES.map(({ field }) => rateView(figures[field]));
+  const rates = (/** @type {any} */ figures) => RATES.map((rate) => rateView(figures[rate.name]));
   const rows = groups
     .slice(0, VERSIONS_WITH_RATES)
     .map((/** @type {any} */ group) => [

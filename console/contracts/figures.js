@@ -2,16 +2,8 @@
 import { get, may } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { card } from "../lib/parts.js";
-import { percent } from "../lib/text.js";
+import { counted, percent } from "../lib/rates.js";
 import { code, note, quiet } from "./common.js";
-
-/** @typedef {{passed: number, total: number}} Rate */
-
-export const RATES = [
-  { field: "worker_success", title: "Worker success" },
-  { field: "handoff_success", title: "Handoff success" },
-  { field: "repair_success", title: "Repair success" },
-];
 
 /**
  * Null for a caller without `read`. A failure is handed back, since the page is of use without its figures.
@@ -33,7 +25,7 @@ function bar(share, tone) {
   return h("span", { class: "contracts-bar", "aria-hidden": "true" }, fill);
 }
 
-/** @param {Rate | undefined} rate */
+/** @param {import("../lib/rates.js").Rate | undefined} rate */
 export function rateView(rate) {
   if (!rate?.total) return quiet("None judged");
   return h(
@@ -41,7 +33,7 @@ export function rateView(rate) {
     { class: "contracts-rate" },
     h("strong", {}, percent(rate)),
     " ",
-    quiet(`${rate.passed.toLocaleString("en")} of ${rate.total.toLocaleString("en")}`),
+    quiet(counted(rate)),
     bar(rate.passed / rate.total),
   );
 }

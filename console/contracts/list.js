@@ -1,9 +1,11 @@
 // Every contract, with its rates of late.
+import { getList } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { badge, card, codeBlock, emptyState, links, problem, timeAgo } from "../lib/parts.js";
+import { card, codeBlock, emptyState, links, problem, timeAgo } from "../lib/parts.js";
+import { RATES } from "../lib/rates.js";
 import { plural } from "../lib/text.js";
-import { getVersions, note, roles, weakenedBadge } from "./common.js";
-import { getFigures, RATES, rateView } from "./figures.js";
+import { note, retiredBadge, roles, weakenedBadge } from "./common.js";
+import { getFigures, rateView } from "./figures.js";
 import { grid } from "./grid.js";
 
 const DAYS = 30;
@@ -14,7 +16,7 @@ const basics = (contract) => [
     "span",
     { class: "cluster" },
     h("a", { href: links.contract(contract.name) }, contract.name),
-    contract.retired_at ? badge("grey", "ban", "Retired") : null,
+    retiredBadge(contract),
   ),
   roles(contract),
   h("span", { class: "cluster" }, `v${contract.version} `, weakenedBadge(contract)),
@@ -24,8 +26,8 @@ const basics = (contract) => [
 /** @param {import("../lib/page.js").Page} page */
 export async function renderList(page) {
   page.setTitle("Contracts");
-  const [contracts, { stats, error }] = await Promise.all([
-    getVersions("/v1/contracts", page.signal),
+  const [{ items: contracts }, { stats, error }] = await Promise.all([
+    getList("/v1/contracts", {}, page.signal),
     getFigures(page, { by: "contract", since: `${DAYS}d` }),
   ]);
   const head = h("header", { class: "contracts-head" }, h("h1", {}, "Contracts"));
@@ -37,7 +39,7 @@ export async function renderList(page) {
   const groups = new Map(stats?.groups.map((/** @type {any} */ group) => [group.contract, group]));
   const rates = stats ? RATES : [];
   const rows = [...contracts.filter((one) => !one.retired_at), ...contracts.filter((one) => one.retired_at)].map(
-    (contract) => [...basics(contract), ...rates.map(({ field }) => rateView(groups.get(contract.name)?.[field]))],
+    (contract) => [...basics(contract), ...rates.map(({ name }) => rateView(groups.get(contract.name)?.[name]))],
   );
   head.append(note(plural(contracts.length, "contract"), stats ? `, with the rates of the last ${DAYS} days` : ""));
   const titles = ["Contract", "Roles", "Version", "Published", ...rates.map(({ title }) => title)];

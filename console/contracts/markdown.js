@@ -1,6 +1,6 @@
 // Reads the Markdown of a brief: headings, fenced blocks and lines of prose. It never makes a link or HTML.
 
-/** @typedef {{kind: "heading", level: number, text: string} | {kind: "code", language: string, text: string}
+/** @typedef {{kind: "heading", level: number, text: string} | {kind: "code", text: string}
  *   | {kind: "quoted", label: string, text: string} | {kind: "prose", text: string}} Block */
 
 /** @param {string} line @returns {Block} */
@@ -19,11 +19,11 @@ export function readBlocks(markdown) {
   /** @type {Block[]} */
   const blocks = [];
   for (let at = 0; at < lines.length; at++) {
-    const fence = /^(`{3,})(\w*)$/.exec(lines[at]);
+    const fence = /^(`{3,})\w*$/.exec(lines[at]);
     if (fence) {
       const start = ++at;
       while (at < lines.length && lines[at] !== fence[1]) at++;
-      blocks.push({ kind: "code", language: fence[2], text: lines.slice(start, at).join("\n") });
+      blocks.push({ kind: "code", text: lines.slice(start, at).join("\n") });
     } else if (lines[at] !== "") blocks.push(readLine(lines[at]));
   }
   return blocks;

@@ -1,10 +1,7 @@
 // A contract, or a part of one, as YAML for reading and comparing: the API gives JSON, and authors write YAML.
-import { isObject, printJson } from "../lib/json.js";
+import { isContainer, isObject, printJson } from "../lib/json.js";
 
 const LONGEST_INLINE = 72;
-
-/** @param {any} value */
-const isNested = (value) => Array.isArray(value) || isObject(value);
 
 /** Text goes without quotes only where it cannot be taken for anything else. @param {any} value @param {boolean} [inList] */
 function scalar(value, inList = false) {
@@ -18,9 +15,9 @@ function scalar(value, inList = false) {
 
 /** The value on one line, or null if it needs more. @param {any} value */
 function inline(value) {
-  if (!isNested(value)) return scalar(value);
+  if (!isContainer(value)) return scalar(value);
   if (!Array.isArray(value)) return Object.keys(value).length === 0 ? "{}" : null;
-  if (value.some(isNested)) return null;
+  if (value.some(isContainer)) return null;
   const text = `[${value.map((/** @type {any} */ item) => scalar(item, true)).join(", ")}]`;
   return text.length <= LONGEST_INLINE ? text : null;
 }

@@ -1,5 +1,5 @@
 // A preflight keeps no evidence to fetch, so the repaired evidence is made from its RFC 6902 patch.
-import { parseJson, printJson } from "../lib/json.js";
+import { parseJson, pointerKeys, printJson } from "../lib/json.js";
 
 /** Unlike assignment, this makes "__proto__" a key like any other. @param {any} object @param {string} key @param {any} value */
 const define = (object, key, value) =>
@@ -7,7 +7,7 @@ const define = (object, key, value) =>
 
 /** @param {{root: any}} holder @param {string} pointer @returns {[parent: any, key: string]} */
 function locate(holder, pointer) {
-  const keys = `root${pointer}`.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const keys = ["root", ...pointerKeys(pointer)];
   const parent = keys.slice(0, -1).reduce((/** @type {any} */ value, key) => {
     if (!Object.hasOwn(value, key)) throw new Error(`A repair changed ${pointer}, which the evidence does not have.`);
     return value[key];

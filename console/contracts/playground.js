@@ -81,10 +81,8 @@ function submission(current, form, text, artifacts) {
 /** @param {import("../lib/page.js").Page} page @param {FormData} body */
 const preflight = (page, body) => post("/v1/handoffs/preflight", body, { signal: page.signal, accept: [422] });
 
-/** @param {import("./contract.js").Context} context */
-export async function playgroundTab({ page, current }) {
-  const { contract } = current;
-  const isAllowed = hasRole(page.caller, current.from);
+/** @param {any} contract the document @param {boolean} isAllowed */
+function submissionForm(contract, isAllowed) {
   const evidence = h("textarea", {
     rows: "16",
     required: true,
@@ -112,7 +110,12 @@ export async function playgroundTab({ page, current }) {
       note("Nothing is stored, no attempt is used and no token is given."),
     ),
   );
-  const form = h("form", { class: "contracts-form" }, fields);
+  return { form: h("form", { class: "contracts-form" }, fields), evidence, artifacts };
+}
+
+/** @param {import("./contract.js").Context} context */
+export async function playgroundTab({ page, current }) {
+  const { form, evidence, artifacts } = submissionForm(current.contract, hasRole(page.caller, current.from));
   const outdated = h(
     "div",
     { hidden: true },

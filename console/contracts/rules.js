@@ -1,7 +1,7 @@
 // A contract's document in words: conditions, facts, repairs and admission.
 import { h } from "../lib/dom.js";
-import { badge, card, links } from "../lib/parts.js";
-import { block, code, codes, quiet, tag, terms } from "./common.js";
+import { badge, card, links, terms } from "../lib/parts.js";
+import { block, code, codes, quiet, tag } from "./common.js";
 import { outline } from "./outline.js";
 
 const LONGEST_UNFOLDED = 12;
@@ -50,7 +50,7 @@ function conditionRule(condition, stage, contract) {
     [repair.for].flat().includes(condition.id),
   );
   const tags = [consequence(condition, stage, contract), condition.waivable ? tag("Waivable") : null];
-  const body = terms([
+  const body = terms("contracts-terms", [
     ["Only when", "when" in condition && block(String(condition.when).trimEnd())],
     ["Must hold", "expr" in condition && block(String(condition.expr).trimEnd())],
     ["Value", "of" in condition && block(String(condition.of).trimEnd())],
@@ -100,7 +100,7 @@ export function admissionCard({ admission = {}, limits = {}, subject, upstream =
   const limit = (/** @type {any} */ value) => (value === "none" ? "No limit" : String(value));
   return card(
     "Admission and limits",
-    terms([
+    terms("contracts-terms", [
       ["Subject", subject ? codes(subject) : "One string"],
       ["Upstream", above.length > 0 && h("span", { class: "contracts-codes" }, above)],
       ["Evidence delivered", selection(admission.deliver ?? "all")],

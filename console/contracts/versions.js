@@ -1,10 +1,10 @@
 // The versions of a contract, and the difference between two.
-import { get } from "../lib/api.js";
+import { contractPath, get, getList } from "../lib/api.js";
 import { diffView } from "../lib/diff.js";
 import { h } from "../lib/dom.js";
 import { badge, card, digest, links, problem, timeAgo } from "../lib/parts.js";
 import { plural } from "../lib/text.js";
-import { callout, code, contractPath, filler, getVersions, note, quiet, tag, versionChooser } from "./common.js";
+import { callout, code, filler, note, quiet, tag, versionChooser } from "./common.js";
 import { grid } from "./grid.js";
 import { orderedLike, outline } from "./outline.js";
 
@@ -90,7 +90,7 @@ async function comparison(context, versions) {
 
 /** @param {import("./contract.js").Context} context */
 export async function versionsTab(context) {
-  const versions = await getVersions(`${contractPath(context.current.name)}/versions`, context.page.signal);
+  const { items: versions } = await getList(`${contractPath(context.current.name)}/versions`, {}, context.page.signal);
   versions.sort((a, b) => b.version - a.version);
   const titles = ["Version", "Published", "By", "Weakens", "Reason", "Digest", "Changes"];
   const history = grid(

@@ -1,5 +1,5 @@
 // The decisions that a handoff takes from this caller, or the reason why it takes none.
-import { get } from "../lib/api.js";
+import { contractPath, get } from "../lib/api.js";
 import { fill, h, refill } from "../lib/dom.js";
 import { icon, links, notice } from "../lib/parts.js";
 import { DecisionDialog } from "./dialog.js";
@@ -33,7 +33,7 @@ export function decisionBar(page, handoff, onChange) {
 
 /** @param {Handoff} handoff @param {AbortSignal} signal @returns {Promise<Terms>} */
 async function fetchTerms(handoff, signal) {
-  const path = `/v1/contracts/${encodeURIComponent(handoff.contract)}`;
+  const path = contractPath(handoff.contract);
   const { version } = handoff.successor_entry_conditions;
   const current = await get(path, null, signal);
   const { contract } = current.version === version ? current : await get(`${path}/versions/${version}`, null, signal);

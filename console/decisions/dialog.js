@@ -1,9 +1,9 @@
 // One decision, bound to the handoff as it was on screen. What is fetched here can stop the decision, never become its object.
-import { get } from "../lib/api.js";
+import { get, handoffPath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { notice } from "../lib/parts.js";
 import { kinds } from "./kinds.js";
-import { isUnanswered, newIdempotencyKey, pathOf, refusalWords, send } from "./sending.js";
+import { isUnanswered, newIdempotencyKey, refusalWords, send } from "./sending.js";
 import { changeWords, hasMovedOn, summary } from "./summary.js";
 
 /**
@@ -113,7 +113,7 @@ export class DecisionDialog {
 
   /** A failed look is no news: the server compares the state again when the decision is sent. */
   #fetchNow() {
-    return get(pathOf(this.#question.seen), {}, this.#question.signal).catch(() => null);
+    return get(handoffPath(this.#question.seen.id), {}, this.#question.signal).catch(() => null);
   }
 
   async #watch() {

@@ -39,11 +39,6 @@ export function approvalsMissing({ approvals }) {
   return approvals ? approvals.needed - approvals.given.length : 0;
 }
 
-/** @param {Handoff} handoff */
-export function stateWords(handoff) {
-  return handoff.state.replaceAll("_", " ");
-}
-
 /** What there is to decide. @param {Handoff} handoff */
 export function prompt(handoff) {
   const { approvals, from, to } = handoff;

@@ -1,5 +1,6 @@
 // Which decisions to put before this caller. The server judges each again; this only spares people a sure refusal.
 import { hasRole, may } from "../lib/api.js";
+import { failedConditions } from "../lib/seam.js";
 import { kinds } from "./kinds.js";
 
 /**
@@ -21,8 +22,7 @@ const likelyIn = {
 /** The ids of the conditions that block it, also for a caller from whom their messages are withheld. @param {Handoff} handoff */
 export function blockingConditions(handoff) {
   if (handoff.next.failures) return handoff.next.failures.flatMap(({ condition, warning }) => (condition && !warning ? [condition] : []));
-  const entry = handoff.repair_receipt?.revalidation ?? handoff.inherited_state_check;
-  return [handoff.exit_evidence, entry].flatMap((check) => check?.conditions ?? []).flatMap(({ id, result }) => (result === "fail" ? [id] : []));
+  return failedConditions(handoff);
 }
 
 /** Cleared work has no failure yet, but a `ready` condition may stand in the way of its redemption. @param {Handoff} handoff @param {Terms} terms */

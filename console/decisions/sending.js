@@ -1,6 +1,7 @@
 // Sends a decision so that it takes effect once, and puts what came of it into words.
-import { ApiError, get, post } from "../lib/api.js";
-import { approvalsMissing, kinds, stateWords } from "./kinds.js";
+import { ApiError, get, handoffPath, post } from "../lib/api.js";
+import { stateWords } from "../lib/text.js";
+import { approvalsMissing, kinds } from "./kinds.js";
 
 /**
  * @typedef {import("./kinds.js").Handoff} Handoff
@@ -21,11 +22,6 @@ export function newIdempotencyKey() {
 }
 
 /** @param {Handoff} handoff */
-export function pathOf(handoff) {
-  return `/v1/handoffs/${encodeURIComponent(handoff.id)}`;
-}
-
-/** @param {Handoff} handoff */
 function standing(handoff) {
   const missing = approvalsMissing(handoff);
   if (handoff.state === "awaiting_approval") return `waits for ${missing} more ${missing === 1 ? "approval" : "approvals"}`;
@@ -36,12 +32,12 @@ function standing(handoff) {
 export async function send({ name, seen, reason, condition, key }) {
   const options = { headers: { "Idempotency-Key": key } };
   if (name === "recheck") {
-    const { freshness } = await post(`${pathOf(seen)}/recheck`, {}, options);
-    const handoff = await get(pathOf(seen));
+    const { freshness } = await post(`${handoffPath(seen.id)}/recheck`, {}, options);
+    const handoff = await get(handoffPath(seen.id));
     return { handoff, words: `${kinds[name].done}: ${freshnessWords[freshness]}. The handoff ${standing(handoff)}.` };
   }
   const body = { decision: name, reason, condition, state_digest: seen.state_digest ?? undefined, revision: seen.revision };
-  const handoff = await post(`${pathOf(seen)}/decisions`, body, options);
+  const handoff = await post(`${handoffPath(seen.id)}/decisions`, body, options);
   const what = handoff.id === seen.id ? "The handoff" : `Round ${handoff.round}`;
   return { handoff, words: `${kinds[name].done}${condition ? ` “${condition}”` : ""}. ${what} ${standing(handoff)}.` };
 }

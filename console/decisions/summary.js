@@ -1,7 +1,7 @@
 // What is being decided on, and how it has changed since.
 import { h } from "../lib/dom.js";
-import { digest, stateBadge, subjectText } from "../lib/parts.js";
-import { stateWords } from "./kinds.js";
+import { digest, stateBadge, subjectText, terms } from "../lib/parts.js";
+import { stateWords } from "../lib/text.js";
 import { blockingConditions } from "./offer.js";
 
 /** @typedef {import("./kinds.js").Handoff} Handoff */
@@ -34,8 +34,7 @@ function failureList(handoff) {
 /** @param {Handoff} handoff */
 export function summary(handoff) {
   const { version } = handoff.successor_entry_conditions;
-  /** @type {[string, Node | string | null | undefined][]} */
-  const rows = [
+  return terms("decisions-summary", [
     ["Subject", h("strong", {}, subjectText(handoff.subject))],
     ["Contract", `${handoff.contract}, version ${version}`],
     ["State", h("span", { class: "decisions-state" }, stateBadge(handoff.state), `round ${handoff.round}, attempt ${handoff.attempt}`)],
@@ -43,8 +42,7 @@ export function summary(handoff) {
     ["Approvals", approvalsText(handoff)],
     ["Waived", waiversText(handoff)],
     ["Failures", failureList(handoff)],
-  ];
-  return h("dl", { class: "decisions-summary" }, ...rows.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));
+  ]);
 }
 
 /** Expiry changes the state before any receipt records it. @param {Handoff} seen @param {Handoff} now */

@@ -60,8 +60,8 @@ function readLink() {
   const [, path, query] = /** @type {string[]} */ (/^#?([^?]*)\??(.*)$/s.exec(location.hash));
   const view = VIEWS.find((candidate) => candidate.path.test(path));
   try {
-    const parts = view?.path.exec(path)?.slice(1).filter(Boolean).map(decodeURIComponent);
-    return view && parts ? { view, parts, query: new URLSearchParams(query) } : null;
+    const params = view?.path.exec(path)?.slice(1).filter(Boolean).map(decodeURIComponent);
+    return view && params ? { view, params, query: new URLSearchParams(query) } : null;
   } catch {
     return null;
   }
@@ -96,7 +96,7 @@ export async function showView(session, takesFocus) {
   scrollTo(0, 0);
   if (takesFocus) main.focus({ preventScroll: true });
   try {
-    await link.view.render(makePage({ ...session, root, signal, parts: link.parts, query: link.query }));
+    await link.view.render(makePage({ ...session, root, signal, params: link.params, query: link.query }));
     if (!signal.aborted) main.ariaBusy = "false";
   } catch (error) {
     if (!signal.aborted) showFailure(error, () => showView(session, true));

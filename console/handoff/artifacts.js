@@ -1,10 +1,9 @@
 // What Handgate observed, and the files that came with the evidence.
-import { getBlob } from "../lib/api.js";
+import { getBlob, handoffPath } from "../lib/api.js";
 import { diffView } from "../lib/diff.js";
 import { h } from "../lib/dom.js";
 import { markedJson } from "../lib/marked-json.js";
 import { digest, icon, problem } from "../lib/parts.js";
-import { handoffPath } from "./dossier.js";
 import { aside, code, fold, list, section } from "./pieces.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */

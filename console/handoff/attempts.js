@@ -1,31 +1,27 @@
 // A handoff's attempts side by side, and what changed from one to the next.
-import { get } from "../lib/api.js";
+import { get, handoffPath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { resultBadge, stateBadge, timeAgo } from "../lib/parts.js";
 import { evidenceDiff } from "../lib/repairs.js";
-import { handoffPath } from "./dossier.js";
+import { finalConditions } from "../lib/seam.js";
 import { aside, attemptLink, code, fold, repairedBadge, section, shortfall } from "./pieces.js";
-import { lastCheck } from "./verdict.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 
 const COLUMNS = 6;
 
-/** @param {any} attempt @returns {any[]} */
-const conditionsOf = (attempt) => [...(attempt.exit_evidence?.conditions ?? []), ...(lastCheck(attempt)?.conditions ?? [])];
-
 /** @param {any} attempt @param {string} id */
 function resultOf(attempt, id) {
   const isIt = (/** @type {any} */ condition) => condition.id === id;
-  const result = conditionsOf(attempt).find(isIt)?.result;
+  const result = finalConditions(attempt).find(isIt)?.result;
   if (!result) return aside("Not in this version");
   return result === "pass" && attempt.inherited_state_check?.conditions.find(isIt)?.result === "fail" ? repairedBadge() : resultBadge(result);
 }
 
 /** @param {Dossier} dossier @param {any[]} attempts */
 function matrix({ handoff, shown }, attempts) {
-  const ids = new Set(attempts.flatMap(conditionsOf).map(({ id }) => id));
+  const ids = new Set(attempts.flatMap(finalConditions).map(({ id }) => id));
   /** @param {any} attempt */
   const shade = (attempt) => (attempt.attempt === shown.attempt ? "handoff-shown" : "");
   /** @param {Node | string} title @param {(attempt: any) => Node | string} cell */

@@ -1,9 +1,9 @@
 // Every condition of the pinned contract, and how it came out.
 import { h } from "../lib/dom.js";
 import { printJson } from "../lib/json.js";
-import { basisBadge, problem, resultBadge } from "../lib/parts.js";
+import { basisBadge, problem, resultBadge, terms } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
-import { aside, code, fold, list, repairedBadge, section, terms } from "./pieces.js";
+import { aside, code, fold, list, repairedBadge, section } from "./pieces.js";
 
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 
@@ -12,7 +12,7 @@ const CONSEQUENCES = { return: "It is returned", escalate: "It goes to a person"
 
 /** @param {any} rule as the brief has it */
 const ruleView = (rule) =>
-  terms([
+  terms("handoff-terms", [
     ["When", rule.when && code(rule.when)],
     ["Must hold", rule.expr ? code(rule.expr) : h("span", {}, "A schema, on ", code(rule.of ?? "evidence"))],
     ["Schema", rule.schema && code(printJson(rule.schema))],

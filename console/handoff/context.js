@@ -1,9 +1,9 @@
 // Where a handoff stands: its chain, its other rounds, and its ids.
 import { h } from "../lib/dom.js";
 import { printJson } from "../lib/json.js";
-import { copyButton, digest, links, problem, stateBadge, subjectText, timeAgo } from "../lib/parts.js";
+import { copyButton, digest, links, problem, stateBadge, subjectText, terms, timeAgo } from "../lib/parts.js";
 import { longText } from "../lib/portions.js";
-import { aside, code, list, section, terms } from "./pieces.js";
+import { aside, code, list, section } from "./pieces.js";
 
 /** @typedef {import("./dossier.js").Dossier} Dossier */
 
@@ -36,7 +36,7 @@ export function chainSection({ handoff, chain }) {
 export function detailsSection({ shown, isEarlier }) {
   const { successor_admission: admission, successor_entry_conditions: pinned, approvals, resources } = shown;
   const approvers = approvals?.given.map((/** @type {any} */ { by }) => by).join(", ");
-  const pairs = terms([
+  const pairs = terms("handoff-terms", [
     ["Id", h("span", { class: "handoff-id" }, code(shown.id), copyButton(shown.id, "Copy the id"))],
     ["Began", timeAgo(shown.created_at)],
     ["State digest", shown.state_digest && digest(shown.state_digest)],

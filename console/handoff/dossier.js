@@ -1,5 +1,5 @@
 // Reads all that the page shows of one handoff, as of one revision.
-import { get, hasRole, may } from "../lib/api.js";
+import { get, getList, handoffPath, hasRole, may } from "../lib/api.js";
 
 /** @typedef {import("../lib/page.js").Page} Page */
 /**
@@ -21,30 +21,14 @@ import { get, hasRole, may } from "../lib/api.js";
  * @property {Listing} drift
  */
 
-const MAX_PAGES = 10;
+const MAX_LISTED = 5000;
 const MAX_READS = 3;
-
-/** @param {string} id */
-export const handoffPath = (id) => `/v1/handoffs/${encodeURIComponent(id)}`;
 
 /** @param {Promise<any>} request @returns {Promise<Reading>} */
 const reading = (request) => request.then((value) => ({ value }), (error) => ({ error }));
 
 /** @param {string} path @param {AbortSignal} signal @returns {Promise<Listing>} */
-async function listing(path, signal) {
-  const items = [];
-  try {
-    for (let count = 0, query = {}; count < MAX_PAGES; count++) {
-      const page = await get(path, { limit: 500, ...query }, signal);
-      items.push(...page.items);
-      if (page.next === null) return { items };
-      query = { cursor: page.next };
-    }
-    return { items, isCut: true };
-  } catch (error) {
-    return { items, error };
-  }
-}
+const listing = (path, signal) => getList(path, {}, signal, MAX_LISTED).catch((error) => ({ items: [], error }));
 
 /** @param {Page} page @param {any} handoff @param {number} attempt @param {Dossier} [known] @returns {Promise<Dossier>} */
 async function readAround(page, handoff, attempt, known) {

@@ -1,14 +1,15 @@
 // The page of one handoff. It follows the handoff, but never moves under someone who is using it.
 import { decisionBar } from "../decisions/bar.js";
-import { get, may } from "../lib/api.js";
+import { get, handoffPath, may } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { printJson } from "../lib/json.js";
-import { icon, stateBadge, subjectText } from "../lib/parts.js";
+import { WAITING_STATES, icon, stateBadge, subjectText } from "../lib/parts.js";
+import { stateWords } from "../lib/text.js";
 import { artifactsSection, factsSection } from "./artifacts.js";
 import { attemptsSection } from "./attempts.js";
 import { conditionsSection, readyConditions } from "./conditions.js";
 import { chainSection, detailsSection } from "./context.js";
-import { handoffPath, readDossier } from "./dossier.js";
+import { readDossier } from "./dossier.js";
 import { evidenceSection, repairSection } from "./evidence.js";
 import { decisionsSection, driftSection, receiptsSection } from "./history.js";
 import { heading, story } from "./story.js";
@@ -72,10 +73,9 @@ function tell(view, tone, text, ...more) {
 
 /** @param {any} was @param {any} now */
 function describeChange(was, now) {
-  const state = (/** @type {any} */ handoff) => handoff.state.replace("_", " ");
   const changes = [
     now.attempt !== was.attempt ? `attempt ${now.attempt} has come` : now.state_digest !== was.state_digest && "what was checked is different",
-    now.state !== was.state && `it went from ${state(was)} to ${state(now)}`,
+    now.state !== was.state && `it went from ${stateWords(was)} to ${stateWords(now)}`,
     now.erased && !was.erased && "its evidence was erased",
     now.approvals?.given.length > was.approvals?.given.length && "it has another approval",
   ];
@@ -86,7 +86,7 @@ function describeChange(was, now) {
 function wouldDisturb(view, next) {
   const { handoff, isEarlier } = view.dossier;
   // Where a person is waited for, one who may decide could be reading the evidence, with no dialog open yet.
-  const isDeciding = !isEarlier && may(view.page.caller, "approve") && ["awaiting_approval", "escalated"].includes(handoff.state);
+  const isDeciding = !isEarlier && may(view.page.caller, "approve") && WAITING_STATES.includes(handoff.state);
   if (isDeciding && next.handoff.state_digest !== handoff.state_digest) return true;
   const selection = getSelection();
   // What only holds the focus for a screen reader, such as the outcome of a decision, is not in use.

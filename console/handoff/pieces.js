@@ -54,10 +54,6 @@ export const list = (name, items, make, step = ITEMS_AT_ONCE) =>
 export const shortfall = ({ items, isCut, error }) =>
   error ? problem(error) : isCut ? aside(`Only the first ${items.length.toLocaleString("en")} are here. The API has the rest.`) : null;
 
-/** @param {[string, Child][]} pairs those without a value are left out */
-export const terms = (pairs) =>
-  h("dl", { class: "handoff-terms" }, ...pairs.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));
-
 /**
  * A fold whose content is made when it is first opened.
  * @param {Child[]} summary

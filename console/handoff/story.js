@@ -16,7 +16,7 @@ export function heading({ handoff }) {
   return h(
     "header",
     { class: "handoff-heading" },
-    h("nav", { "aria-label": "Breadcrumb" }, h("a", { href: "#/handoffs" }, "Handoffs"), " / ", h("a", { href: links.handoffs({ contract: handoff.contract }) }, handoff.contract)),
+    h("nav", { "aria-label": "Breadcrumb" }, h("a", { href: links.handoffs() }, "Handoffs"), " / ", h("a", { href: links.handoffs({ contract: handoff.contract }) }, handoff.contract)),
     h("div", { class: "handoff-title" }, h("h1", {}, subjectText(handoff.subject)), stateBadge(handoff.state), erasedBadge(handoff)),
     h(
       "p",

@@ -1,4 +1,5 @@
-// Says in plain words which seam broke and who acts next. It needs no page.
+// Says in plain words which seam broke and who acts next.
+import { WAITING_STATES } from "../lib/parts.js";
 import { seamOf } from "../lib/seam.js";
 
 /**
@@ -6,9 +7,6 @@ import { seamOf } from "../lib/seam.js";
  * @typedef {import("../lib/parts.js").Tone} Tone
  * @typedef {{tone: Tone, headline: string, detail: string[]}} Verdict every second part of `detail` is a name
  */
-
-/** The check of the entry conditions that decided: the second, if there was a repair. @param {any} attempt */
-export const lastCheck = (attempt) => attempt.repair_receipt?.revalidation ?? attempt.inherited_state_check;
 
 /** The same marks as in a list's row, so that the two cannot disagree. @param {Dossier} dossier */
 export const seamShown = ({ shown, brief }) => seamOf(shown, brief.value?.conditions);
@@ -99,6 +97,6 @@ const TURNS = {
 
 /** @param {any} handoff @returns {{who: string, does: string}} */
 export function turnOf(handoff) {
-  const needsPerson = ["escalated", "awaiting_approval"].includes(handoff.state);
+  const needsPerson = WAITING_STATES.includes(handoff.state);
   return { who: handoff.next.role ?? (needsPerson ? "A person" : "Nobody"), does: TURNS[handoff.state] };
 }

@@ -14,6 +14,7 @@ import { recall, remember } from "./storage.js";
  */
 
 const PATIENCE_MS = 60_000;
+const LARGEST_PAGE = 500;
 const GATEWAY_STATUSES = [502, 503, 504];
 
 /** Tells the frame of `reached`, `unreachable` and `unauthorized`. */
@@ -55,6 +56,12 @@ export function queryString(query) {
   const text = given.map(([name, value]) => `${encodeURIComponent(name)}=${encodeURIComponent(String(value))}`).join("&");
   return text && `?${text}`;
 }
+
+/** @param {string} id */
+export const handoffPath = (id) => `/v1/handoffs/${encodeURIComponent(id)}`;
+
+/** @param {string} name */
+export const contractPath = (name) => `/v1/contracts/${encodeURIComponent(name)}`;
 
 /** @param {number} status */
 function unreachable(status) {
@@ -118,6 +125,24 @@ async function readJson(content, signal) {
  */
 export async function get(path, query, signal) {
   return readJson(await getBlob(path, query, signal), signal);
+}
+
+/**
+ * A list, followed through its pages. `isCut` says that it has more than `most` items.
+ * @param {string} path
+ * @param {Record<string, string>} filters
+ * @param {AbortSignal} signal
+ * @returns {Promise<{items: any[], isCut: boolean}>}
+ */
+export async function getList(path, filters, signal, most = Infinity) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await get(path, { ...filters, limit: Math.min(LARGEST_PAGE, most - items.length), cursor }, signal);
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor && items.length < most);
+  return { items, isCut: Boolean(cursor) };
 }
 
 /** @type {(path: string, query?: Query, signal?: AbortSignal) => Promise<Blob>} */

@@ -1,4 +1,4 @@
-// Two texts side by side, or one above the other on a phone. A view that uses it imports lib/diff.css.
+// Two texts side by side, or one above the other on a phone. Its styles are in diff.css.
 import { h } from "./dom.js";
 import { commonEnds, diffLines } from "./line-diff.js";
 import { longText, portions } from "./portions.js";
@@ -73,13 +73,13 @@ function runView(run, isFirst, isLast) {
 /**
  * @param {string} before
  * @param {string} after
- * @param {{before?: string, after?: string}} [titles] what the two sides are called
+ * @param {{before: string, after: string}} titles what the two sides are called
  * @param {(line: string) => string} [essence] what of a line is compared
  */
-export function diffView(before, after, titles = {}, essence = undefined) {
+export function diffView(before, after, titles, essence) {
   const runs = diffLines(before, after, essence);
   if (runs.every((run) => run.same)) return h("p", { class: "diff-none" }, "The two are the same.");
-  const body = h("div", { class: "diff-body" });
+  const body = h("div");
   portions(body, {
     count: runs.length,
     noun: "more parts",
@@ -89,8 +89,8 @@ export function diffView(before, after, titles = {}, essence = undefined) {
   const head = h(
     "div",
     { class: "diff-head" },
-    h("span", {}, `− ${titles.before ?? "Before"}`),
-    h("span", {}, `+ ${titles.after ?? "After"}`),
+    h("span", {}, `− ${titles.before}`),
+    h("span", {}, `+ ${titles.after}`),
   );
   return h("div", { class: "diff" }, head, body);
 }

@@ -2,7 +2,7 @@
 // would approve other evidence than was submitted.
 
 /** A number that JavaScript would print differently. It computes as a number and prints as written. */
-export class ExactNumber extends Number {
+class ExactNumber extends Number {
   #text;
 
   /** @param {string} text */
@@ -24,6 +24,18 @@ export class ExactNumber extends Number {
 export function isObject(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
+
+/**
+ * True for a JSON object or list.
+ * @param {unknown} value
+ */
+export const isContainer = (value) => Array.isArray(value) || isObject(value);
+
+/**
+ * The keys that a JSON Pointer leads through.
+ * @param {string} pointer
+ */
+export const pointerKeys = (pointer) => pointer.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
 
 /**
  * The offset past the string that starts at `start`.

@@ -1,6 +1,6 @@
-// A JSON value with notes at the places that they are about. A view that uses it imports lib/marked-json.css.
+// A JSON value with notes at the places that they are about. Its styles are in marked-json.css.
 import { h } from "./dom.js";
-import { isObject, printJson } from "./json.js";
+import { isContainer, pointerKeys, printJson } from "./json.js";
 import { icon } from "./parts.js";
 import { longText, portions } from "./portions.js";
 
@@ -28,9 +28,6 @@ const TONES = {
 /** @returns {Place} */
 const emptyPlace = () => ({ marks: [], missing: [], below: new Map() });
 
-/** @param {any} value */
-const isContainer = (value) => Array.isArray(value) || isObject(value);
-
 /** @param {any} value @param {string} key */
 const has = (value, key) => isContainer(value) && Object.prototype.propertyIsEnumerable.call(value, key);
 
@@ -42,7 +39,7 @@ function placeMarks(root, marks) {
   const top = emptyPlace();
   for (const mark of marks) {
     if (typeof mark.at !== "string") continue;
-    const keys = mark.at.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const keys = pointerKeys(mark.at);
     let [place, value, depth] = [top, root, 0];
     for (; depth < keys.length && has(value, keys[depth]); depth++) {
       const below = place.below.get(keys[depth]) ?? emptyPlace();

@@ -14,7 +14,7 @@ import { visible } from "./text.js";
 /**
  * @typedef {object} Page
  * @property {HTMLElement} root empty at first; the view gives it one h1
- * @property {string[] & {id?: string, name?: string}} params the path's decoded parts after the first; [0] is also `id` and `name`
+ * @property {string[]} params the path's decoded parts after the first
  * @property {URLSearchParams} query
  * @property {Caller} caller
  * @property {AbortSignal} signal aborted on leaving
@@ -58,14 +58,13 @@ function repeat(signal, ms, task) {
 }
 
 /**
- * @param {Pick<Page, "root" | "query" | "caller" | "signal" | "signIn"> & {parts: string[]}} given
+ * @param {Pick<Page, "root" | "params" | "query" | "caller" | "signal" | "signIn">} given
  * @returns {Page}
  */
-export function makePage({ parts, ...given }) {
+export function makePage(given) {
   const { query, signal } = given;
   return {
     ...given,
-    params: Object.assign(parts, { id: parts[0], name: parts[0] }),
     setTitle: (text) => void (signal.aborted || setTitle(text)),
     setQuery(changes) {
       if (signal.aborted) return;

@@ -27,6 +27,9 @@ export const STATES = {
   superseded: ["grey", "skip"],
 };
 
+/** The states in which a handoff waits for a person. */
+export const WAITING_STATES = ["escalated", "awaiting_approval"];
+
 /** @type {Looks} */
 const RESULTS = {
   pass: ["green", "check", "Passed"],
@@ -115,6 +118,15 @@ export function table(headings, rows, label) {
     h("table", { class: "table" },
       h("thead", null, h("tr", null, headings.map((heading) => h("th", { scope: "col" }, heading)))),
       h("tbody", null, rows.map((row) => (row instanceof Node ? row : h("tr", null, row.map((cell) => h("td", null, cell))))))));
+}
+
+/**
+ * A list of terms, without those that have no value.
+ * @param {string} className
+ * @param {[string, Child][]} pairs
+ */
+export function terms(className, pairs) {
+  return h("dl", { class: className }, pairs.map(([term, value]) => (value ? [h("dt", null, term), h("dd", null, value)] : null)));
 }
 
 /**

@@ -10,22 +10,21 @@ import { erasedBadge, icon, links, stateBadge, subjectText, timeAgo } from "./pa
  * @property {Mark} boundary by the entry conditions, before any repair
  * @property {Mark} repair by the entry conditions, after it
  * @property {"pending" | "worker" | "both" | "boundary" | "unknown" | "waived" | "repaired" | "none"} broke
- * @property {Tone} tone
  * @property {string} text
  */
 
 const COMMIT = /\b([0-9a-f]{12})[0-9a-f]{28}\b/g;
 
-/** @type {Record<Seam["broke"], [Tone, string]>} */
+/** @type {Record<Seam["broke"], string>} */
 const VERDICTS = {
-  pending: ["grey", "No verdict yet"],
-  worker: ["red", "The worker failed"],
-  both: ["red", "The worker and the boundary failed"],
-  boundary: ["red", "The boundary failed"],
-  unknown: ["grey", "Not all could be checked"],
-  waived: ["amber", "A failure was waived"],
-  repaired: ["violet", "A repair bridged the two"],
-  none: ["green", "Passed its checks when it was submitted"],
+  pending: "No verdict yet",
+  worker: "The worker failed",
+  both: "The worker and the boundary failed",
+  boundary: "The boundary failed",
+  unknown: "Not all could be checked",
+  waived: "A failure was waived",
+  repaired: "A repair bridged the two",
+  none: "Passed its checks when it was submitted",
 };
 
 /** @type {Record<Mark, [Tone, string, string]>} */
@@ -53,6 +52,15 @@ const PASSES = { none: "Passed", repaired: "Repaired", waived: "Waived" };
 
 /** Only a passing check leads to these. */
 const PASSED_STATES = ["awaiting_approval", "cleared", "expired", "admitted", "finished"];
+
+/** The check of the entry conditions that decided: the second, if there was a repair. @param {any} attempt */
+export const lastCheck = (attempt) => attempt.repair_receipt?.revalidation ?? attempt.inherited_state_check;
+
+/** The results that decided, which also a caller who may not read the failures gets. @param {any} attempt @returns {{id: string, result: string}[]} */
+export const finalConditions = (attempt) => [attempt.exit_evidence, lastCheck(attempt)].flatMap((stage) => stage?.conditions ?? []);
+
+/** The ids of those that failed. @param {any} attempt */
+export const failedConditions = (attempt) => finalConditions(attempt).flatMap(({ id, result }) => (result === "fail" ? [id] : []));
 
 /**
  * A stage's result once waivers count. The server's own word on it is from before them.
@@ -137,7 +145,7 @@ function whatBroke({ worker, boundary, repair }) {
 export function seamOf(handoff, rules = []) {
   const marks = marksOf(handoff, rules);
   const broke = whatBroke(marks);
-  return { ...marks, broke, tone: VERDICTS[broke][0], text: VERDICTS[broke][1] };
+  return { ...marks, broke, text: VERDICTS[broke] };
 }
 
 /**

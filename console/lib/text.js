@@ -35,6 +35,14 @@ export function words(name) {
 }
 
 /**
+ * A handoff's state within a sentence: "awaiting approval".
+ * @param {{state: string}} handoff
+ */
+export function stateWords({ state }) {
+  return state.replaceAll("_", " ");
+}
+
+/**
  * A subject on one line: the string, or "repo=app pr=482".
  * @param {string | Record<string, string>} subject
  */
@@ -57,14 +65,4 @@ export function relativeTime(time, now = Date.now()) {
   if (!unit) return passed > -10_000 ? "just now" : "in under a minute";
   const amount = `${Math.floor(Math.abs(passed) / unit[1])} ${unit[0]}`;
   return passed > 0 ? `${amount} ago` : `in ${amount}`;
-}
-
-/**
- * Never rounds a failure away to 100%, nor a success to 0%.
- * @param {{passed: number, total: number}} rate
- */
-export function percent({ passed, total }) {
-  if (total === 0) return "–";
-  const rounded = Math.round((100 * passed) / total);
-  return `${Math.min(Math.max(rounded, passed > 0 ? 1 : 0), passed < total ? 99 : 100)}%`;
 }

@@ -1,5 +1,5 @@
 // The search field and the filters. They show what the link says, and report what is changed.
-import { ApiError, get } from "../lib/api.js";
+import { ApiError, getList } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon, STATES } from "../lib/parts.js";
 import { words } from "../lib/text.js";
@@ -13,17 +13,12 @@ const TYPING_PAUSE_MS = 250;
 
 /** Every contract, or none if they cannot be read: the list works without them. @param {AbortSignal} signal */
 async function loadContracts(signal) {
-  const contracts = [];
   try {
-    for (let cursor = ""; cursor !== null;) {
-      const { items, next } = await get("/v1/contracts", { limit: 500, cursor }, signal);
-      contracts.push(...items);
-      cursor = next;
-    }
+    return (await getList("/v1/contracts", {}, signal)).items;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
+    return [];
   }
-  return contracts;
 }
 
 /** @param {Page} page @param {"contract" | "role"} name @param {OnChange} change */

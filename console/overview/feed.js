@@ -1,45 +1,41 @@
-// What the overview asks of the server, and how often. A tick costs two short lists. The figures
-// and the contracts follow when those lists change, and otherwise once a minute.
-import { get, may } from "../lib/api.js";
-import { WAITING_STATES } from "./waiting.js";
+// What the overview asks of the server, and how often. A tick costs two lists. The figures and the
+// contracts, together the survey, follow when those lists change, and otherwise once a minute.
+import { get, getList, may } from "../lib/api.js";
+import { WAITING_STATES } from "../lib/parts.js";
 
 /** @typedef {import("./figures.js").Range} Range */
 /** @typedef {import("./figures.js").Stats} Stats */
-/** @typedef {{items: any[], next: string | null}} List */
-/** @typedef {{latest: List, waiting: List}} Lists */
+/** @typedef {{items: any[], isCut: boolean}} Waiting */
+/** @typedef {{latest: {items: any[]}, waiting: Waiting}} Lists */
 /** @typedef {{range: Range, contracts: import("./layout.js").Link[], stats: {byContract: Stats, overTime: Stats} | null}} Survey */
 
 export const TICK_MS = 5000;
 const SURVEY_MS = { busy: 15_000, quiet: 60_000 };
-const LIMITS = { latest: 8, waiting: 25, contracts: 500 };
+const LATEST = 8;
+const WAITING = { most: 1000, perTick: 100 };
 
-/** @param {AbortSignal} signal @returns {Promise<Lists>} */
-export async function readLists(signal) {
+/**
+ * The server lists the newest first, so only the whole list tells which has waited longest.
+ * @param {AbortSignal} signal
+ * @param {Waiting} [kept] is taken in place of reading that list again
+ * @returns {Promise<Lists>}
+ */
+export async function readLists(signal, kept) {
   const [latest, waiting] = await Promise.all([
-    get("/v1/handoffs", { limit: LIMITS.latest }, signal),
-    get("/v1/handoffs", { state: WAITING_STATES, limit: LIMITS.waiting }, signal),
+    get("/v1/handoffs", { limit: LATEST }, signal),
+    kept ?? getList("/v1/handoffs", { state: WAITING_STATES.join(",") }, signal, WAITING.most),
   ]);
   return { latest, waiting };
 }
 
-/** Those that are not retired. @param {AbortSignal} signal */
-async function readContracts(signal) {
-  const contracts = [];
-  /** @type {string | null} */
-  let cursor = null;
-  do {
-    /** @type {List} */
-    const { items, next } = await get("/v1/contracts", { limit: LIMITS.contracts, cursor }, signal);
-    contracts.push(...items.filter((version) => !version.retired_at));
-    cursor = next;
-  } while (cursor);
-  return contracts;
-}
+/** A long list is read less often, so that an open page costs the server no more for it. @param {number} ticks  Since it was read. @param {Waiting} waiting */
+export const isWaitingDue = (ticks, { items }) => ticks * WAITING.perTick >= items.length;
 
 /** @param {import("../lib/page.js").Page} page @param {Range} range @returns {Promise<Survey>} */
 export async function readSurvey({ caller, signal }, range) {
   const statsBy = (/** @type {string} */ by) => (may(caller, "read") ? get("/v1/stats", { since: range.name, by }, signal) : null);
-  const [contracts, byContract, overTime] = await Promise.all([readContracts(signal), statsBy("contract"), statsBy(range.by)]);
+  const [versions, byContract, overTime] = await Promise.all([getList("/v1/contracts", {}, signal), statsBy("contract"), statsBy(range.by)]);
+  const contracts = versions.items.filter((version) => !version.retired_at);
   return { range, contracts, stats: byContract && { byContract, overTime } };
 }
 

@@ -1,5 +1,5 @@
 // What an empty console shows: the command that makes the first handoff.
-import { get, hasRole, may } from "../lib/api.js";
+import { contractPath, get, hasRole, may } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { codeBlock } from "../lib/parts.js";
 
@@ -32,7 +32,7 @@ function submission({ name, subject: parts }, withKey) {
  */
 async function findPlain({ caller, signal }, contracts) {
   const ordered = [...contracts].sort((a, b) => Number(hasRole(caller, b.from)) - Number(hasRole(caller, a.from)));
-  const versions = await Promise.all(ordered.slice(0, CONTRACTS_TRIED).map(({ name }) => get(`/v1/contracts/${name}`, {}, signal)));
+  const versions = await Promise.all(ordered.slice(0, CONTRACTS_TRIED).map(({ name }) => get(contractPath(name), {}, signal)));
   const isPlain = (/** @type {any} */ contract) => ["params", "upstream", "facts"].every((key) => Object.keys(contract[key] ?? {}).length === 0);
   return versions.map((version) => version.contract).find(isPlain);
 }

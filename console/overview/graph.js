@@ -1,10 +1,10 @@
 // The pipelines as SVG: roles are nodes, and each contract is an edge that carries its health.
 import { h, svg } from "../lib/dom.js";
 import { icon, links } from "../lib/parts.js";
-import { percent } from "../lib/text.js";
-import { RATES, counted, healthOf } from "./figures.js";
+import { RATES, counted, percent } from "../lib/rates.js";
+import { healthOf } from "./figures.js";
 import { layOut, pipelinesOf } from "./layout.js";
-import { WAITING_STATES, waitingCount } from "./waiting.js";
+import { waitingCount, waitingLink } from "./waiting.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 /** @typedef {import("./layout.js").Link} Link */
@@ -16,6 +16,8 @@ const HEALTHS = {
   repair: { word: "Bridged by repair", mark: "wrench", tone: "violet" },
   boundary: { word: "Boundary breaks", mark: "gate", tone: "red" },
   worker: { word: "Worker fails", mark: "failed", tone: "red" },
+  successor: { word: "Successor failed", mark: "failed", tone: "red" },
+  unusable: { word: "Found unusable", mark: "undo", tone: "red" },
   idle: { word: "No attempts", mark: "dash", tone: "grey" },
   withheld: { word: "Handoffs", mark: "inbox", tone: "grey" },
 };
@@ -135,7 +137,7 @@ function drawHealth(edge, width, height) {
 function drawWaitingLink({ name, waiting }, width, y) {
   return svg(
     "a",
-    { class: "tone-amber", href: links.handoffs({ contract: name, state: WAITING_STATES }), "aria-label": `${waiting} waiting for a person in ${name}` },
+    { class: "tone-amber", href: waitingLink(name), "aria-label": `${waiting} waiting for a person in ${name}` },
     svg("rect", { class: "overview-band", x: 4, y, width: width - 8, height: CARD.waiting - 4, rx: 4 }),
     svg("g", { class: "icon overview-mark", transform: `translate(${PADDING - 1} ${y + 4})` }, [...icon("person").children]),
     svg("text", { class: "overview-health", x: PADDING + 20, y: y + 16.5 }, `${waiting} waiting`),
@@ -186,7 +188,7 @@ function drawPipeline(edges, room) {
 /**
  * @param {Link[]} contracts
  * @param {Figures[] | null} groups  By contract; null for a caller that may not read them.
- * @param {import("./feed.js").List} waiting  The handoffs that need a person.
+ * @param {import("./feed.js").Waiting} waiting  The handoffs that need a person.
  * @param {number} room  The width to fill, in pixels.
  */
 export function drawPipelines(contracts, groups, waiting, room) {
@@ -195,7 +197,7 @@ export function drawPipelines(contracts, groups, waiting, room) {
   const edges = contracts.map(({ name, from, to }) => {
     const figures = byName.get(name);
     const items = waiting.items.filter((handoff) => handoff.contract === name);
-    const health = groups ? healthOf(figures) : "withheld";
+    const health = groups ? healthOf(figures, items) : "withheld";
     return { name, from, to, figures, health, waiting: items.length ? waitingCount({ ...waiting, items }) : null };
   });
   return pipelinesOf(edges).map((pipeline) => drawPipeline(pipeline, room));

@@ -4,7 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { badge, card, links, problem } from "../lib/parts.js";
 import { handoffRows } from "../lib/seam.js";
 import { plural } from "../lib/text.js";
-import { TICK_MS, isSurveyDue, readLists, readSurvey } from "./feed.js";
+import { TICK_MS, isSurveyDue, isWaitingDue, readLists, readSurvey } from "./feed.js";
 import { RANGES } from "./figures.js";
 import { drawFirstHandoff } from "./first.js";
 import { drawPipelines } from "./graph.js";
@@ -81,6 +81,7 @@ class Overview {
   #firstShown = "";
   #trouble = h("div", { hidden: true });
   #surveyedAt = Date.now();
+  #ticksSinceWaiting = 0;
 
   /** @param {Page} page @param {Lists} lists @param {Survey} survey */
   constructor(page, lists, survey) {
@@ -152,7 +153,9 @@ class Overview {
   tick() {
     return this.#attempt(async () => {
       const wasEmpty = this.#isEmpty;
-      this.lists = await readLists(this.page.signal);
+      const kept = isWaitingDue(++this.#ticksSinceWaiting, this.lists.waiting) ? undefined : this.lists.waiting;
+      this.lists = await readLists(this.page.signal, kept);
+      if (!kept) this.#ticksSinceWaiting = 0;
       const isBusy = JSON.stringify(this.lists) !== JSON.stringify(this.surveyedLists);
       const isBehind = wasEmpty !== this.#isEmpty || this.survey.range !== rangeOf(this.page);
       await this.show();

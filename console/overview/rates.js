@@ -1,13 +1,13 @@
 // The three rates over time: a plot for each under one shared cursor, and the same as a table.
 import { h, svg } from "../lib/dom.js";
 import { table } from "../lib/parts.js";
-import { percent } from "../lib/text.js";
-import { DAY, RATES, counted, periodsOf, rateText } from "./figures.js";
+import { RATES, counted, percent } from "../lib/rates.js";
+import { DAY, periodsOf } from "./figures.js";
 import { region } from "./region.js";
 
 /** @typedef {import("./figures.js").Period} Period */
 /** @typedef {import("./figures.js").Range} Range */
-/** @typedef {import("./figures.js").Rate} Rate */
+/** @typedef {import("../lib/rates.js").Rate} Rate */
 /** @typedef {import("./figures.js").Stats} Stats */
 
 /** In pixels from the top. Across, everything is in percent, so a plot needs no redrawing to resize. */
@@ -27,6 +27,9 @@ function periodName({ start, end }, { step }) {
 
 /** @param {Period} period @param {Range} range */
 const tickName = ({ start }, { step, steps }) => (step === DAY ? utcDay : step * steps > DAY ? localDay : clock).format(start);
+
+/** @param {Rate} rate */
+const rateText = (rate) => (rate.total ? `${percent(rate)} (${counted(rate)})` : "no data");
 
 /** @param {number} place @param {number} count */
 const across = (place, count) => `${(100 * (place + 0.5)) / count}%`;

@@ -1,10 +1,11 @@
 // What needs a person now: which handoffs, why, and for how long.
 import { h } from "../lib/dom.js";
-import { icon, links, stateBadge, subjectText } from "../lib/parts.js";
-import { seamMarks } from "../lib/seam.js";
+import { WAITING_STATES, icon, links, stateBadge, subjectText } from "../lib/parts.js";
+import { failedConditions, seamMarks } from "../lib/seam.js";
 import { relativeTime } from "../lib/text.js";
 
-export const WAITING_STATES = "escalated,awaiting_approval";
+/** @typedef {import("./feed.js").Waiting} Waiting */
+
 const SHOWN = 5;
 const REASON_LENGTH = 240;
 
@@ -28,9 +29,8 @@ function reasonOf(handoff) {
 function withheldReason(handoff) {
   const outcome = handoff.successor_admission?.outcome;
   if (outcome) return `The successor's work ended as ${outcome}.`;
-  const entry = handoff.repair_receipt?.revalidation ?? handoff.inherited_state_check;
-  const failed = [handoff.exit_evidence, entry].flatMap((check) => check?.conditions ?? []).filter((one) => one.result === "fail");
-  return failed.length ? `Failed ${failed.map((one) => one.id).join(", ")}.` : "A person must decide how it goes on.";
+  const failed = failedConditions(handoff);
+  return failed.length ? `Failed ${failed.join(", ")}.` : "A person must decide how it goes on.";
 }
 
 /** Such as "waiting 47 min". @param {any} handoff */
@@ -44,7 +44,7 @@ function drawItem(handoff) {
   return h(
     "li",
     { class: "overview-wait" },
-    h("span", { class: "overview-wait-state" }, stateBadge(handoff.state)),
+    h("span", null, stateBadge(handoff.state)),
     h(
       "div",
       { class: "overview-wait-what" },
@@ -57,17 +57,22 @@ function drawItem(handoff) {
   );
 }
 
-/** Such as "3", or "25+" where there is a further page. @param {{items: unknown[], next: string | null}} waiting */
-export const waitingCount = ({ items, next }) => `${items.length}${next ? "+" : ""}`;
+/** Such as "3", or "1,000+" where there are more than were read. @param {Waiting} waiting */
+export const waitingCount = ({ items, isCut }) => `${items.length.toLocaleString("en")}${isCut ? "+" : ""}`;
 
-/** @param {{items: any[], next: string | null}} waiting */
+/** The list of what waits for a person. @param {string} [contract] */
+export const waitingLink = (contract) => links.handoffs({ contract, state: WAITING_STATES.join(",") });
+
+/** @param {Waiting} waiting */
 export function drawWaiting(waiting) {
-  const { items, next } = waiting;
+  const { items, isCut } = waiting;
   if (items.length === 0) return [h("p", { class: "overview-calm" }, icon("passed"), "Nothing is escalated or awaiting approval.")];
-  // With only the newest page at hand, the longest wait is not known, so the order stays the server's.
-  const ordered = next ? items : [...items].sort((a, b) => Date.parse(a.updated_at) - Date.parse(b.updated_at));
+  // The server's order is reversed first, so that the older goes first among equal times.
+  const ordered = [...items].reverse().sort((a, b) => Date.parse(a.updated_at) - Date.parse(b.updated_at));
   const list = h("ul", { class: "overview-waits" }, ...ordered.slice(0, SHOWN).map(drawItem));
   if (items.length <= SHOWN) return [list];
-  const all = h("a", { href: links.handoffs({ state: WAITING_STATES }) }, `See all ${waitingCount(waiting)}`);
-  return [list, h("p", { class: "overview-more" }, `These are the ${SHOWN} ${next ? "newest" : "that have waited longest"}. `, all)];
+  const which = isCut
+    ? `Only the newest ${items.length.toLocaleString("en")} were read. Older ones are waiting too, and are missing here and in the pipeline. `
+    : `These are the ${SHOWN} that have waited longest. `;
+  return [list, h("p", { class: "overview-more" }, which, h("a", { href: waitingLink() }, `See all ${waitingCount(waiting)}`))];
 }

@@ -179,4 +179,40 @@ test("the overview", async (suite) => {
     assert.equal(await own.getByRole("slider").count(), 0);
     assert.deepEqual(refused, []);
   });
+
+  await suite.test("does not call an edge healthy while its successor's failure waits for a person", async (t) => {
+    const other = await startServer(t);
+    await other.publish(contract("ship", "builder", "deployer"));
+    const { id, token } = expectStatus(await other.admin("POST", "/v1/handoffs", { contract: "ship", subject: "v1", evidence: GOOD }), 201);
+    const admission = expectStatus(await other.admin("POST", "/v1/admissions", { token }), 201);
+    expectStatus(await other.admin("POST", `/v1/admissions/${admission.id}/finish`, { outcome: "failed", reason: "Disk full." }), 200);
+    const own = await browser.open(t, other);
+    const tick = await takeClock(own);
+    await link(own, /^Successor failed\..*Handoff success: 1 of 1\..*ship$/).waitFor();
+    expectStatus(await other.admin("POST", `/v1/handoffs/${id}/decisions`, { decision: "requeue", reason: "There is room now." }), 200);
+    await tickUntil(tick, link(own, /^Healthy.*ship$/));
+  });
+
+  await suite.test("finds the longest wait on a later page, and says so when there are too many to read", async (t) => {
+    const other = await startServer(t);
+    for (const name of ["rare", "busy"]) await other.publish(contract(name, "builder", "deployer", { admission: { approvals: 1 } }));
+    const wait = async (name, subject) => expectStatus(await other.admin("POST", "/v1/handoffs", { contract: name, subject, evidence: GOOD }), 202);
+    await wait("rare", "forgotten");
+    for (let batch = 0; batch < 27; batch++) await Promise.all(Array.from({ length: 37 }, (_, at) => wait("busy", `s-${batch}-${at}`)));
+    const own = await browser.open(t, other);
+    const tick = await takeClock(own);
+    const card = section(own, "Needs a person");
+    assert.match(await card.getByRole("listitem").first().innerText(), /forgotten/);
+    assert.match(await card.innerText(), /1,000 waiting.*waited longest/s);
+    await link(own, "1 waiting for a person in rare").waitFor();
+
+    const asked = [];
+    own.on("request", (request) => asked.push(new URL(request.url()).search));
+    await wait("busy", "one-too-many");
+    await tick();
+    await link(own, "one-too-many").waitFor();
+    assert.deepEqual(asked.filter((query) => query.includes("state=")), [], "so long a list is not read at every poll");
+    await tickUntil(tick, card.getByText("Only the newest 1,000 were read. Older ones are waiting too"));
+    assert.match(await card.innerText(), /1,000\+ waiting/);
+  });
 });
