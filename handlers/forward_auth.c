@@ -110,10 +110,11 @@ struct reply handle_forward_auth(struct request *req)
 
     if (!read_redemption(req, &redemption, &err))
         return forward_auth_refusal(req->arena, &err);
-    bool is_admitted = redemption_redeem(&req->call, &redemption, &redeemed, &err);
-    req->handoff = redeemed.handoff ? redeemed.handoff->row->id : NULL;
-    if (is_admitted)
+    if (redemption_redeem(&req->call, &redemption, &redeemed, &err)) {
+        req->handoff = redeemed.handoff->row->id;
         return let_pass(req->arena, redeemed.handoff);
+    }
+    req->handoff = redeemed.handoff ? redeemed.handoff->row->id : NULL;
     if (!req->call.keeps_change)
         call_drop_change(&req->call);
     return forward_auth_refusal(req->arena, &err);
