@@ -174,7 +174,7 @@ static const struct option options[] = {
 
 const struct command command_exec = {
     .name = "exec",
-    .summary = "Run a command once admitted, keep_renewing its lease, and finish with its result",
+    .summary = "Run a command once admitted, keep its lease, and finish with its result",
     .details =
         "The command finds admission.json, evidence.json and artifacts/ in $HANDGATE_DIR, and\n"
         "has HANDGATE_ADMISSION, _HANDOFF, _CONTRACT, _SUBJECT, _FENCE and _EVIDENCE (a path).\n"
