@@ -20,7 +20,7 @@ enum look git_effort_check(const struct git_effort *effort, struct error *err)
 {
     const struct surroundings *surroundings = effort->surroundings;
 
-    if (surroundings->is_stopping && atomic_load(surroundings->is_stopping))
+    if (surroundings_is_stopping(surroundings))
         return BLIND(err, "the service is stopping");
     if (clock_steady_ms() > effort->deadline_ms)
         return BLIND(err, "the repository could not be read within %" PRId64 " ms",

@@ -1,7 +1,6 @@
 #include "probes/git_history.h"
 
 #include "probes/git_tree.h"
-#include "system/glob.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -251,7 +250,7 @@ static enum look describe(struct history *history, bool descends, cJSON *fact)
             return look;
         json_append(arena, commits, describe_loaded(history, &history->entries[i]));
     }
-    glob_sort(&history->touched);
+    file_names_sort(&history->touched);
     json_set(arena, fact, "touched", workspace_path_list(arena, &history->touched));
     return LOOK_FOUND;
 }

@@ -13,7 +13,7 @@ struct git_rule {
     const char *pattern;
     size_t base_size;
     bool is_anchored, is_negated, is_for_folders;
-    struct setting *attributes;
+    struct git_setting *attributes;
     size_t attribute_count;
 };
 
@@ -41,14 +41,14 @@ static void trim_spaces(char *line)
     *end = '\0';
 }
 
-static struct setting read_attribute(char *word)
+static struct git_setting read_attribute(char *word)
 {
     if (text_equal(word, "binary"))
-        return (struct setting){"text", "false"};
+        return (struct git_setting){"text", "false"};
     if (word[0] == '-' || word[0] == '!')
-        return (struct setting){word + 1, word[0] == '-' ? "false" : ""};
+        return (struct git_setting){word + 1, word[0] == '-' ? "false" : ""};
     const char *key = strsep(&word, "=");
-    return (struct setting){key, word ? word : "true"};
+    return (struct git_setting){key, word ? word : "true"};
 }
 
 static void read_line(struct arena *arena, enum git_rule_kind kind, char *line,

@@ -4,7 +4,6 @@
 #include "probes/git_index.h"
 #include "probes/git_rules.h"
 #include "probes/git_tree.h"
-#include "system/glob.h"
 
 #include <string.h>
 
@@ -311,8 +310,8 @@ static enum look read_status(struct repository *repository, struct git_effort *e
         look = survey_worktree(&survey, depth);
     if (look == LOOK_FOUND)
         look = list_changed(&survey);
-    glob_sort(&status->changed);
-    glob_sort(&status->untracked);
+    file_names_sort(&status->changed);
+    file_names_sort(&status->untracked);
     const char *records = text_string(&survey.records);
     status->digest = digest_of_bytes(arena, (struct bytes){records, survey.records.size});
     return look;

@@ -9,22 +9,15 @@ enum {
     TOO_MANY_REQUESTS = 429
 };
 
-static enum look blind(struct error *err, const char *cause)
-{
-    error_set(err, ERR_COULD_NOT_CHECK, "%s", cause);
-    return LOOK_BLIND;
-}
-
 /* Publication saw to the URL's fixed part. So either a value has spoilt its path, which is the
  * worker's doing, or the operator has withdrawn the prefix since. */
 static enum look refuse_url(const char *url, const char *operators_cause, struct error *err)
 {
     if (http_url_is_plain(url))
-        return blind(err, operators_cause);
-    error_set(err, ERR_INVALID_REQUEST,
-              "the URL was not asked for: it is malformed, holds a user name, or its path has a "
-              "dot segment, a backslash, or an encoded dot, slash or control character");
-    return LOOK_FAULTY;
+        return BLIND(err, "%s", operators_cause);
+    return FAULTY(
+        err, "the URL was not asked for: it is malformed, holds a user name, or its path has a "
+             "dot segment, a backslash, or an encoded dot, slash or control character");
 }
 
 static enum look check_order(const struct probing *probing, const struct credential *credential,
@@ -39,8 +32,7 @@ static enum look check_order(const struct probing *probing, const struct credent
     if (!is_allowed)
         return refuse_url(order->url, "the URL is under no prefix that --allow-http names", err);
     if (order->credential && !credential)
-        return blind(err, arena_printf(probing->arena, "the configuration has no credential %s",
-                                       order->credential));
+        return BLIND(err, "the configuration has no credential %s", order->credential);
     if (credential && !http_url_is_under(credential->prefix, order->url))
         return refuse_url(order->url,
                           arena_printf(probing->arena,
@@ -73,13 +65,12 @@ static enum look fetch(const struct probing *probing, const struct credential *c
     struct http_client *client = http_client_new(probing->arena, err);
 
     if (!client || !http_client_send(client, probing->arena, &request, response, err))
-        return err->code == ERR_TOO_LARGE
-                   ? LOOK_FAULTY
-                   : blind(err, arena_printf(probing->arena, "no HTTP response: %s",
-                                             harmless(probing->arena, secret, err->message)));
+        return err->code == ERR_TOO_LARGE ? LOOK_FAULTY
+                                          : BLIND(err, "no HTTP response: %s",
+                                                  harmless(probing->arena, secret, err->message));
     /* The one status that tells of the asker, and nothing of what was asked for. */
     if (response->status == TOO_MANY_REQUESTS)
-        return blind(err, "the HTTP server answered 429: too many requests");
+        return BLIND(err, "the HTTP server answered 429: too many requests");
     return LOOK_FOUND;
 }
 

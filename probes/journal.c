@@ -3,6 +3,7 @@
 #include "base/json_print.h"
 #include "base/json_read.h"
 #include "probes/journal_file.h"
+#include "probes/workspace_folder.h"
 #include "probes/workspace_lock.h"
 #include "system/file.h"
 
@@ -69,6 +70,18 @@ static void abandon(void *journal)
 {
     struct error ignored;
     undo_and_end(journal, true, &ignored);
+}
+
+bool journal_plan(struct arena *arena, const struct surroundings *surroundings,
+                  const struct workspace_order *order, struct workspace_changes *planned,
+                  struct error *err)
+{
+    struct workspace_plan plan;
+    bool could_look =
+        workspace_plan_make(arena, surroundings, order, WORKSPACE_MAX_PATHS, &plan, err);
+
+    *planned = plan.view;
+    return could_look;
 }
 
 struct journal *journal_begin(struct arena *arena, const struct surroundings *surroundings,

@@ -1,10 +1,10 @@
 #include "probes/patch_git.h"
 
 #include "contracts/patch/lines.h"
+#include "system/file.h"
 #include "system/scratch.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -25,16 +25,11 @@ static const char config[] = "[core]\n"
 /* This outranks every .gitattributes in the tree. */
 static const char attributes[] = "* -text -crlf -ident !eol !filter !working-tree-encoding\n";
 
+/* A file of the repository; with no content, a folder. */
 static bool put(const struct patch_git *git, const char *name, const char *content)
 {
     const char *path = arena_printf(git->arena, "%s/%s", git->folder, name);
-    if (!content)
-        return mkdir(path, 0700) == 0;
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        return false;
-    bool is_written = fputs(content, file) >= 0;
-    return fclose(file) == 0 && is_written;
+    return content ? file_write_new(path, bytes_of(content), 0600) : mkdir(path, 0700) == 0;
 }
 
 /* Quoted, since an agent may put a newline in a folder's name. */
@@ -59,11 +54,8 @@ enum look patch_git_start(struct patch_git *git, struct arena *arena,
     if (!put(git, "refs", NULL) || !put(git, "info", NULL) || !put(git, "objects", NULL) ||
         !put(git, "objects/info", NULL) || !put(git, "HEAD", "ref: refs/heads/none\n") ||
         !put(git, "config", config) || !put(git, "info/attributes", attributes) ||
-        !put(git, "objects/info/alternates", alternates(git))) {
-        error_set(err, ERR_COULD_NOT_CHECK, "cannot make a repository to try the patch in: %s",
-                  strerror(errno));
-        return LOOK_BLIND;
-    }
+        !put(git, "objects/info/alternates", alternates(git)))
+        return BLIND(err, "cannot make a repository to try the patch in: %s", strerror(errno));
     struct bytes output;
     enum look look = patch_git_run(
         git, &(struct patch_git_call){.arguments = {"read-tree", commit}}, &output, err);
@@ -77,16 +69,24 @@ enum look patch_git_start(struct patch_git *git, struct arena *arena,
     return look;
 }
 
+/* The next line of `errors` that tells of a failure, without its label. */
+static bool take_complaint(struct bytes *errors, struct bytes *line)
+{
+    while (errors->size) {
+        *line = line_content(line_take(errors));
+        if (line_skip(line, "error: ") || line_skip(line, "fatal: "))
+            return true;
+    }
+    return false;
+}
+
 /* git's last words on one line, without the paths of this host. */
 static const char *words(const struct patch_git *git, const struct patch_git_call *call,
                          struct bytes errors)
 {
     const char *const hidden[] = {git->folder, git->objects, call->work_tree};
     struct text out = {.arena = git->arena};
-    while (errors.size) {
-        struct bytes line = line_content(line_take(&errors));
-        if (!line_skip(&line, "error: ") && !line_skip(&line, "fatal: "))
-            continue;
+    for (struct bytes line; take_complaint(&errors, &line);) {
         text_add(&out, out.size ? "; " : "");
         while (line.size) {
             size_t i = 0;
@@ -117,10 +117,7 @@ static bool blames_machine(struct bytes errors)
     static const char *const ends[] = {"No space left on device", "Disk quota exceeded",
                                        "Input/output error",      "Permission denied",
                                        "Too many open files",     "Read-only file system"};
-    while (errors.size) {
-        struct bytes line = line_content(line_take(&errors));
-        if (!line_skip(&line, "error: ") && !line_skip(&line, "fatal: "))
-            continue;
+    for (struct bytes line; take_complaint(&errors, &line);) {
         for (size_t i = 0; i < COUNT(starts); i++)
             if (line_starts_with(line, starts[i]))
                 return true;
@@ -141,10 +138,8 @@ static enum look judge_end(const struct patch_git *git, const struct patch_git_c
         [PROCESS_STOPPED] = "was stopped, since the server is stopping",
         [PROCESS_VETOED] = "was stopped",
     };
-    if (result->end != PROCESS_EXITED) {
-        error_set(err, ERR_COULD_NOT_CHECK, "git %s %s", call->arguments[0], ends[result->end]);
-        return LOOK_BLIND;
-    }
+    if (result->end != PROCESS_EXITED)
+        return BLIND(err, "git %s %s", call->arguments[0], ends[result->end]);
     if (result->exit_code == 0)
         return LOOK_FOUND;
     bool is_blind =

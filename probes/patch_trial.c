@@ -2,7 +2,6 @@
 
 #include "contracts/patch/lines.h"
 #include "probes/git_tree.h"
-#include "system/glob.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -82,7 +81,7 @@ enum look patch_trial_verify(struct patched *patched, const struct patch *patch,
     for (size_t i = 0; patch && i < patch->file_count; i++)
         *ARENA_PUSH(patched->arena, job.paths.items, job.paths.count) =
             patch->files[i].old_path ? patch->files[i].old_path : patch->files[i].new_path;
-    glob_sort(&job.paths);
+    file_names_sort(&job.paths);
     enum look look = repository_revision(job.repository, patched->base, &base, err);
     if (look == LOOK_FOUND)
         look = git_tree_compare(job.repository, &effort, NULL, &base.id,
@@ -149,18 +148,15 @@ static enum look cross_check(struct patched *patched, const struct patch *patch,
                                                       "--no-renames", "--ignore-submodules=none",
                                                       patched->base, "--"}};
     struct bytes changed;
-    if (patch_git_run(&patched->git, &call, &changed, err) != LOOK_FOUND) {
-        error_set(err, ERR_COULD_NOT_CHECK, "cannot list what the patch changed: %s", err->message);
-        return LOOK_BLIND;
-    }
+    if (patch_git_run(&patched->git, &call, &changed, err) != LOOK_FOUND)
+        return BLIND(err, "cannot list what the patch changed: %s", err->message);
     if (line_equal(counts, expected_counts(patched->arena, patch)) &&
         are_all_listed(changed, patch_paths(patched->arena, patch)))
         return LOOK_FOUND;
     patched->is_misread = true;
-    error_set(
-        err, ERR_INVALID_REQUEST,
+    return FAULTY(
+        err,
         "git changes other files or lines than the patch seems to name; write it with git diff");
-    return LOOK_FAULTY;
 }
 
 static enum look explain(struct patched *patched, const struct patch *patch, struct error *err)
@@ -171,9 +167,8 @@ static enum look explain(struct patched *patched, const struct patch *patch, str
         *err = patched->blindness;
         return LOOK_BLIND;
     }
-    error_set(err, ERR_INVALID_REQUEST, "the patch does not apply to %.12s: %s", patched->base,
-              cause ? cause : err->message);
-    return LOOK_FAULTY;
+    return FAULTY(err, "the patch does not apply to %.12s: %s", patched->base,
+                  cause ? cause : err->message);
 }
 
 enum look patch_trial_apply(struct patched *patched, struct bytes text, const struct patch *patch,

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MODE_SUBMODULE = 0160000,
-    ID_SIZE = 40
-};
-
 enum look patched_open(const struct probing *probing, struct patched **patched, struct error *err)
 {
     enum look look = patch_trial_open(probing, patched, err);
@@ -35,8 +30,7 @@ static enum look ask_about_blob(struct patched *patched, const char *question, c
     const struct patch_git_call call = {.arguments = {"cat-file", question, id}};
     if (patch_git_run(&patched->git, &call, answer, err) == LOOK_FOUND)
         return LOOK_FOUND;
-    error_set(err, ERR_COULD_NOT_CHECK, "cannot read the object %s: %s", id, err->message);
-    return LOOK_BLIND;
+    return BLIND(err, "cannot read the object %s: %s", id, err->message);
 }
 
 static enum look read_verified(struct patched *patched, const char *id, struct bytes *content,
@@ -62,9 +56,8 @@ static enum look read_blob(struct patched *patched, const char *path, const char
     int64_t most = patched->surroundings->max_fact_size;
     if (strtoll(size.data, NULL, 10) <= most)
         return read_verified(patched, id, content, err);
-    error_set(err, ERR_TOO_LARGE, "%s is larger than the limit of %" PRId64 " bytes",
-              line_show(patched->arena, bytes_of(path)), most);
-    return LOOK_FAULTY;
+    return FAULTY(err, "%s is larger than the limit of %" PRId64 " bytes",
+                  line_show(patched->arena, bytes_of(path)), most);
 }
 
 enum look patched_read_file(struct patched *patched, const char *path, struct stored_file *file,
@@ -84,14 +77,11 @@ enum look patched_read_file(struct patched *patched, const char *path, struct st
     char *id;
     unsigned mode = (unsigned)strtoul(entries.data, &id, 8);
     const char *tab = strchr(id, '\t');
-    if (!tab || !text_equal(tab + 1, path) || mode == MODE_SUBMODULE) {
-        error_set(err, ERR_INVALID_REQUEST, "%s is a folder, not a file",
-                  line_show(patched->arena, bytes_of(path)));
-        return LOOK_FAULTY;
-    }
+    if (!tab || !text_equal(tab + 1, path) || mode == GIT_FILEMODE_COMMIT)
+        return FAULTY(err, "%s is a folder, not a file", line_show(patched->arena, bytes_of(path)));
     *file = (struct stored_file){.exists = true, .mode = mode};
-    return read_blob(patched, path, arena_strndup(patched->arena, id + 1, ID_SIZE), &file->content,
-                     err);
+    return read_blob(patched, path, arena_strndup(patched->arena, id + 1, GIT_OID_HEXSZ),
+                     &file->content, err);
 }
 
 /* The index has no sizes or times, so a refresh hashes every file that was written. */

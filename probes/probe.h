@@ -34,6 +34,10 @@ enum look {
     LOOK_FOUND,
 };
 
+/* `return FAULTY(err, format, ...)`, and the same for a probe that cannot answer. */
+#define FAULTY(err, ...) (error_set(err, ERR_SYSTEM, __VA_ARGS__), LOOK_FAULTY)
+#define BLIND(err, ...) (error_set(err, ERR_COULD_NOT_CHECK, __VA_ARGS__), LOOK_BLIND)
+
 /* What a probe returns after a look that did not find: NULL, or {error}. */
 static inline cJSON *probe_failure(struct arena *arena, enum look look, const struct error *err)
 {

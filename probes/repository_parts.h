@@ -10,7 +10,7 @@
 
 #include <git2.h>
 
-struct setting {
+struct git_setting {
     const char *key; /* section.subsection.name; all but the subsection in lower case */
     const char *value;
 };
@@ -22,7 +22,7 @@ struct repository {
     struct confined *own;    /* holds HEAD and the index */
     struct confined *common; /* holds objects, refs and settings; `own` but for a linked worktree */
     const char *worktree_path, *own_path, *objects_path;
-    struct setting *settings;
+    struct git_setting *settings;
     size_t setting_count;
     const char *packed_refs; /* NULL until they are needed */
     bool is_partial;         /* shallow, or cloned with a filter: objects may be rightly missing */
@@ -91,7 +91,3 @@ MUST_USE enum look repository_failure(const struct repository *repository, int s
                                       const char *what, struct error *err);
 
 NEVER_NULL const char *repository_id_text(struct arena *arena, const git_oid *id);
-
-/* `return FAULTY(err, format, ...)`, and the same for a probe that cannot answer. */
-#define FAULTY(err, ...) (error_set(err, ERR_SYSTEM, __VA_ARGS__), LOOK_FAULTY)
-#define BLIND(err, ...) (error_set(err, ERR_COULD_NOT_CHECK, __VA_ARGS__), LOOK_BLIND)

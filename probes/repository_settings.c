@@ -79,7 +79,7 @@ static void read_setting(struct repository *repository, const char *section, con
         value = read_value(repository->arena, at);
     }
     *ARENA_PUSH(repository->arena, repository->settings, repository->setting_count) =
-        (struct setting){text_string(&key), value};
+        (struct git_setting){text_string(&key), value};
 }
 
 enum look repository_read_settings(struct repository *repository, const struct confined *folder,

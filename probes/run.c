@@ -66,10 +66,8 @@ static enum look check_out(const struct probing *probing, struct patched *patche
         return LOOK_BLIND;
     *path = arena_printf(probing->arena, "%s/checkout", scratch);
     if (mkdir(*path, 0700) != 0 ||
-        confined_open(probing->arena, *path, NULL, checkout, err) != CONFINED_FOUND) {
-        error_set(err, ERR_COULD_NOT_CHECK, "cannot make a checkout: %s", strerror(errno));
-        return LOOK_BLIND;
-    }
+        confined_open(probing->arena, *path, NULL, checkout, err) != CONFINED_FOUND)
+        return BLIND(err, "cannot make a checkout: %s", strerror(errno));
     enum look look = patched_check_out(patched, *path, err);
     if (look == LOOK_FOUND && probing->order->report)
         look = run_report_clear(probing, *checkout, err);
@@ -182,8 +180,7 @@ static cJSON *run_in_slot(const struct probing *probing, struct patched *patched
 
     arena_defer(probing->arena, give_slot_back, held);
     while (surroundings->run_slots && sem_trywait(surroundings->run_slots) != 0) {
-        if (clock_steady_ms() >= patience_ends ||
-            (surroundings->is_stopping && *surroundings->is_stopping)) {
+        if (clock_steady_ms() >= patience_ends || surroundings_is_stopping(surroundings)) {
             error_set(err, ERR_COULD_NOT_CHECK,
                       "no sandbox came free; --max-runs sets how many there are");
             return NULL;
@@ -198,15 +195,11 @@ static cJSON *run_in_slot(const struct probing *probing, struct patched *patched
 
 static enum look check_order(const struct probing *probing, struct error *err)
 {
-    if (!probing->surroundings->allows_run) {
-        error_set(err, ERR_COULD_NOT_CHECK, "running a command needs --allow-run");
-        return LOOK_BLIND;
-    }
-    if (!sandbox_command_fits(probing->order->command)) {
-        error_set(err, ERR_TOO_LARGE, "a command is 1 to %d arguments of at most %d bytes in all",
-                  SANDBOX_MAX_ARGUMENTS, SANDBOX_MAX_COMMAND);
-        return LOOK_FAULTY;
-    }
+    if (!probing->surroundings->allows_run)
+        return BLIND(err, "running a command needs --allow-run");
+    if (!sandbox_command_fits(probing->order->command))
+        return FAULTY(err, "a command is 1 to %d arguments of at most %d bytes in all",
+                      SANDBOX_MAX_ARGUMENTS, SANDBOX_MAX_COMMAND);
     return LOOK_FOUND;
 }
 

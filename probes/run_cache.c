@@ -49,7 +49,7 @@ static void release_deferred(void *entry)
 
 /* Each entry is one byte of one file, at an offset from its digest: so there are no lock files to
  * clear away, and the kernel frees the lock of a process that dies. */
-static bool lock_entry(struct run_cache_entry *entry, const atomic_bool *is_stopping,
+static bool lock_entry(struct run_cache_entry *entry, const struct surroundings *surroundings,
                        int64_t patience_ms, struct error *err)
 {
     const char *offset = arena_strndup(entry->arena, entry->name, OFFSET_DIGITS);
@@ -63,7 +63,7 @@ static bool lock_entry(struct run_cache_entry *entry, const atomic_bool *is_stop
         if (entry->lock < 0 || errno != EAGAIN)
             return FAIL(err, ERR_COULD_NOT_CHECK, "cannot use runs/ in the data folder: %s",
                         strerror(errno));
-        if (is_stopping && atomic_load(is_stopping))
+        if (surroundings_is_stopping(surroundings))
             return FAIL(err, ERR_COULD_NOT_CHECK, "Handgate is stopping");
         if (clock_steady_ms() >= deadline)
             return FAIL(err, ERR_COULD_NOT_CHECK,
@@ -86,7 +86,7 @@ struct run_cache_entry *run_cache_take(struct arena *arena, const struct surroun
     };
     entry->path = arena_printf(arena, "%s/%s.json", entry->folder, entry->name);
     arena_defer(arena, release_deferred, entry);
-    return lock_entry(entry, surroundings->is_stopping, patience_ms, err) ? entry : NULL;
+    return lock_entry(entry, surroundings, patience_ms, err) ? entry : NULL;
 }
 
 cJSON *run_cache_read(struct run_cache_entry *entry)

@@ -19,7 +19,7 @@ static enum confined_result remove_file(const struct confined *checkout, const c
 {
     CLEANUP(file_close) int parent = -1;
     const char *name;
-    enum confined_result result = confined_open_parent(checkout, path, false, &parent, &name, err);
+    enum confined_result result = confined_open_parent(checkout, path, &parent, &name, err);
 
     if (result == CONFINED_FOUND && unlinkat(parent, name, 0) != 0)
         return confined_failure(path, err);

@@ -1,5 +1,6 @@
 #include "probes/surroundings.h"
 
+#include "system/file.h"
 #include "system/http_client.h"
 #include "system/http_url.h"
 
@@ -22,6 +23,11 @@ struct surroundings surroundings_default(const char *data_folder)
         .max_run_memory = (int64_t)4 << 30,
         .data_folder = data_folder,
     };
+}
+
+bool surroundings_is_stopping(const struct surroundings *surroundings)
+{
+    return surroundings->is_stopping && atomic_load(surroundings->is_stopping);
 }
 
 static bool is_name(const char *name)
@@ -60,13 +66,6 @@ static const char *resolve(struct arena *arena, const char *path)
     return out.size ? text_string(&out) : "/";
 }
 
-static bool is_within(const char *folder, const char *path)
-{
-    size_t size = strlen(folder);
-
-    return text_starts_with(path, folder) && (path[size] == '/' || !path[size]);
-}
-
 static bool read_folder(struct arena *arena, const struct surroundings *surroundings,
                         const char *text, bool may_be_missing, const char **path, struct error *err)
 {
@@ -78,7 +77,7 @@ static bool read_folder(struct arena *arena, const struct surroundings *surround
         return REFUSE(err, "cannot use the folder %s: %s", text, strerror(errno));
     if (exists && !S_ISDIR(status.st_mode))
         return REFUSE(err, "%s is not a folder", text);
-    if (surroundings->data_folder && is_within(surroundings->data_folder, *path))
+    if (surroundings->data_folder && file_way_down(surroundings->data_folder, *path))
         return REFUSE(err, "%s is inside Handgate's data folder, which no contract may see", text);
     return true;
 }

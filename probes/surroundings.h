@@ -42,6 +42,8 @@ struct surroundings {
 /* With the default limits, and nothing allowed. */
 struct surroundings surroundings_default(const char *data_folder);
 
+bool surroundings_is_stopping(const struct surroundings *surroundings);
+
 /* Each takes the value of its flag: NAME=DIR[:rw], a URL, a folder.
  *
  * ERR_INVALID_CONFIGURATION */

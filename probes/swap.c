@@ -30,7 +30,7 @@ static enum confined_result look_at_link(struct arena *arena, const struct confi
     CLEANUP(file_close) int parent = -1;
     const char *name;
 
-    enum confined_result result = confined_open_parent(folder, path, false, &parent, &name, err);
+    enum confined_result result = confined_open_parent(folder, path, &parent, &name, err);
     if (result != CONFINED_FOUND)
         return result;
     ssize_t size = readlinkat(parent, name, buffer, PATH_MAX);
@@ -75,8 +75,8 @@ static enum confined_result open_site(struct arena *arena, const struct swap *sw
                           .outgoing = arena_printf(arena, ".handgate-%s.out", swap->tag)};
     site->parent.descriptor = -1;
     arena_defer(arena, file_close_deferred, &site->parent.descriptor);
-    return confined_open_parent(swap->folder, swap->path, false, &site->parent.descriptor,
-                                &site->name, err);
+    return confined_open_parent(swap->folder, swap->path, &site->parent.descriptor, &site->name,
+                                err);
 }
 
 static enum journal_result fail(struct arena *arena, const struct swap *swap, struct error *err)
@@ -221,7 +221,7 @@ bool swap_make_folder(const struct confined *folder, const char *path, struct er
     const char *name;
     struct stat above;
 
-    if (confined_open_parent(folder, path, false, &parent, &name, err) != CONFINED_FOUND)
+    if (confined_open_parent(folder, path, &parent, &name, err) != CONFINED_FOUND)
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s", err->message);
     if (fstat(parent, &above) == 0 && mkdirat(parent, name, FOLDER_MODE) == 0)
         made = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -242,7 +242,7 @@ bool swap_remove_folder(const struct confined *folder, const char *path, struct 
 
     if (result != CONFINED_FAILED && (result != CONFINED_FOUND || !S_ISDIR(status.st_mode)))
         return true;
-    if (confined_open_parent(folder, path, false, &parent, &name, err) != CONFINED_FOUND)
+    if (confined_open_parent(folder, path, &parent, &name, err) != CONFINED_FOUND)
         return FAIL(err, ERR_COULD_NOT_CHECK, "%s", err->message);
     return (unlinkat(parent, name, AT_REMOVEDIR) == 0 ? fsync(parent) == 0
                                                       : errno == ENOTEMPTY || errno == EEXIST) ||

@@ -22,15 +22,11 @@ enum look workspace_folder_open(struct arena *arena, const struct surroundings *
     const struct workspace *found = surroundings_workspace(surroundings, workspace);
     struct confined *top;
 
-    if (!found) {
-        error_set(err, ERR_COULD_NOT_CHECK, "there is no workspace %s: it needs --workspace %s=DIR",
-                  workspace, workspace);
-        return LOOK_BLIND;
-    }
-    if (confined_open(arena, found->path, surroundings->data_folder, &top, err) != CONFINED_FOUND) {
-        error_set(err, ERR_COULD_NOT_CHECK, "workspace %s: %s", workspace, err->message);
-        return LOOK_BLIND;
-    }
+    if (!found)
+        return BLIND(err, "there is no workspace %s: it needs --workspace %s=DIR", workspace,
+                     workspace);
+    if (confined_open(arena, found->path, surroundings->data_folder, &top, err) != CONFINED_FOUND)
+        return BLIND(err, "workspace %s: %s", workspace, err->message);
     *folder = top;
     if (!dir)
         return LOOK_FOUND;

@@ -2,15 +2,15 @@
 
 #include "base/digest.h"
 #include "system/clock.h"
-#include "system/glob.h"
+#include "system/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -37,15 +37,6 @@ const char *workspace_own_folder(struct arena *arena, const char *parent, const 
     return NULL;
 }
 
-const char *workspace_way_down(const char *outer, const char *inner)
-{
-    size_t size = text_equal(outer, "/") ? 0 : strlen(outer);
-
-    if (text_equal(outer, inner))
-        return ".";
-    return strncmp(outer, inner, size) == 0 && inner[size] == '/' ? inner + size + 1 : NULL;
-}
-
 /* A repair of a workspace shows in every one around it or within it. */
 static const char *outermost(struct arena *arena, const struct surroundings *surroundings,
                              const char *real)
@@ -53,7 +44,7 @@ static const char *outermost(struct arena *arena, const struct surroundings *sur
     char other[PATH_MAX];
 
     for (size_t i = 0; i < surroundings->workspace_count; i++)
-        if (realpath(surroundings->workspaces[i].path, other) && workspace_way_down(other, real))
+        if (realpath(surroundings->workspaces[i].path, other) && file_way_down(other, real))
             real = arena_strdup(arena, other);
     return real;
 }
@@ -73,7 +64,7 @@ const char *workspace_lock_keys(struct arena *arena, const struct surroundings *
                 digest_of_bytes(arena, bytes_of(outermost(arena, surroundings, real))) +
                 strlen("sha256:");
     }
-    glob_sort(&keys);
+    file_names_sort(&keys);
     if (keys.count > MOST_KEYS) {
         error_set(err, ERR_COULD_NOT_CHECK, "one check can use at most %d workspaces", MOST_KEYS);
         return NULL;
@@ -97,16 +88,15 @@ static void unlock_deferred(void *lock)
 /* Also true if the folder cannot be read, and `*failure` is then the errno. */
 static bool has_journal(const char *folder, const char *keys, int *failure)
 {
-    DIR *listing = opendir(folder);
-    bool found = !listing && errno != ENOENT;
+    CLEANUP(file_close_folder) DIR *listing = opendir(folder);
 
-    *failure = found ? errno : 0;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        for (const char *key = keys; *key && !found; key += KEY_SIZE)
-            found = memmem(entry->d_name, strlen(entry->d_name), key, KEY_SIZE) != NULL;
-    if (listing)
-        closedir(listing);
-    return found;
+    *failure = 0;
+    for (const struct dirent *entry; listing && (entry = file_next_entry(listing));)
+        for (const char *key = keys; *key; key += KEY_SIZE)
+            if (memmem(entry->d_name, strlen(entry->d_name), key, KEY_SIZE))
+                return true;
+    *failure = errno == ENOENT ? 0 : errno;
+    return *failure != 0;
 }
 
 /* All or none, so that no two who wait can hold each other up. */
@@ -165,7 +155,7 @@ struct workspace_lock *workspace_lock_take(struct arena *arena,
             return NULL;
         }
         if (clock_steady_ms() >= patience_ends ||
-            (journals && surroundings->is_stopping && *surroundings->is_stopping)) {
+            (journals && surroundings_is_stopping(surroundings))) {
             workspace_unlock(lock);
             error_set(err, ERR_COULD_NOT_CHECK,
                       "the workspace is held by another handoff's check or repair");

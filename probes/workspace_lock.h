@@ -24,9 +24,6 @@ MUST_USE struct workspace_lock *workspace_lock_take(struct arena *arena,
                                                     const char *keys, enum lock_purpose purpose,
                                                     struct error *err);
 
-/* The way from one real path down to another: "." if they are the same, NULL if there is none. */
-const char *workspace_way_down(const char *outer, const char *inner);
-
 /* The path of a folder in the data folder, which is made if need be. NULL with ERR_COULD_NOT_CHECK.
  */
 MUST_USE const char *workspace_own_folder(struct arena *arena, const char *parent, const char *name,

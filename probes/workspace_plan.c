@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "probes/repository.h"
 #include "probes/workspace_folder.h"
-#include "probes/workspace_lock.h"
 #include "system/glob.h"
 
 #include <ctype.h>
@@ -32,9 +31,7 @@ struct planner {
 
 static enum look decline(const struct planner *planner, const char *path, const char *why)
 {
-    error_set(planner->err, ERR_INVALID_REQUEST, "%s %s", workspace_path_text(planner->arena, path),
-              why);
-    return LOOK_FAULTY;
+    return FAULTY(planner->err, "%s %s", workspace_path_text(planner->arena, path), why);
 }
 
 static bool lies_within_git(const char *path)
@@ -46,7 +43,7 @@ static bool lies_within_git(const char *path)
 }
 
 /* Without `./` and doubled slashes, so that one file has one name. */
-static const char *plain(struct arena *arena, const char *path)
+static const char *tidy_path(struct arena *arena, const char *path)
 {
     struct text out = {.arena = arena};
 
@@ -137,8 +134,8 @@ static void plan_content(const struct planner *planner, const char *op, const ch
 
 static enum look plan_rename(const struct planner *planner)
 {
-    const char *from = plain(planner->arena, planner->order->from),
-               *to = plain(planner->arena, planner->order->to);
+    const char *from = tidy_path(planner->arena, planner->order->from),
+               *to = tidy_path(planner->arena, planner->order->to);
     struct file_state source, target;
 
     enum look look = look_at(planner, from, &source);
@@ -200,7 +197,7 @@ static void add_index_line(struct text *out, const char *path)
 
 static enum look plan_index(const struct planner *planner)
 {
-    const char *index = plain(planner->arena, planner->order->to);
+    const char *index = tidy_path(planner->arena, planner->order->to);
     struct text listing = {.arena = planner->arena};
     struct file_state before;
     struct file_names paths;
@@ -223,9 +220,8 @@ static enum look plan_index(const struct planner *planner)
 
 static enum look refuse_as_too_many(const struct planner *planner)
 {
-    error_set(planner->err, ERR_TOO_LARGE,
-              "it would take more changes than the contract's max_repair_changes leaves");
-    return LOOK_FAULTY;
+    return FAULTY(planner->err,
+                  "it would take more changes than the contract's max_repair_changes leaves");
 }
 
 static enum look plan_quarantine(const struct planner *planner)
@@ -265,8 +261,8 @@ static enum look plan_restore(const struct planner *planner)
     const char *commit;
 
     for (const char *const *path = order->paths; *path; path++)
-        *ARENA_PUSH(arena, paths.items, paths.count) = plain(arena, *path);
-    glob_sort(&paths);
+        *ARENA_PUSH(arena, paths.items, paths.count) = tidy_path(arena, *path);
+    file_names_sort(&paths);
     enum look look = repository_open(arena, planner->surroundings, order->workspace, order->dir,
                                      &repository, planner->err);
     if (look == LOOK_FOUND)
@@ -303,7 +299,7 @@ static enum look enter_without_links(const struct planner *planner)
     const char *way =
         realpath(root, outer) &&
                 realpath(arena_printf(planner->arena, "%s/%s", root, order->dir), inner)
-            ? workspace_way_down(outer, inner)
+            ? file_way_down(outer, inner)
             : NULL;
 
     if (!way)
@@ -346,16 +342,4 @@ bool workspace_plan_make(struct arena *arena, const struct surroundings *surroun
             .view = {json_array(arena),
                      arena_printf(arena, "nothing was changed: %s", err->message)}};
     return look != LOOK_BLIND;
-}
-
-bool journal_plan(struct arena *arena, const struct surroundings *surroundings,
-                  const struct workspace_order *order, struct workspace_changes *planned,
-                  struct error *err)
-{
-    struct workspace_plan plan;
-    bool could_look =
-        workspace_plan_make(arena, surroundings, order, WORKSPACE_MAX_PATHS, &plan, err);
-
-    *planned = plan.view;
-    return could_look;
 }

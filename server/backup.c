@@ -6,34 +6,13 @@
 #include "system/file.h"
 #include "system/scratch.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool fail(struct error *err, const char *verb, const char *path)
-{
-    if (errno == EEXIST)
-        return FAIL(err, ERR_SYSTEM, "%s exists, and a backup never overwrites; give a new name",
-                    path);
-    return FAIL(err, ERR_SYSTEM, "cannot %s %s: %s", verb, path, strerror(errno));
-}
-
-const char *backup_signing_keys(struct arena *arena, const struct settings *settings)
-{
-    return settings->signing_keys ? settings->signing_keys
-                                  : arena_printf(arena, "%s/signing-keys.json", settings->data);
-}
-
-static void close_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
 
 /* Adds `name` in the data folder, with all beneath it. A repair that is undone meanwhile takes its
  * files away, and the store then has no word of them. */
@@ -43,17 +22,17 @@ static bool add_tree(struct archive *archive, const char *data, const char *name
     char path[PATH_MAX], inner[PATH_MAX];
 
     snprintf(path, sizeof path, "%s/%s", data, name);
-    CLEANUP(close_folder) DIR *folder = opendir(path);
+    CLEANUP(file_close_folder) DIR *folder = opendir(path);
     if (!folder && errno == ENOTDIR)
         return archive_add_file(archive, name, path, err);
     if (!folder)
-        return errno == ENOENT || fail(err, "read", path);
-    for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
+        return errno == ENOENT || file_fail(err, "read", path);
+    for (const struct dirent *entry; (entry = file_next_entry(folder));) {
         snprintf(inner, sizeof inner, "%s/%s", name, entry->d_name);
         if (entry->d_name[0] != '.' && !add_tree(archive, data, inner, err))
             return false;
     }
-    return errno == 0 || fail(err, "read", path);
+    return errno == 0 || file_fail(err, "read", path);
 }
 
 /* keyring_open() would make a file that is missing. */
@@ -83,6 +62,11 @@ static void remove_drafts(void *folder)
     scratch_remove_tree(folder);
 }
 
+static bool refuse_to_overwrite(const char *path, struct error *err)
+{
+    return FAIL(err, ERR_SYSTEM, "%s exists, and a backup never overwrites; give a new name", path);
+}
+
 /* Some file systems have only one of the two ways that do not overwrite. */
 static bool publish(const char *draft, const char *path)
 {
@@ -100,19 +84,21 @@ bool backup_take(struct arena *arena, const struct settings *settings, const cha
     if (!location)
         return false;
     umask(0077);
-    errno = EEXIST;
-    if (lstat(path, &(struct stat){0}) == 0 || !mkdtemp(drafts))
-        return fail(err, "write", path);
+    if (lstat(path, &(struct stat){0}) == 0)
+        return refuse_to_overwrite(path, err);
+    if (!mkdtemp(drafts))
+        return file_fail(err, "write", path);
     arena_defer(arena, remove_drafts, drafts);
 
     const char *draft = arena_printf(arena, "%s/backup", drafts);
     struct archive *archive = archive_begin(arena, location, draft, now, err);
-    if (!archive || !add_signing_keys(arena, archive, backup_signing_keys(arena, settings), err) ||
+    if (!archive ||
+        !add_signing_keys(arena, archive, data_folder_signing_keys(arena, settings), err) ||
         !add_tree(archive, settings->data, "admin.key", err) ||
         !add_tree(archive, settings->data, "kept", err) || !archive_seal(archive, err))
         return false;
     if (!publish(draft, path))
-        return fail(err, "write", path);
+        return errno == EEXIST ? refuse_to_overwrite(path, err) : file_fail(err, "write", path);
     if (file_sync_parent(arena, path, err))
         return true;
     unlink(path);

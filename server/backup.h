@@ -4,9 +4,6 @@
 #include "handoffs/voiding.h"
 #include "server/settings.h"
 
-/* The file of signing keys that `settings` name. */
-NEVER_NULL const char *backup_signing_keys(struct arena *arena, const struct settings *settings);
-
 /* Writes the new file `path`: private, synced, and whole or not at all. */
 MUST_USE bool backup_take(struct arena *arena, const struct settings *settings, const char *path,
                           struct instant now, struct error *err);

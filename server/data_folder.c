@@ -3,7 +3,7 @@
 #include "handoffs/catalog.h"
 #include "handoffs/metrics.h"
 #include "handoffs/signer.h"
-#include "probes/workspace_lock.h"
+#include "probes/surroundings.h"
 #include "server/admin_key.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -132,10 +132,16 @@ const char *data_folder_store(struct arena *arena, const struct settings *settin
     return NULL;
 }
 
+const char *data_folder_signing_keys(struct arena *arena, const struct settings *settings)
+{
+    return settings->signing_keys ? settings->signing_keys
+                                  : in_folder(arena, settings, "signing-keys.json");
+}
+
 static bool holds(const char *folder, const char *real_path)
 {
     char real[PATH_MAX];
-    return realpath(folder, real) && workspace_way_down(real, real_path);
+    return realpath(folder, real) && file_way_down(real, real_path);
 }
 
 /* Only the data folder is hidden from probes and sandboxes. */
@@ -162,8 +168,7 @@ static bool require_hidden(const char *path, const struct settings *settings,
 static bool open_store_and_keys(struct arena *arena, const struct settings *settings,
                                 const char *location, struct gate *gate, struct error *err)
 {
-    const char *keys = settings->signing_keys ? settings->signing_keys
-                                              : in_folder(arena, settings, "signing-keys.json");
+    const char *keys = data_folder_signing_keys(arena, settings);
 
     if (!settings->db && file_exists(location) && !file_exists(keys))
         log_warning(

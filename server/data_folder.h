@@ -17,6 +17,10 @@ MUST_USE bool data_folder_claim(struct arena *arena, const char *path, struct er
 MUST_USE const char *data_folder_store(struct arena *arena, const struct settings *settings,
                                        struct error *err);
 
+/* The file of --signing-keys, or the one in the data folder. */
+NEVER_NULL const char *data_folder_signing_keys(struct arena *arena,
+                                                const struct settings *settings);
+
 /* Claims the folder, and opens the store and the keys. The gate is closed, and the lock released,
  * with `arena`; by then no other thread may be using it. */
 MUST_USE struct gate *data_folder_open(struct arena *arena, const struct settings *settings,

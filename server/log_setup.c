@@ -7,10 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    LARGEST_FILE = 1 << 20
-};
-
 static const char *find_given(const struct settings_input *input, const char *flag,
                               const char *variable)
 {
@@ -33,7 +29,7 @@ static const char *find_in_file(struct arena *arena, const char *path)
 
     /* A pipe cannot be read a second time. */
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !file_read(arena, path, LARGEST_FILE, &text, &ignored))
+        !file_read(arena, path, SETTINGS_LARGEST_FILE, &text, &ignored))
         return NULL;
     return document_string(json_get(document_read(arena, text, &ignored), "log_format"));
 }

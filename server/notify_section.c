@@ -11,23 +11,15 @@
 
 #include <string.h>
 
-struct reader {
-    struct arena *arena;
-    const char *file;
-    struct subscriptions *all;
-    struct error *err;
-};
-
-#define REFUSE(in, node, ...) SECTION_FAIL((in)->file, node, (in)->err, __VA_ARGS__)
-
-static bool read_url(const struct reader *in, const cJSON *written, struct receiver *receiver)
+static bool read_url(const struct section_reader *in, const cJSON *written,
+                     struct receiver *receiver)
 {
     receiver->url = json_is_object(written) ? secret_read(in->arena, in->file, written, in->err)
                                             : json_text(written);
     if (!receiver->url && !json_is_object(written))
-        return REFUSE(in, written, "\"url\" must be a URL, {env: NAME} or {file: PATH}");
+        return SECTION_FAIL(in, written, "\"url\" must be a URL, {env: NAME} or {file: PATH}");
     if (!receiver->url || !http_client_check_url(receiver->url, in->err))
-        return section_blame(in->file, written, in->err);
+        return section_blame(in, written);
 
     /* Of the variable's or the file's name if there is one, so what waits follows a mended URL. */
     const char *digest = digest_of_json(in->arena, written);
@@ -35,24 +27,26 @@ static bool read_url(const struct reader *in, const cJSON *written, struct recei
     return true;
 }
 
-static bool read_keys(const struct reader *in, const cJSON *written, struct receiver *receiver)
+static bool read_keys(const struct section_reader *in, const cJSON *written,
+                      struct receiver *receiver)
 {
     struct secrets secrets = {0};
 
     if (written && !secret_read_all(in->arena, in->file, written, &secrets, in->err))
-        return section_blame(in->file, written, in->err);
+        return section_blame(in, written);
     for (size_t i = 0; i < secrets.count; i++)
         if (!webhook_key_read(in->arena, secrets.items[i],
                               ARENA_PUSH(in->arena, receiver->keys, receiver->key_count), in->err))
-            return section_blame(in->file, written, in->err);
+            return section_blame(in, written);
     return true;
 }
 
-static bool read_format(const struct reader *in, const cJSON *written, struct receiver *receiver)
+static bool read_format(const struct section_reader *in, const cJSON *written,
+                        struct receiver *receiver)
 {
     receiver->takes_only_text = text_equal(json_text(written), "text");
     return !written || receiver->takes_only_text || text_equal(json_text(written), "standard") ||
-           REFUSE(in, written, "\"format\" must be standard or text");
+           SECTION_FAIL(in, written, "\"format\" must be standard or text");
 }
 
 static bool are_alike(const struct receiver *a, const struct receiver *b)
@@ -66,8 +60,8 @@ static bool are_alike(const struct receiver *a, const struct receiver *b)
     return true;
 }
 
-static bool read_receiver_of(const struct reader *in, const cJSON *entry,
-                             struct subscription *subscription)
+static bool read_receiver_of(const struct section_reader *in, struct subscriptions *all,
+                             const cJSON *entry, struct subscription *subscription)
 {
     struct receiver *receiver = arena_alloc(in->arena, sizeof *receiver);
 
@@ -77,27 +71,28 @@ static bool read_receiver_of(const struct reader *in, const cJSON *entry,
         return false;
     receiver->name = arena_printf(in->arena, "%s:%d", in->file, json_origin(entry).value.line);
 
-    subscription->receiver = subscriptions_receiver(in->all, receiver->id);
+    subscription->receiver = subscriptions_receiver(all, receiver->id);
     if (subscription->receiver)
         return are_alike(subscription->receiver, receiver) ||
-               REFUSE(in, entry, "%s has the same url, so it needs the same secret and format",
-                      subscription->receiver->name);
+               SECTION_FAIL(in, entry,
+                            "%s has the same url, so it needs the same secret and format",
+                            subscription->receiver->name);
     subscription->receiver = receiver;
-    *ARENA_PUSH(in->arena, in->all->receiver_ids, in->all->receiver_count) = receiver->id;
+    *ARENA_PUSH(in->arena, all->receiver_ids, all->receiver_count) = receiver->id;
     return true;
 }
 
-static bool check_names(const struct reader *in, const cJSON *list)
+static bool check_names(const struct section_reader *in, const cJSON *list)
 {
     bool is_right = json_is_array(list) && json_count(list) > 0;
 
     JSON_EACH (item, list)
         is_right = is_right && document_string(item);
     return !list || is_right ||
-           REFUSE(in, list, "\"%s\" must be a list of one or more names", list->string);
+           SECTION_FAIL(in, list, "\"%s\" must be a list of one or more names", list->string);
 }
 
-static bool refuse_event(const struct reader *in, const cJSON *item)
+static bool refuse_event(const struct section_reader *in, const cJSON *item)
 {
     struct suggestion near = {.word = document_string(item)};
     struct text names = {.arena = in->arena};
@@ -106,11 +101,11 @@ static bool refuse_event(const struct reader *in, const cJSON *item)
         suggest_consider(&near, state_rule(state)->name);
         text_printf(&names, "%s%s", state ? ", " : "; the events are ", state_rule(state)->name);
     }
-    return REFUSE(in, item, "unknown event %s%s", json_quote(in->arena, near.word),
-                  near.best ? suggest_phrase(in->arena, &near) : text_string(&names));
+    return SECTION_FAIL(in, item, "unknown event %s%s", json_quote(in->arena, near.word),
+                        near.best ? suggest_phrase(in->arena, &near) : text_string(&names));
 }
 
-static bool read_events_of(const struct reader *in, const cJSON *list,
+static bool read_events_of(const struct section_reader *in, const cJSON *list,
                            struct subscription *subscription)
 {
     subscription->states[STATE_ESCALATED] = subscription->states[STATE_AWAITING_APPROVAL] = !list;
@@ -125,7 +120,7 @@ static bool read_events_of(const struct reader *in, const cJSON *list,
     return true;
 }
 
-static bool read_contracts_of(const struct reader *in, const cJSON *list,
+static bool read_contracts_of(const struct section_reader *in, const cJSON *list,
                               struct subscription *subscription)
 {
     if (!check_names(in, list))
@@ -133,26 +128,28 @@ static bool read_contracts_of(const struct reader *in, const cJSON *list,
     JSON_EACH (item, list) {
         const char *name = document_string(item);
         if (!contract_name_is_valid(name))
-            return REFUSE(in, item, "%s cannot be a contract's name", json_quote(in->arena, name));
+            return SECTION_FAIL(in, item, "%s cannot be a contract's name",
+                                json_quote(in->arena, name));
         *ARENA_PUSH(in->arena, subscription->contracts, subscription->contract_count) = name;
     }
     return true;
 }
 
-static bool read_entry(const struct reader *in, const cJSON *entry)
+static bool read_entry(const struct section_reader *in, struct subscriptions *all,
+                       const cJSON *entry)
 {
     static const char *const keys[] = {"url", "secret", "format", "events", "contracts", NULL};
     struct subscription subscription = {0};
 
-    if (json_is_object(entry) && !section_check_keys(in->arena, in->file, entry, keys, in->err))
+    if (json_is_object(entry) && !section_check_keys(in, entry, keys))
         return false;
     if (!json_is_object(entry) || !json_get(entry, "url"))
-        return REFUSE(in, entry, "each entry of \"notify\" must be a map with a \"url\"");
-    if (!read_receiver_of(in, entry, &subscription) ||
+        return SECTION_FAIL(in, entry, "each entry of \"notify\" must be a map with a \"url\"");
+    if (!read_receiver_of(in, all, entry, &subscription) ||
         !read_events_of(in, json_get(entry, "events"), &subscription) ||
         !read_contracts_of(in, json_get(entry, "contracts"), &subscription))
         return false;
-    *ARENA_PUSH(in->arena, in->all->items, in->all->count) = subscription;
+    *ARENA_PUSH(in->arena, all->items, all->count) = subscription;
     return true;
 }
 
@@ -169,19 +166,20 @@ bool notify_section_read(struct arena *arena, const struct settings *settings,
                          const struct subscriptions **subscriptions, struct error *err)
 {
     const cJSON *section = settings->notify;
-    const struct reader in = {arena, settings->config, arena_alloc(arena, sizeof *in.all), err};
+    const struct section_reader in = {arena, settings->config, err};
+    struct subscriptions *all = arena_alloc(arena, sizeof *all);
 
     *subscriptions = NULL;
     if (!section || json_is_null(section))
         return true;
     if (!json_is_array(section) || json_count(section) > SUBSCRIPTIONS_MOST)
-        return REFUSE(&in, section, "\"notify\" must be a list of at most %d entries",
-                      SUBSCRIPTIONS_MOST);
+        return SECTION_FAIL(&in, section, "\"notify\" must be a list of at most %d entries",
+                            SUBSCRIPTIONS_MOST);
     JSON_EACH (entry, section)
-        if (!read_entry(&in, entry))
+        if (!read_entry(&in, all, entry))
             return false;
     if (settings->public_url)
-        in.all->public_url = without_last_slashes(arena, settings->public_url);
-    *subscriptions = in.all->count ? in.all : NULL;
+        all->public_url = without_last_slashes(arena, settings->public_url);
+    *subscriptions = all->count ? all : NULL;
     return true;
 }

@@ -2,8 +2,8 @@
 
 #include "base/document.h"
 #include "base/json_print.h"
-#include "contracts/diagnostics.h"
 #include "server/secret.h"
+#include "server/section.h"
 #include "system/file.h"
 #include "system/log.h"
 #include "system/sandbox.h"
@@ -43,17 +43,15 @@ static bool add_credential(struct arena *arena, const char *file, const cJSON *w
 static bool add_credentials(struct arena *arena, const struct settings *settings,
                             struct surroundings *surroundings, struct error *err)
 {
+    const struct section_reader in = {arena, settings->config, err};
     const cJSON *all = settings->credentials;
 
     if (all && !json_is_object(all))
-        return FAIL(err, ERR_INVALID_CONFIGURATION,
-                    "%s:%d:%d: credentials must map names to {prefix, header, value}",
-                    settings->config, place_of_key(all).line, place_of_key(all).column);
+        return SECTION_FAIL(&in, all, "credentials must map names to {prefix, header, value}");
     JSON_EACH (written, all)
         if (!add_credential(arena, settings->config, written, surroundings, err))
-            return FAIL(err, ERR_INVALID_CONFIGURATION, "%s:%d:%d: the credential %s: %s",
-                        settings->config, place_of_key(written).line, place_of_key(written).column,
-                        json_quote(arena, written->string), err->message);
+            return SECTION_FAIL(&in, written, "the credential %s: %s",
+                                json_quote(arena, written->string), err->message);
     return true;
 }
 

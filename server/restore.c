@@ -9,11 +9,10 @@
 #include "system/file.h"
 #include "system/scratch.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,11 +27,6 @@ struct restore {
     const char *stage;
     struct store *draft;
 };
-
-static bool fail(struct error *err, const char *path)
-{
-    return FAIL(err, ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
-}
 
 static const char *within(const struct restore *restore, const char *folder, const char *name)
 {
@@ -125,29 +119,23 @@ static bool place_key_file(const struct restore *restore, const char *name, cons
             file_write_secret(restore->arena, path, text, err));
 }
 
-static void close_folder(void *folder)
-{
-    closedir(folder);
-}
-
 /* Each folder in kept/ is one repair's, so one that is there already has the same bytes. */
 static bool place_kept(const struct restore *restore, struct error *err)
 {
     const char *kept = within(restore, restore->settings->data, "kept");
-    DIR *staged = opendir(within(restore, restore->stage, "kept"));
+    DIR *staged = file_open_folder(restore->arena, within(restore, restore->stage, "kept"));
     char path[PATH_MAX];
 
     if (!staged)
-        return errno == ENOENT || fail(err, kept);
-    arena_defer(restore->arena, close_folder, staged);
+        return errno == ENOENT || file_fail(err, "write", kept);
     if (mkdir(kept, 0700) != 0 && errno != EEXIST)
-        return fail(err, kept);
-    for (const struct dirent *entry; errno = 0, (entry = readdir(staged));) {
+        return file_fail(err, "write", kept);
+    for (const struct dirent *entry; (entry = file_next_entry(staged));) {
         snprintf(path, sizeof path, "%s/%s", kept, entry->d_name);
         if (!file_exists(path) && renameat(dirfd(staged), entry->d_name, AT_FDCWD, path) != 0)
-            return fail(err, path);
+            return file_fail(err, "write", path);
     }
-    return (errno == 0 || fail(err, kept)) &&
+    return (errno == 0 || file_fail(err, "write", kept)) &&
            file_sync_parent(restore->arena, within(restore, kept, "any"), err) &&
            file_sync_parent(restore->arena, kept, err);
 }
@@ -158,7 +146,7 @@ static bool place_files(void *context, struct error *err)
     const struct settings *settings = restore->settings;
 
     return place_key_file(restore, "signing-keys.json",
-                          backup_signing_keys(restore->arena, settings), err) &&
+                          data_folder_signing_keys(restore->arena, settings), err) &&
            place_key_file(restore, "admin.key", within(restore, settings->data, "admin.key"),
                           err) &&
            place_kept(restore, err);
@@ -218,7 +206,7 @@ static bool make_stage(struct restore *restore, struct error *err)
     restore->stage = within(restore, data, DATA_FOLDER_RESTORE_STAGE);
     arena_defer(restore->arena, remove_stage, restore);
     return (scratch_remove_tree(restore->stage) && mkdir(restore->stage, 0700) == 0) ||
-           fail(err, restore->stage);
+           file_fail(err, "write", restore->stage);
 }
 
 bool backup_restore(struct arena *arena, const struct settings *settings, const char *path,
@@ -236,7 +224,7 @@ bool backup_restore(struct arena *arena, const struct settings *settings, const 
     struct archive *archive = archive_open_copy(arena, path, draft, err);
     if (!archive || !archive_unpack(archive, restore->stage, err) ||
         !require_all_keys(arena, within(restore, restore->stage, "signing-keys.json"),
-                          backup_signing_keys(arena, settings), err) ||
+                          data_folder_signing_keys(arena, settings), err) ||
         !require_same_admin_key(restore, err) ||
         !void_outstanding(restore, archive, draft, restoration, err))
         return false;
@@ -244,6 +232,7 @@ bool backup_restore(struct arena *arena, const struct settings *settings, const 
         return archive_load(archive, location, place_files, restore, err);
     /* A server may have come and gone before the folder was claimed. */
     return archive_close(archive, err) && require_no_file(restore, location, err) &&
-           place_files(restore, err) && (rename(draft, location) == 0 || fail(err, location)) &&
+           place_files(restore, err) &&
+           (rename(draft, location) == 0 || file_fail(err, "write", location)) &&
            file_sync_parent(arena, location, err);
 }

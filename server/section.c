@@ -3,17 +3,17 @@
 #include "base/json_print.h"
 #include "base/suggest.h"
 
-bool section_blame(const char *file, const cJSON *node, struct error *err)
+bool section_blame(const struct section_reader *in, const cJSON *node)
 {
     struct json_origin origin = json_origin(node);
     struct place place = origin.key.line ? origin.key : origin.value;
 
-    return FAIL(err, ERR_INVALID_CONFIGURATION, "%s:%d:%d: %s", file, place.line, place.column,
-                err->message);
+    return FAIL(in->err, ERR_INVALID_CONFIGURATION, "%s:%d:%d: %s", in->file, place.line,
+                place.column, in->err->message);
 }
 
-bool section_check_keys(struct arena *arena, const char *file, const cJSON *object,
-                        const char *const *keys, struct error *err)
+bool section_check_keys(const struct section_reader *in, const cJSON *object,
+                        const char *const *keys)
 {
     JSON_EACH (member, object) {
         struct suggestion near = {.word = member->string};
@@ -22,8 +22,9 @@ bool section_check_keys(struct arena *arena, const char *file, const cJSON *obje
         for (; *key && !text_equal(*key, member->string); key++)
             suggest_consider(&near, *key);
         if (!*key)
-            return SECTION_FAIL(file, member, err, "unknown key %s%s",
-                                json_quote(arena, member->string), suggest_phrase(arena, &near));
+            return SECTION_FAIL(in, member, "unknown key %s%s",
+                                json_quote(in->arena, member->string),
+                                suggest_phrase(in->arena, &near));
     }
     return true;
 }

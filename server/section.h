@@ -4,13 +4,20 @@
 
 #include "base/json.h"
 
-/* Puts the place of `node`, or of its key if it has one, before `err`'s message. Returns false. */
-bool section_blame(const char *file, const cJSON *node, struct error *err);
+struct section_reader {
+    struct arena *arena;
+    const char *file; /* the configuration file's path */
+    struct error *err;
+};
 
-/* `return SECTION_FAIL(file, node, err, format, ...)` */
-#define SECTION_FAIL(file, node, err, ...)                                                         \
-    (error_set(err, ERR_INVALID_CONFIGURATION, __VA_ARGS__), section_blame(file, node, err), false)
+/* Puts the place of `node`, or of its key if it has one, before the error's message. Returns false.
+ */
+bool section_blame(const struct section_reader *in, const cJSON *node);
+
+/* `return SECTION_FAIL(in, node, format, ...)` */
+#define SECTION_FAIL(in, node, ...)                                                                \
+    (error_set((in)->err, ERR_INVALID_CONFIGURATION, __VA_ARGS__), section_blame(in, node), false)
 
 /* Refuses a member of `object` that is not among `keys`, which end in NULL. */
-MUST_USE bool section_check_keys(struct arena *arena, const char *file, const cJSON *object,
-                                 const char *const *keys, struct error *err);
+MUST_USE bool section_check_keys(const struct section_reader *in, const cJSON *object,
+                                 const char *const *keys);

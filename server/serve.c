@@ -5,7 +5,7 @@
 #include "handoffs/timekeeper.h"
 #include "server/contracts_folder.h"
 #include "server/data_folder.h"
-#include "server/hook_settings.h"
+#include "server/hooks_section.h"
 #include "server/http.h"
 #include "server/listener.h"
 #include "server/log_setup.h"
@@ -121,7 +121,7 @@ static bool start(void *context, struct error *err)
         !notify_section_read(service->arena, settings, &subscriptions, err) ||
         !open_sockets(service, err))
         return false;
-    const struct hooks *hooks = hook_settings_read(service->arena, settings, err);
+    const struct hooks *hooks = hooks_section_read(service->arena, settings, err);
     if (!hooks)
         return false;
     struct gate *gate = data_folder_open(service->arena, settings, &service->surroundings, err);

@@ -14,7 +14,6 @@
 #include <string.h>
 
 enum {
-    LARGEST_FILE = 1 << 20,
     LARGEST_HEADERS = 1 << 20, /* each connection has a buffer of that size */
 };
 
@@ -266,7 +265,7 @@ static bool gather_file(struct arena *arena, struct settings *settings, struct g
     const char *path = settings->config;
     struct bytes text;
 
-    if (!file_read(arena, path, LARGEST_FILE, &text, err))
+    if (!file_read(arena, path, SETTINGS_LARGEST_FILE, &text, err))
         return FAIL(err, ERR_INVALID_CONFIGURATION, "%s", err->message);
     const cJSON *document = document_read(arena, text, err);
     if (!document)

@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+enum {
+    SETTINGS_LARGEST_FILE = 1 << 20
+};
+
 struct texts {
     const char **items;
     const char **sources; /* of each, for messages: a flag, a variable, or FILE:LINE:COLUMN: KEY */

@@ -5,7 +5,6 @@
 #include "store/query.h"
 #include "store/shelves.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool listing_takes(const struct handoff_filter *filter, const struct handoff_label *label)
@@ -105,31 +104,21 @@ static bool add_rounds(struct listing *list, const char *contract, const char *s
     return true;
 }
 
-static int oldest_first(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    return -oldest_first(a, b);
-}
-
 /* Sorts the ids, and keeps the first that the filter takes. */
 static bool keep_taken(struct listing *list)
 {
-    size_t all = list->count;
+    const size_t all = list->count;
+    const char **sorted = list->ids;
 
-    if (all > 1)
-        qsort(list->ids, all, sizeof *list->ids,
-              list->filter->oldest_first ? oldest_first : newest_first);
+    text_sort(sorted, all);
+    list->ids = NULL;
     list->count = 0;
     for (size_t i = 0; i < all && list->count < (size_t)list->limit; i++) {
         struct handoff_label *label;
-        if (!read_label(list->in, list->ids[i], &label))
+        if (!read_label(list->in, sorted[list->filter->oldest_first ? i : all - 1 - i], &label))
             return false;
         if (label && listing_takes(list->filter, label))
-            list->ids[list->count++] = label->id;
+            *ARENA_PUSH(list->in.arena, list->ids, list->count) = label->id;
     }
     return true;
 }

@@ -4,7 +4,6 @@
 #include "store/postgres/result.h"
 #include "store/sqlite/plain.h"
 
-#include <endian.h>
 #include <poll.h>
 #include <string.h>
 
@@ -131,10 +130,8 @@ static struct bytes value_of(struct arena *arena, sqlite3_stmt *row, int column)
 {
     if (sqlite3_column_type(row, column) == SQLITE_NULL)
         return (struct bytes){0};
-    if (type_of(row, column) == POSTGRES_INT8) {
-        const uint64_t number = htobe64((uint64_t)sqlite3_column_int64(row, column));
-        return (struct bytes){arena_strndup(arena, &number, sizeof number), sizeof number};
-    }
+    if (type_of(row, column) == POSTGRES_INT8)
+        return statement_encode_integer(arena, sqlite3_column_int64(row, column));
     const char *bytes = sqlite3_column_blob(row, column);
     const size_t size = (size_t)sqlite3_column_bytes(row, column);
     const char *copy = bytes ? arena_strndup(arena, bytes, size) : "";
@@ -145,23 +142,12 @@ static struct bytes value_of(struct arena *arena, sqlite3_stmt *row, int column)
 static struct postgres_statement statement_of(struct arena *arena, const char *sql,
                                               sqlite3_stmt *row)
 {
-    const size_t count = (size_t)sqlite3_column_count(row);
-    const struct postgres_statement statement = {
-        .sql = sql,
-        .count = (int)count,
-        .types = arena_array(arena, count, sizeof(Oid)),
-        .values = arena_array(arena, count, sizeof(char *)),
-        .sizes = arena_array(arena, count, sizeof(int)),
-        .formats = arena_array(arena, count, sizeof(int)),
-    };
+    const int count = sqlite3_column_count(row);
+    struct postgres_statement statement = statement_with_room(arena, (size_t)count);
 
-    for (int i = 0; i < statement.count; i++) {
-        const struct bytes value = value_of(arena, row, i);
-        statement.types[i] = type_of(row, i);
-        statement.values[i] = value.data;
-        statement.sizes[i] = (int)value.size;
-        statement.formats[i] = BINARY;
-    }
+    statement.sql = sql;
+    for (int i = 0; i < count; i++)
+        statement_add_parameter(&statement, type_of(row, i), value_of(arena, row, i));
     return statement;
 }
 
@@ -193,10 +179,8 @@ static bool run_in_own_arena(struct arena **arena, bool (*work)(void *context, s
                              struct transfer *transfer, struct error *err)
 {
     *arena = arena_new(MOST_MEMORY);
-    if (!*arena) {
-        error_no_memory(err);
-        return false;
-    }
+    if (!*arena)
+        return FAIL_NO_MEMORY(err);
     const bool succeeded = arena_run(*arena, work, transfer, err);
     arena_free(*arena);
     return succeeded;

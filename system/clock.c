@@ -1,7 +1,5 @@
 #include "system/clock.h"
 
-#include <time.h>
-
 static int64_t read_us(clockid_t clock)
 {
     struct timespec time;
@@ -23,4 +21,11 @@ int64_t clock_steady_ms(void)
 int64_t clock_steady_us(void)
 {
     return read_us(CLOCK_MONOTONIC);
+}
+
+struct timespec clock_steady_after(int64_t ms)
+{
+    const int64_t due = clock_steady_ms() + ms;
+
+    return (struct timespec){due / 1000, due % 1000 * 1000000};
 }

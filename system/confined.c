@@ -3,7 +3,6 @@
 #include "system/confined_walk.h"
 #include "system/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -192,12 +191,10 @@ enum confined_result confined_read(struct arena *arena, const struct confined *f
 }
 
 enum confined_result confined_open_parent(const struct confined *folder, const char *path,
-                                          bool makes_folders, int *descriptor, const char **name,
-                                          struct error *err)
+                                          int *descriptor, const char **name, struct error *err)
 {
     CLEANUP(confined_walk_end)
-    struct walk walk = {
-        .root = folder, .path = path, .links = CONFINED_NO_LINKS, .makes_folders = makes_folders};
+    struct walk walk = {.root = folder, .path = path, .links = CONFINED_NO_LINKS};
     const char *slash = strrchr(path, '/');
 
     *descriptor = -1;
@@ -211,15 +208,6 @@ enum confined_result confined_open_parent(const struct confined *folder, const c
     return *descriptor < 0 ? confined_failure(path, err) : CONFINED_FOUND;
 }
 
-static void close_listing(void *handle)
-{
-    DIR **listing = handle;
-
-    if (*listing)
-        closedir(*listing);
-    *listing = NULL;
-}
-
 static int compare_entries(const void *a, const void *b)
 {
     return strcmp(((const struct confined_entry *)a)->name,
@@ -230,11 +218,9 @@ static enum confined_result read_entries(struct arena *arena, const struct confi
                                          DIR *listing, const char *name, size_t *allowance,
                                          struct confined_entries *entries, struct error *err)
 {
-    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
+    for (const struct dirent *entry; (entry = file_next_entry(listing));) {
         struct stat status = {.st_mode = DTTOIF(entry->d_type)};
 
-        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
-            continue;
         if (*allowance == 0)
             return confined_refuse(name, "brings the search past its limit of entries", err);
         --*allowance;
@@ -255,10 +241,9 @@ enum confined_result confined_list(struct arena *arena, const struct confined *f
                                    const char *name, size_t *allowance,
                                    struct confined_entries *entries, struct error *err)
 {
-    DIR **listing = arena_alloc(arena, sizeof *listing);
+    DIR **listing = file_hold_folder(arena);
 
     *entries = (struct confined_entries){0};
-    arena_defer(arena, close_listing, listing);
     int descriptor = openat(folder->descriptor, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     *listing = descriptor < 0 ? NULL : fdopendir(descriptor);
     enum confined_result result =
@@ -266,7 +251,7 @@ enum confined_result confined_list(struct arena *arena, const struct confined *f
                  : confined_failure(name, err);
     if (!*listing)
         file_close(&descriptor);
-    close_listing(listing);
+    file_close_folder(listing);
     if (entries->count > 1)
         qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
     return result;

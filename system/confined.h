@@ -68,12 +68,11 @@ MUST_USE enum confined_result confined_read(struct arena *arena, const struct co
                                             struct error *err);
 
 /* Opens the folder that holds `path`, through no link, so that the caller can rename and write in
- * it, and fsync() it. With `makes_folders`, those on the way are made if they are missing. `*name`
- * is the last part of `path` and points into it. It need not exist, is not the forbidden folder,
- * and may be a link: use O_NOFOLLOW. The caller closes `*descriptor`. */
+ * it, and fsync() it. `*name` is the last part of `path` and points into it. It need not exist, is
+ * not the forbidden folder, and may be a link: use O_NOFOLLOW. The caller closes `*descriptor`. */
 MUST_USE enum confined_result confined_open_parent(const struct confined *folder, const char *path,
-                                                   bool makes_folders, int *descriptor,
-                                                   const char **name, struct error *err);
+                                                   int *descriptor, const char **name,
+                                                   struct error *err);
 
 struct confined_entry {
     const char *name;

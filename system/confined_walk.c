@@ -106,9 +106,6 @@ static enum confined_result take_step(struct walk *walk, struct route *route, st
 {
     bool is_last = *route->next == '\0';
 
-    if (!is_last && walk->makes_folders &&
-        mkdirat(confined_walk_folder(walk), walk->name, 0777) != 0 && errno != EEXIST)
-        return confined_failure(walk->path, err);
     if (fstatat(confined_walk_folder(walk), walk->name, &walk->status, AT_SYMLINK_NOFOLLOW) != 0) {
         walk->has_reached_name = is_last;
         return confined_failure(walk->path, err);

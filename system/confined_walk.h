@@ -9,7 +9,6 @@ struct walk {
     const struct confined *root;
     const char *path;
     enum confined_links links;
-    bool makes_folders;
 
     int folders[CONFINED_MAX_DEPTH]; /* those that were entered below the root */
     size_t depth;
@@ -18,7 +17,7 @@ struct walk {
     struct stat status;      /* of what has that name */
 };
 
-/* Takes a walk with its first four fields set. Whatever the result, confined_walk_end() must
+/* Takes a walk with its first three fields set. Whatever the result, confined_walk_end() must
  * follow. */
 MUST_USE enum confined_result confined_walk_run(struct walk *walk, struct error *err);
 

@@ -2,7 +2,6 @@
 
 #include "system/glob_match.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -91,24 +90,6 @@ static const char *tidy_pattern(struct arena *arena, const char *pattern)
     return out.size > 0 && out.size <= MAX_PATTERN_SIZE ? text_string(&out) : NULL;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void glob_sort(struct file_names *paths)
-{
-    size_t kept = 1;
-
-    if (paths->count < 2)
-        return;
-    qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
-    for (size_t i = 1; i < paths->count; i++)
-        if (!text_equal(paths->items[i], paths->items[kept - 1]))
-            paths->items[kept++] = paths->items[i];
-    paths->count = kept;
-}
-
 enum confined_result glob_find(struct arena *arena, const struct confined *folder,
                                const char *pattern, size_t most, struct file_names *paths,
                                struct error *err)
@@ -126,6 +107,6 @@ enum confined_result glob_find(struct arena *arena, const struct confined *folde
         return CONFINED_REFUSED;
     }
     enum confined_result result = search_folder(&search, folder, 0);
-    glob_sort(paths);
+    file_names_sort(paths);
     return result == CONFINED_MISSING ? CONFINED_FAILED : result;
 }

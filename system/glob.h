@@ -1,9 +1,8 @@
 /* Patterns for paths.
  *
  * `*` is any run of characters within a name, a leading dot included; `?` is one character;
- * `[a-z]`,
- * `[!a-z]` and `[[:digit:]]` are sets; a backslash takes the next character as it is. `**` as a
- * whole name is any number of folders, and at the end everything beneath. */
+ * `[a-z]`, `[!a-z]` and `[[:digit:]]` are sets; a backslash takes the next character as it is. `**`
+ * as a whole name is any number of folders, and at the end everything beneath. */
 #pragma once
 
 #include "system/confined.h"
@@ -24,6 +23,3 @@ bool glob_matches(const char *pattern, const char *path);
 MUST_USE enum confined_result glob_find(struct arena *arena, const struct confined *folder,
                                         const char *pattern, size_t most, struct file_names *paths,
                                         struct error *err);
-
-/* Sorts by bytes, and drops repeats. */
-void glob_sort(struct file_names *paths);

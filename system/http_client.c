@@ -125,7 +125,7 @@ static bool add_header(struct http_client *client, struct arena *arena,
                            : arena_printf(arena, "%s;", header->name);
     struct curl_slist *longer = curl_slist_append(client->headers, line);
     if (!longer)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory");
+        return FAIL_NO_MEMORY(err);
     client->headers = longer;
     return true;
 }

@@ -4,14 +4,12 @@
 #include "system/scratch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define NOBODY "65534"
@@ -72,21 +70,13 @@ static void add_host_settings(struct line *line)
         ADD(line, "--ro-bind-try", matches->gl_pathv[i], matches->gl_pathv[i]);
 }
 
-static bool write_setting(const char *path, const char *text)
-{
-    CLEANUP(file_close) int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-
-    return descriptor >= 0 && fchmod(descriptor, 0644) == 0 &&
-           write(descriptor, text, strlen(text)) == (ssize_t)strlen(text);
-}
-
 static bool add_own_settings(struct line *line, const char *data_folder, struct error *err)
 {
     const char *folder = scratch_new(line->arena, data_folder, err);
 
     for (size_t i = 0; folder && i < COUNT(own_settings); i++) {
         const char *path = arena_printf(line->arena, "%s/%s", folder, own_settings[i].name);
-        if (!write_setting(path, own_settings[i].text))
+        if (!file_write_new(path, bytes_of(own_settings[i].text), 0644))
             return FAIL(err, ERR_COULD_NOT_CHECK, "cannot write to the data folder: %s",
                         strerror(errno));
         ADD(line, "--ro-bind", path, arena_printf(line->arena, "/etc/%s", own_settings[i].name));
@@ -116,12 +106,8 @@ static void plan_hiding(struct arena *arena, struct mounts *mounts, const char *
     const char *path = arena_strdup(arena, realpath(folder, real) ? real : folder);
     bool is_in_sight = false;
 
-    for (size_t i = 0; i < mounts->count; i++) {
-        size_t size = strlen(mounts->items[i].path);
-        is_in_sight |= !mounts->items[i].is_hidden &&
-                       text_starts_with(path, mounts->items[i].path) &&
-                       (path[size] == '/' || !path[size]);
-    }
+    for (size_t i = 0; i < mounts->count; i++)
+        is_in_sight |= !mounts->items[i].is_hidden && file_way_down(mounts->items[i].path, path);
     if (is_in_sight && file_exists(path))
         *ARENA_PUSH(arena, mounts->items, mounts->count) = (struct mount){path, true};
 }

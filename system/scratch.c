@@ -3,7 +3,6 @@
 #include "system/file.h"
 #include "system/random.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -67,9 +66,9 @@ static void empty_folder(struct removal *removal, const char *name)
         file_close(&folder);
         return;
     }
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry; (entry = file_next_entry(listing));) {
         const char *item = entry->d_name;
-        if (text_equal(item, ".") || text_equal(item, "..") || (is_top && is_queued(removal, item)))
+        if (is_top && is_queued(removal, item))
             continue;
         if (!remove_unless_folder(folder, item) && unlock_folder(folder, item) &&
             renameat(folder, item, removal->top, queued_name(removal, removal->count, queued)) == 0)
@@ -124,6 +123,5 @@ bool scratch_clear(const char *data_folder, struct error *err)
 
     if (snprintf(path, sizeof path, "%s/tmp", data_folder) >= (int)sizeof path)
         return FAIL(err, ERR_SYSTEM, "the path of the data folder is too long");
-    return scratch_remove_tree(path) ||
-           FAIL(err, ERR_SYSTEM, "cannot empty %s: %s", path, strerror(errno));
+    return scratch_remove_tree(path) || file_fail(err, "empty", path);
 }

@@ -22,8 +22,7 @@ bool large_read_admit(struct large_read *read, int socket, struct error *err)
     if (read->arrived < LARGE_RESULT)
         return true;
 
-    const int64_t due = clock_steady_ms() + TURN_PATIENCE_MS;
-    const struct timespec until = {due / 1000, due % 1000 * 1000000};
+    const struct timespec until = clock_steady_after(TURN_PATIENCE_MS);
     do
         read->has_turn = sem_clockwait(read->turns, CLOCK_MONOTONIC, &until) == 0;
     while (!read->has_turn && errno == EINTR);

@@ -66,7 +66,7 @@ static bool postgres_select(struct store *store, struct arena *arena, const stru
                                 .query = query,
                                 .read.turns = &postgres->large_read_turns};
     if (!question.arena)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
 
     const bool succeeded =
         arena_run(question.arena, write_question, &question, err) &&
@@ -91,7 +91,7 @@ static bool postgres_begin_snapshot(struct store *store, struct error *err)
     if (session_run_script(session, begin, err)) {
         if (pthread_setspecific(postgres->snapshot, session) == 0)
             return true;
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
     }
     sessions_return(&postgres->sessions, session);
     return false;
@@ -178,7 +178,7 @@ struct store *store_open_postgres(const char *url, struct error *err)
     struct postgres_store *postgres = calloc(1, sizeof *postgres + size);
     if (!postgres || pthread_key_create(&postgres->snapshot, NULL) != 0) {
         free(postgres);
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     postgres->store.backend = &postgres_backend;

@@ -102,7 +102,7 @@ struct session *session_open(const char *url, struct error *err)
 
     if (!connection) {
         free(session);
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
         return NULL;
     }
     *session = (struct session){.connection = connection, .patience_ms = SESSION_PATIENCE_MS};
@@ -276,7 +276,7 @@ static bool prepare(struct session *session, const struct postgres_statement *st
     const size_t size = strlen(statement->sql) + 1;
     struct prepared *prepared = malloc(sizeof *prepared + size);
     if (!prepared)
-        return FAIL(err, ERR_OVERLOADED, "the system has no memory left");
+        return FAIL_NO_MEMORY(err);
     prepared->next = session->prepared;
     prepared->number = prepared->next ? prepared->next->number + 1 : 1;
     snprintf(prepared->name, sizeof prepared->name, "s%d", prepared->number);

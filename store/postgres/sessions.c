@@ -31,8 +31,7 @@ void sessions_close(struct sessions *sessions)
 /* The lock is held. */
 static bool await_turn(struct sessions *sessions, struct error *err)
 {
-    const int64_t due = clock_steady_ms() + SESSION_PATIENCE_MS;
-    const struct timespec until = {due / 1000, due % 1000 * 1000000};
+    const struct timespec until = clock_steady_after(SESSION_PATIENCE_MS);
 
     while (sessions->taken == SESSIONS_MOST && !sessions->is_silent &&
            pthread_cond_clockwait(&sessions->returned, &sessions->lock, CLOCK_MONOTONIC, &until) ==

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-static struct postgres_statement with_room(struct arena *arena, size_t parameters)
+struct postgres_statement statement_with_room(struct arena *arena, size_t parameters)
 {
     return (struct postgres_statement){.types = arena_array(arena, parameters, sizeof(Oid)),
                                        .values = arena_array(arena, parameters, sizeof(char *)),
@@ -17,9 +17,8 @@ static struct postgres_statement with_room(struct arena *arena, size_t parameter
                                        .formats = arena_array(arena, parameters, sizeof(int))};
 }
 
-/* With no data it is NULL. The database refuses what is over 1 GiB, and so also what is cut here.
- */
-static void add_parameter(struct postgres_statement *statement, Oid type, struct bytes value)
+/* The database refuses what is over 1 GiB, and so also what is cut here. */
+void statement_add_parameter(struct postgres_statement *statement, Oid type, struct bytes value)
 {
     const int index = statement->count++;
 
@@ -29,7 +28,7 @@ static void add_parameter(struct postgres_statement *statement, Oid type, struct
     statement->formats[index] = 1;
 }
 
-static struct bytes encode_integer(struct arena *arena, int64_t value)
+struct bytes statement_encode_integer(struct arena *arena, int64_t value)
 {
     uint64_t *wire = arena_alloc(arena, sizeof *wire);
 
@@ -44,15 +43,17 @@ static void bind_column(struct arena *arena, struct postgres_statement *statemen
     const struct bytes null = {0};
 
     if (column->type == COLUMN_BYTES) {
-        add_parameter(statement, POSTGRES_BYTEA, *(const struct bytes *)field);
+        statement_add_parameter(statement, POSTGRES_BYTEA, *(const struct bytes *)field);
     } else if (column->type == COLUMN_TEXT) {
         const char *text = *(const char *const *)field;
-        add_parameter(statement, POSTGRES_TEXT, text ? escape_for_postgres(arena, text) : null);
+        statement_add_parameter(statement, POSTGRES_TEXT,
+                                text ? escape_for_postgres(arena, text) : null);
     } else {
         const int64_t value = *(const int64_t *)field;
-        add_parameter(statement, POSTGRES_INT8,
-                      column->type == COLUMN_TIME && value == 0 ? null
-                                                                : encode_integer(arena, value));
+        statement_add_parameter(statement, POSTGRES_INT8,
+                                column->type == COLUMN_TIME && value == 0
+                                    ? null
+                                    : statement_encode_integer(arena, value));
     }
 }
 
@@ -78,7 +79,7 @@ static size_t count_parameters(const char *sql)
 
 struct postgres_statement statement_for_query(struct arena *arena, const struct query *query)
 {
-    struct postgres_statement statement = with_room(arena, QUERY_MAX_ARGUMENTS);
+    struct postgres_statement statement = statement_with_room(arena, QUERY_MAX_ARGUMENTS);
     struct text sql = {.arena = arena};
 
     text_add(&sql, "SELECT ");
@@ -88,9 +89,11 @@ struct postgres_statement statement_for_query(struct arena *arena, const struct 
     for (size_t i = 0, count = count_parameters(statement.sql); i < count; i++) {
         const struct argument *argument = &query->arguments[i];
         if (argument->text)
-            add_parameter(&statement, POSTGRES_TEXT, escape_for_postgres(arena, argument->text));
+            statement_add_parameter(&statement, POSTGRES_TEXT,
+                                    escape_for_postgres(arena, argument->text));
         else
-            add_parameter(&statement, POSTGRES_INT8, encode_integer(arena, argument->integer));
+            statement_add_parameter(&statement, POSTGRES_INT8,
+                                    statement_encode_integer(arena, argument->integer));
     }
     return statement;
 }
@@ -152,7 +155,8 @@ static void write_update(struct draft *draft)
 struct postgres_statement statement_for_step(struct arena *arena, const struct step *step,
                                              bool is_changed_next)
 {
-    struct draft draft = {step, {.arena = arena}, with_room(arena, step->table->column_count)};
+    struct draft draft = {
+        step, {.arena = arena}, statement_with_room(arena, step->table->column_count)};
 
     switch (step->kind) {
     case STEP_INSERT:

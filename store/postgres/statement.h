@@ -2,6 +2,7 @@
  * is taken, so that running out of memory leaves none half used. */
 #pragma once
 
+#include "base/text.h"
 #include "store/backend.h"
 
 #include <libpq-fe.h>
@@ -32,6 +33,12 @@ struct postgres_statement {
 struct postgres_statement statement_for_query(struct arena *arena, const struct query *query);
 struct postgres_statement statement_for_step(struct arena *arena, const struct step *step,
                                              bool is_changed_next);
+
+/* For other statements: one with no SQL yet, and then each parameter. It borrows `value`, which is
+ * in the binary format, and is NULL if it has no data. */
+struct postgres_statement statement_with_room(struct arena *arena, size_t parameters);
+void statement_add_parameter(struct postgres_statement *statement, Oid type, struct bytes value);
+struct bytes statement_encode_integer(struct arena *arena, int64_t value);
 
 /* How many rows it selected or changed. */
 int64_t statement_row_count(const struct postgres_statement *statement);

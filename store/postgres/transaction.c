@@ -127,7 +127,7 @@ enum commit_result transaction_commit(struct sessions *sessions, const struct ch
     struct session *session = NULL;
 
     if (!plan.arena)
-        error_set(err, ERR_OVERLOADED, "the system has no memory left");
+        error_no_memory(err);
     else if (arena_run(plan.arena, write_plan, &plan, err))
         session = sessions_take(sessions, err);
     if (session) {
@@ -139,6 +139,16 @@ enum commit_result transaction_commit(struct sessions *sessions, const struct ch
     return result;
 }
 
+// clang-format off
+static const char number_events[] =
+    "UPDATE events SET position = place +"
+    "  (SELECT coalesce(max(position), 0) FROM events WHERE position IS NOT NULL)"
+    " FROM (SELECT handoff, sequence, row_number() OVER (ORDER BY arrival) AS place"
+    "       FROM events WHERE position IS NULL ORDER BY arrival"
+    "       LIMIT " SQL_NUMBER(ORDERED_AT_ONCE) ") AS line"
+    " WHERE events.handoff = line.handoff AND events.sequence = line.sequence";
+// clang-format on
+
 /* The update starts after the lock is taken, and so sees every position given before. An event
  * that followed from another arrived after that one's commit, and so is never numbered first. */
 static bool order_some(struct session *session, int64_t *count, struct error *err)
@@ -147,13 +157,7 @@ static bool order_some(struct session *session, int64_t *count, struct error *er
         {.sql = "BEGIN"},
         {.sql = postgres_format_query},
         {.sql = "SELECT pg_advisory_xact_lock(" POSTGRES_LOCK_CLASS ", 2)"},
-        {.sql = "UPDATE events SET position = place +"
-                "  (SELECT coalesce(max(position), 0) FROM events WHERE position IS NOT NULL)"
-                " FROM (SELECT handoff, sequence, row_number() OVER (ORDER BY arrival) AS place"
-                "       FROM events WHERE position IS NULL ORDER BY arrival"
-                "       LIMIT " SQL_NUMBER(ORDERED_AT_ONCE) ") AS line"
-                                                            " WHERE events.handoff = line.handoff "
-                                                            "AND events.sequence = line.sequence"},
+        {.sql = number_events},
     };
     const bool succeeded = session_run(session, statements, COUNT(statements), err) &&
                            postgres_format_is_current(statements[1].result, err) &&

@@ -56,6 +56,14 @@ Test(settings, a_bad_flag_is_named)
     }
 }
 
+Test(settings, an_issuer_has_at_most_256_bytes)
+{
+    cr_assert(read_words(arena_printf(test_arena(), "--issuer %0256d", 0)));
+    cr_expect_eq(strlen(settings.issuer), 256);
+    cr_assert_not(read_words(arena_printf(test_arena(), "--issuer %0257d", 0)));
+    test_expect_contains(err.message, "--issuer must be text of 1 to 256 bytes");
+}
+
 Test(settings, the_manual_lists_every_flag)
 {
     static char help[8192];

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char folder[] = "/tmp/handgate-file-XXXXXX";
@@ -107,4 +108,29 @@ Test(file, lists_regular_files_in_order)
     cr_assert_eq(names.count, 2);
     cr_expect_str_eq(names.items[0], "a");
     cr_expect_str_eq(names.items[1], "b");
+}
+
+/* Linux opens this folder of a process that has ended, and then fails to list it. */
+Test(file, a_listing_that_breaks_off_is_no_shorter_listing)
+{
+    struct file_names names;
+    struct error err;
+    const pid_t child = fork();
+
+    if (child == 0)
+        _exit(0);
+    cr_assert_eq(waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    const char *path = arena_printf(test_arena(), "/proc/%d/net", child);
+    cr_expect_not(file_list(test_arena(), path, &names, &err));
+    test_expect_contains(err.message, "cannot read the folder");
+    waitpid(child, NULL, 0);
+}
+
+Test(file, the_way_down_goes_by_whole_names)
+{
+    cr_expect_str_eq(file_way_down("/a", "/a/b/c"), "b/c");
+    cr_expect_str_eq(file_way_down("/a", "/a"), ".");
+    cr_expect_str_eq(file_way_down("/", "/a"), "a");
+    cr_expect_null(file_way_down("/a", "/ab"));
+    cr_expect_null(file_way_down("/a/b", "/a"));
 }

@@ -16,11 +16,11 @@ Test(confined, opens_a_parent_through_no_link, .init = workbench_start, .fini = 
                  CONFINED_REFUSED);
     cr_assert_eq(confined_open(test_arena(), "app", "app/data", &folder, &err), CONFINED_FOUND);
     for (size_t i = 0; i < COUNT(refused); i++)
-        cr_expect_eq(confined_open_parent(folder, refused[i], true, &parent, &name, &err),
+        cr_expect_eq(confined_open_parent(folder, refused[i], &parent, &name, &err),
                      CONFINED_REFUSED, "%s", refused[i]);
-    cr_expect_eq(confined_open_parent(folder, "p/q/x", false, &parent, &name, &err),
-                 CONFINED_MISSING);
-    cr_assert_eq(confined_open_parent(folder, "p/q/x", true, &parent, &name, &err), CONFINED_FOUND);
+    cr_expect_eq(confined_open_parent(folder, "p/q/x", &parent, &name, &err), CONFINED_MISSING);
+    workbench_run("mkdir -p p/q");
+    cr_assert_eq(confined_open_parent(folder, "p/q/x", &parent, &name, &err), CONFINED_FOUND);
     cr_expect(mkdirat(parent, name, 0700) == 0 && fsync(parent) == 0 && close(parent) == 0);
     workbench_run("test -d p/q/x");
 }

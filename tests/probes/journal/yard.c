@@ -1,7 +1,6 @@
 #include "tests/probes/journal/yard.h"
 
 #include "system/file.h"
-#include "system/glob.h"
 #include "system/scratch.h"
 
 #include <ftw.h>
@@ -84,7 +83,7 @@ const char *yard_picture(void)
     lines = (struct file_names){0};
     cr_assert(nftw(".", add_line, 16, FTW_PHYS) == 0);
     cr_assert(nftw("../outside", add_line, 16, FTW_PHYS) == 0);
-    glob_sort(&lines);
+    file_names_sort(&lines);
     for (size_t i = 0; i < lines.count; i++)
         text_printf(&picture, "%s\n", lines.items[i]);
     return text_string(&picture);

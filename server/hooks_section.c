@@ -1,4 +1,4 @@
-#include "server/hook_settings.h"
+#include "server/hooks_section.h"
 
 #include "base/document.h"
 #include "base/json_print.h"
@@ -13,15 +13,7 @@
 
 static_assert((int)HOOK_MAX_SECRETS == (int)SECRETS_MOST, "a hook holds all of its secrets");
 
-struct reader {
-    struct arena *arena;
-    const char *file;
-    struct error *err;
-};
-
-#define REFUSE(in, node, ...) SECTION_FAIL((in)->file, node, (in)->err, __VA_ARGS__)
-
-static bool read_sender(const struct reader *in, const cJSON *written, struct hook *hook)
+static bool read_sender(const struct section_reader *in, const cJSON *written, struct hook *hook)
 {
     struct suggestion near = {.word = json_is_string(written) ? json_text(written) : ""};
     struct text known = {.arena = in->arena};
@@ -32,40 +24,41 @@ static bool read_sender(const struct reader *in, const cJSON *written, struct ho
         suggest_consider(&near, hook_senders[i].name);
         text_printf(&known, "%s%s", i ? ", " : "", hook_senders[i].name);
     }
-    return hook->sender || REFUSE(in, written, "\"verify\" must be one of %s%s",
-                                  text_string(&known), suggest_phrase(in->arena, &near));
+    return hook->sender || SECTION_FAIL(in, written, "\"verify\" must be one of %s%s",
+                                        text_string(&known), suggest_phrase(in->arena, &near));
 }
 
-static bool read_secrets(const struct reader *in, const cJSON *written, struct hook *hook)
+static bool read_secrets(const struct section_reader *in, const cJSON *written, struct hook *hook)
 {
     struct secrets secrets;
 
     if (!secret_read_all(in->arena, in->file, written, &secrets, in->err))
-        return section_blame(in->file, written, in->err);
+        return section_blame(in, written);
     for (size_t i = 0; i < secrets.count; i++) {
         struct bytes key;
         bool is_key = webhook_key_read(in->arena, secrets.items[i], &key, in->err);
         if (!is_key && hook->sender->needs_standard_key)
-            return section_blame(in->file, written, in->err);
+            return section_blame(in, written);
         hook->secrets[hook->secret_count++] =
             (struct hook_secret){secrets.items[i], is_key ? key : (struct bytes){0}};
     }
     return true;
 }
 
-static bool read_expression(const struct reader *in, const cJSON *written,
+static bool read_expression(const struct section_reader *in, const cJSON *written,
                             const struct cel_program **program)
 {
     const char *source = document_string(written), *name = json_quote(in->arena, written->string);
 
     if (!source)
-        return REFUSE(in, written, "%s must be an expression over event and payload, and is %s",
-                      name, json_type_phrase(written));
+        return SECTION_FAIL(in, written,
+                            "%s must be an expression over event and payload, and is %s", name,
+                            json_type_phrase(written));
     *program = cel_compile(in->arena, source, &hook_scope, in->err);
-    return *program || REFUSE(in, written, "in %s: %s", name, in->err->message);
+    return *program || SECTION_FAIL(in, written, "in %s: %s", name, in->err->message);
 }
 
-static bool read_mapping(const struct reader *in, const cJSON *written,
+static bool read_mapping(const struct section_reader *in, const cJSON *written,
                          struct hook_mapping *mapping)
 {
     mapping->name = written->string;
@@ -78,7 +71,7 @@ static bool read_mapping(const struct reader *in, const cJSON *written,
     return true;
 }
 
-static bool check_shape(const struct reader *in, const cJSON *written)
+static bool check_shape(const struct section_reader *in, const cJSON *written)
 {
     static const char *const keys[] = {"verify", "secret",   "contract", "subject",
                                        "when",   "evidence", "params",   NULL};
@@ -86,20 +79,20 @@ static bool check_shape(const struct reader *in, const cJSON *written)
     const char *name = json_quote(in->arena, written->string);
 
     if (!contract_name_is_valid(written->string))
-        return REFUSE(in, written, "a hook's name has letters, digits and -_. and %s has not",
-                      name);
+        return SECTION_FAIL(in, written, "a hook's name has letters, digits and -_. and %s has not",
+                            name);
     if (!json_is_object(written))
-        return REFUSE(in, written, "the hook %s must have verify, secret, contract and subject",
-                      name);
-    if (!section_check_keys(in->arena, in->file, written, keys, in->err))
+        return SECTION_FAIL(in, written,
+                            "the hook %s must have verify, secret, contract and subject", name);
+    if (!section_check_keys(in, written, keys))
         return false;
     for (size_t i = 0; i < COUNT(required); i++)
         if (!json_get(written, required[i]))
-            return REFUSE(in, written, "the hook %s lacks \"%s\"", name, required[i]);
+            return SECTION_FAIL(in, written, "the hook %s lacks \"%s\"", name, required[i]);
     return true;
 }
 
-static bool read_hook(const struct reader *in, const cJSON *written, struct hook *hook)
+static bool read_hook(const struct section_reader *in, const cJSON *written, struct hook *hook)
 {
     static const char *const mapped[] = {"subject", "params", "evidence"};
     const cJSON *contract = json_get(written, "contract"), *when = json_get(written, "when");
@@ -111,7 +104,7 @@ static bool read_hook(const struct reader *in, const cJSON *written, struct hook
     hook->name = written->string;
     hook->contract = document_string(contract);
     if (!hook->contract || !contract_name_is_valid(hook->contract))
-        return REFUSE(in, contract, "\"contract\" must be a contract's name");
+        return SECTION_FAIL(in, contract, "\"contract\" must be a contract's name");
     for (size_t i = 0; i < COUNT(mapped); i++) {
         const cJSON *mapping = json_get(written, mapped[i]);
         if (mapping &&
@@ -121,15 +114,15 @@ static bool read_hook(const struct reader *in, const cJSON *written, struct hook
     return true;
 }
 
-const struct hooks *hook_settings_read(struct arena *arena, const struct settings *settings,
+const struct hooks *hooks_section_read(struct arena *arena, const struct settings *settings,
                                        struct error *err)
 {
-    const struct reader in = {arena, settings->config, err};
+    const struct section_reader in = {arena, settings->config, err};
     const cJSON *all = settings->hooks;
     struct hooks *hooks = arena_alloc(arena, sizeof *hooks);
 
     if (all && !json_is_null(all) && !json_is_object(all)) {
-        (void)REFUSE(&in, all, "\"hooks\" must map names to hooks");
+        (void)SECTION_FAIL(&in, all, "\"hooks\" must map names to hooks");
         return NULL;
     }
     JSON_EACH (written, all)

@@ -1,4 +1,4 @@
-/* The configuration file's `hooks`. */
+/* The `hooks` section of the configuration file. */
 #pragma once
 
 #include "handoffs/hook.h"
@@ -7,5 +7,5 @@
 /* They live in `arena`.
  *
  * ERR_INVALID_CONFIGURATION  the message starts with the file, line and column */
-MUST_USE const struct hooks *hook_settings_read(struct arena *arena,
+MUST_USE const struct hooks *hooks_section_read(struct arena *arena,
                                                 const struct settings *settings, struct error *err);
