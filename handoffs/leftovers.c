@@ -7,7 +7,6 @@
 #include "system/file.h"
 #include "system/scratch.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -54,26 +53,20 @@ static bool drop_if_erased(const struct call *call, const char *folder, const ch
     return file_sync_parent(call->arena, path, err);
 }
 
-static void close_folder(void *folder)
-{
-    closedir(folder);
-}
-
 /* It looks only at what was kept no later than `time`. */
 static bool drop_kept(const struct call *call, int64_t time_ms, struct error *err)
 {
     const char *path = arena_printf(call->arena, "%s/kept", call->gate->surroundings->data_folder);
-    DIR *folder = opendir(path);
+    DIR *folder = file_open_folder(call->arena, path);
     struct stat status;
 
     if (!folder)
         return errno == ENOENT || FAIL(err, ERR_SYSTEM, "cannot read kept/: %s", strerror(errno));
-    arena_defer(call->arena, close_folder, folder);
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry; (entry = file_next_entry(folder));)
         if (entry->d_name[0] != '.' && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
             status.st_mtime <= time_ms / 1000 && !drop_if_erased(call, path, entry->d_name, err))
             return false;
-    return true;
+    return errno == 0 || FAIL(err, ERR_SYSTEM, "cannot read kept/: %s", strerror(errno));
 }
 
 bool leftovers_clear_erased(struct call *call, const char *unused, struct error *err)

@@ -16,6 +16,7 @@ export const ELSEWHERE = {
   "--probe-timeout": ["probes/http/http_test.c", "cannot_answer_without_a_whole_response"],
   "--max-run-time": ["probes/run/run_test.c", "a_timeout_has_no_exit_code_and_is_not_kept"],
   "--max-run-memory": ["probes/run/sandbox_test.c", "bounds_the_memory_of_one_process_of_all_and_of_files"],
+  "setting_types.c LONGEST_TEXT": ["server/settings_test.c", "an_issuer_has_at_most_256_bytes"],
   "stats.c MOST_GROUPS": ["handoffs/stats/stats_test.c", "too_many_groups_are_refused"],
   "chain.c MOST_READ": ["service/history.test.js", "a wide chain is cut short"],
   "search.c NARROWED_STRETCH": ["service/lists.test.js", "past its stretch a search finds beginnings at once"],
