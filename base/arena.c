@@ -142,20 +142,32 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
+/* What a small piece takes of its block. */
+static size_t footprint(size_t size)
+{
+    return (size + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
+static bool begin_shared_block(struct arena *arena)
+{
+    char *bytes = add_block(arena, BLOCK_SIZE);
+
+    if (!bytes)
+        return false;
+    ASAN_POISON_MEMORY_REGION(bytes, BLOCK_SIZE);
+    arena->free = bytes;
+    arena->free_size = BLOCK_SIZE;
+    return true;
+}
+
 void *arena_try_alloc(struct arena *arena, size_t size)
 {
     if (size >= LARGE)
         return add_block(arena, size);
 
-    size_t taken = (size + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (taken > arena->free_size || !arena->free) {
-        char *bytes = add_block(arena, BLOCK_SIZE);
-        if (!bytes)
-            return NULL;
-        ASAN_POISON_MEMORY_REGION(bytes, BLOCK_SIZE);
-        arena->free = bytes;
-        arena->free_size = BLOCK_SIZE;
-    }
+    size_t taken = footprint(size);
+    if ((taken > arena->free_size || !arena->free) && !begin_shared_block(arena))
+        return NULL;
     char *piece = arena->free;
     arena->free += taken;
     arena->free_size -= taken;
@@ -200,6 +212,19 @@ static void *grow_block(struct arena *arena, void *old, size_t old_size, size_t 
     return block->bytes;
 }
 
+/* The latest small piece can take more of its block. */
+static bool grow_in_place(struct arena *arena, char *old, size_t old_size, size_t size)
+{
+    size_t more = footprint(size) - footprint(old_size);
+
+    if (size >= LARGE || old + footprint(old_size) != arena->free || more > arena->free_size)
+        return false;
+    arena->free += more;
+    arena->free_size -= more;
+    ASAN_UNPOISON_MEMORY_REGION(old, size);
+    return true;
+}
+
 void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t size)
 {
     if (!old)
@@ -208,7 +233,8 @@ void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t size)
         return old;
     if (old_size >= LARGE)
         return grow_block(arena, old, old_size, size);
-    return memcpy(take(arena, size), old, old_size);
+    return grow_in_place(arena, old, old_size, size) ? old
+                                                     : memcpy(take(arena, size), old, old_size);
 }
 
 void *arena_extend(struct arena *arena, void *items, size_t count, size_t size)

@@ -1,18 +1,27 @@
 #include "base/base64.h"
 
+#include <openssl/evp.h>
 #include <sodium.h>
 #include <string.h>
 
+#include <sys/param.h>
+
 enum {
-    VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING
+    VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
+    PART = 3 * 1024, /* whole groups of three, so that only the last part is padded */
 };
 
+/* OpenSSL's encoder is several times as fast as libsodium's, but has only the standard alphabet. */
 void base64url_write(struct text *out, const void *bytes, size_t size)
 {
-    size_t room = sodium_base64_encoded_len(size, VARIANT);
-
-    sodium_bin2base64(text_reserve(out, room), room, bytes, size, VARIANT);
-    out->size += room - 1;
+    for (size_t done = 0; done < size; done += PART) {
+        size_t part = MIN(size - done, PART);
+        char *digit = text_reserve(out, (part + 2) / 3 * 4);
+        EVP_EncodeBlock((unsigned char *)digit, (const unsigned char *)bytes + done, (int)part);
+        while (*(digit += strcspn(digit, "+/")))
+            *digit = *digit == '+' ? '-' : '_';
+        out->size += (part * 4 + 2) / 3; /* without the padding */
+    }
 }
 
 const char *base64url_encode(struct arena *arena, const void *bytes, size_t size)

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    INDEX_FROM = 16,
+    INDEX_FROM = 32,
     HAS_ORIGIN = 1 << 12, /* in `type`: the node is a struct placed_node */
 };
 
@@ -262,14 +262,21 @@ static void relink(cJSON *object, cJSON *old, cJSON *item)
     old->next = old->prev = NULL;
 }
 
+cJSON *json_add(struct arena *arena, cJSON *object, const char *key, cJSON *item)
+{
+    assert(json_is_object(object));
+    item->string = (char *)key;
+    return link_last(arena, object, item);
+}
+
 cJSON *json_set(struct arena *arena, cJSON *object, const char *key, cJSON *item)
 {
-    assert(json_is_object(object) && !item->prev);
     cJSON *old = json_get(object, key);
 
-    item->string = (char *)key;
     if (!old)
-        return link_last(arena, object, item);
+        return json_add(arena, object, key, item);
+    assert(!item->prev);
+    item->string = (char *)key;
     relink(object, old, item);
     return item;
 }

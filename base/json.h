@@ -72,6 +72,9 @@ NEVER_NULL cJSON *json_double(struct arena *arena, double value);
 cJSON *json_append(struct arena *arena, cJSON *array, cJSON *item);
 cJSON *json_set(struct arena *arena, cJSON *object, const char *key, cJSON *item);
 
+/* json_set(), for a caller that knows that `object` has no such member. */
+cJSON *json_add(struct arena *arena, cJSON *object, const char *key, cJSON *item);
+
 void json_set_string(struct arena *arena, cJSON *object, const char *key, const char *string);
 void json_set_int(struct arena *arena, cJSON *object, const char *key, int64_t value);
 void json_set_bool(struct arena *arena, cJSON *object, const char *key, bool value);

@@ -1,12 +1,14 @@
 #include "base/json_print.h"
 
+#include "base/json_span.h"
 #include "base/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    QUOTE_SIZE = 80
+    QUOTE_SIZE = 80,
+    FEW_MEMBERS = 24, /* up to here, sorting by insertion is quicker than qsort() */
 };
 
 struct printer {
@@ -48,13 +50,16 @@ static void write_string(const struct printer *printer, const char *string)
 {
     if (printer->stop_at)
         string = text_clip(printer->out->arena, string, printer->stop_at);
+
+    const char *end = string + strlen(string);
     text_add_char(printer->out, '"');
     for (;;) {
         const char *start = string;
-        while (!needs_escape(printer, (const unsigned char *)string))
+        while ((string = json_skip_plain(string, end)) < end &&
+               !needs_escape(printer, (const unsigned char *)string))
             string++;
         text_add_bytes(printer->out, start, (size_t)(string - start));
-        if (!*string)
+        if (string == end)
             break;
         write_escape(printer->out, utf8_next(&string));
     }
@@ -83,11 +88,18 @@ static int compare_keys(const void *a, const void *b)
 static const cJSON **sorted_members(struct arena *arena, const cJSON *object)
 {
     const cJSON **members = arena_array(arena, json_count(object), sizeof *members);
+    const bool has_few = json_count(object) <= FEW_MEMBERS;
     size_t count = 0;
 
-    JSON_EACH (member, object)
-        members[count++] = member;
-    qsort(members, count, sizeof *members, compare_keys);
+    JSON_EACH (member, object) {
+        size_t at = count++;
+        for (; has_few && at > 0 && compare_keys(&members[at - 1], &(const cJSON *){member}) > 0;
+             at--)
+            members[at] = members[at - 1];
+        members[at] = member;
+    }
+    if (!has_few)
+        qsort(members, count, sizeof *members, compare_keys);
     return members;
 }
 
@@ -108,7 +120,9 @@ static void write_container(const struct printer *printer, const cJSON *containe
         break_line(printer, depth + 1);
         if (is_object) {
             write_string(printer, item->string);
-            text_add_bytes(printer->out, ": ", printer->style == JSON_PRETTY ? 2 : 1);
+            text_add_char(printer->out, ':');
+            if (printer->style == JSON_PRETTY)
+                text_add_char(printer->out, ' ');
         }
         write_value(printer, item, depth + 1);
     }

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/encoding.h"
 #include "base/json_print.h"
+#include "base/json_span.h"
 #include "base/pointer.h"
 #include "base/utf8.h"
 
@@ -162,7 +163,7 @@ static char *read_string(struct reader *in, const struct path *path)
     const char *start = in->at + 1, *at = start, *end = in->end;
     bool escaped = false;
 
-    while (at < end && *at != '"') {
+    while ((at = json_skip_plain(at, end)) < end && *at != '"') {
         unsigned char byte = (unsigned char)*at;
         size_t size = byte < 0x80 ? byte >= ' ' : utf8_char_size(at, (size_t)(end - at));
         if (size == 0) {
@@ -240,7 +241,7 @@ static cJSON *read_member(struct reader *in, cJSON *object, const struct path *p
         return expected(in, &below, "`:` after the key");
     in->at++;
     cJSON *value = read_placed(in, &below, key_place);
-    return value ? json_set(in->arena, object, below.key, value) : NULL;
+    return value ? json_add(in->arena, object, below.key, value) : NULL;
 }
 
 static cJSON *read_container(struct reader *in, const struct path *path)

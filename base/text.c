@@ -18,15 +18,21 @@ struct bytes bytes_of(const char *string)
     return (struct bytes){string, strlen(string)};
 }
 
+/* Kept apart, so that what is left of text_reserve() is small enough to be inlined. */
+__attribute__((noinline)) static void grow(struct text *text, size_t more)
+{
+    size_t capacity = text->capacity ? 2 * text->capacity : FIRST_CAPACITY;
+
+    if (capacity <= text->size + more)
+        capacity = text->size + more + 1;
+    text->data = arena_grow(text->arena, text->data, text->capacity, capacity);
+    text->capacity = capacity;
+}
+
 char *text_reserve(struct text *text, size_t more)
 {
-    if (more >= text->capacity - text->size) {
-        size_t capacity = text->capacity ? 2 * text->capacity : FIRST_CAPACITY;
-        if (capacity <= text->size + more)
-            capacity = text->size + more + 1;
-        text->data = arena_grow(text->arena, text->data, text->capacity, capacity);
-        text->capacity = capacity;
-    }
+    if (more >= text->capacity - text->size)
+        grow(text, more);
     return text->data + text->size;
 }
 

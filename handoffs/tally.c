@@ -1,5 +1,6 @@
 #include "handoffs/tally.h"
 
+#include "base/base64.h"
 #include "handoffs/tally_receipts.h"
 
 enum {
@@ -17,9 +18,16 @@ int64_t tally_sum(int64_t a, int64_t b)
 /* Only the last part can hold a space, so no two keys give one text. */
 static const char *key_of(struct arena *arena, const struct tally_row *row)
 {
-    return arena_printf(arena, "%lld %lld %s %lld %s %s", (long long)row->span,
-                        (long long)row->start, row->contract, (long long)row->version, row->measure,
-                        row->name);
+    const int64_t numbers[] = {row->span, row->start, row->version};
+    const char *const names[] = {row->contract, row->measure, row->name};
+    struct text key = {.arena = arena};
+
+    base64url_write(&key, numbers, sizeof numbers);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        text_add_char(&key, ' ');
+        text_add(&key, names[i]);
+    }
+    return text_string(&key);
 }
 
 void tally_add(struct tally *tally, struct arena *scratch, const struct tally_row *row)

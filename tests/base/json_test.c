@@ -84,7 +84,9 @@ Test(json, arrays_follow_a_model)
 
 Test(json, a_copy_changes_alone)
 {
-    cJSON *original = test_json("{\"list\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17]}");
+    cJSON *original = test_json("{\"list\":[]}");
+    for (int i = 0; i < KEYS; i++)
+        json_append(test_arena(), json_get(original, "list"), json_int(test_arena(), i));
     const char *before = test_print(original);
     cJSON *list = json_get(json_copy(test_arena(), original), "list");
 
@@ -164,4 +166,18 @@ Test(digest, is_sha256_of_the_canonical_text)
                      "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     cr_expect_str_eq(digest_of_json(arena, test_json("{ \"b\": \"\\u0041\", \"a\": 1.0 }")),
                      digest_of_bytes(arena, bytes_of("{\"a\":1.0,\"b\":\"A\"}")));
+}
+
+Test(json, canonical_text_has_sorted_keys_however_many_there_are)
+{
+    struct arena *arena = test_arena();
+
+    for (int count = 1; count < 60; count++) {
+        cJSON *sorted = json_object(arena), *mixed = json_object(arena);
+        for (int i = 0; i < count; i++)
+            json_set_int(arena, sorted, arena_printf(arena, "%02d", i), 0);
+        for (int i = 0; i < count; i++)
+            json_set_int(arena, mixed, arena_printf(arena, "%02d", (i + 5) * 61 % count), 0);
+        cr_expect_str_eq(json_print(arena, mixed, JSON_CANONICAL), test_print(sorted));
+    }
 }
