@@ -29,6 +29,7 @@ struct disk_file {
     int64_t draft_from; /* where the open transaction's unsynced part of the log begins */
     struct log_index *index;
     struct disk_damage *damage;
+    struct write_buffer *unwritten; /* the end of the draft; NULL unless this is the writer */
 };
 
 static struct disk_file *database_of(sqlite3_file *file)
@@ -49,6 +50,14 @@ static sqlite3_file *inner(sqlite3_file *file)
 static const sqlite3_io_methods *below(sqlite3_file *file)
 {
     return inner(file)->pMethods;
+}
+
+/* Whatever looks at the log's file must first have the draft written to it. */
+static int write_draft(sqlite3_file *file)
+{
+    struct write_buffer *unwritten = database_of(file)->unwritten;
+
+    return is_log(file) && unwritten ? write_buffer_flush(unwritten, inner(file)) : SQLITE_OK;
 }
 
 /* It starts from the page's number, so that a page of zeros or in a wrong place does not match. Of
@@ -125,8 +134,10 @@ static int read_log(sqlite3_file *file, uint8_t *bytes, int size, int64_t offset
 /* A place is the offset in the log, negated, or one more than that in the database. */
 static int disk_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset)
 {
-    int status = (is_log(file) ? read_log : read_database)(file, bytes, size, offset);
+    int status = offset + size > database_of(file)->draft_from ? write_draft(file) : SQLITE_OK;
 
+    if (status == SQLITE_OK)
+        status = (is_log(file) ? read_log : read_database)(file, bytes, size, offset);
     if (status == SQLITE_IOERR_DATA && database_of(file)->damage)
         database_of(file)->damage->place = is_log(file) ? -offset : offset + 1;
     return status;
@@ -141,6 +152,8 @@ static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_i
         note_header(database, bytes, size, offset);
     else if (offset < database->draft_from)
         database->draft_from = offset;
+    if (is_log(file) && database->unwritten)
+        return write_buffer_add(database->unwritten, inner(file), bytes, size, offset);
     if (!is_log(file) && database->has_checksums && size == PAGE_BYTES) {
         memcpy(page, bytes, PAGE_BYTES);
         finish_page(database, page, offset);
@@ -153,7 +166,10 @@ static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_i
 static int disk_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
     struct log_index *index = database_of(file)->index;
+    int status = write_draft(file);
 
+    if (status != SQLITE_OK)
+        return status;
     if (is_log(file) && size == 0 && index && msync(index, sizeof *index, MS_SYNC) != 0)
         return SQLITE_IOERR_FSYNC;
     return below(file)->xTruncate(inner(file), size);
@@ -163,8 +179,11 @@ static int disk_truncate(sqlite3_file *file, sqlite3_int64 size)
 static int sync_log(sqlite3_file *file, int flags)
 {
     struct disk_file *database = database_of(file);
-    int status = below(file)->xSync(inner(file), flags);
+    int status = write_draft(file);
 
+    if (status != SQLITE_OK)
+        return status;
+    status = below(file)->xSync(inner(file), flags);
     if (status != SQLITE_OK && database->draft_from != no_draft &&
         disk_truncate(file, database->draft_from) == SQLITE_OK)
         below(file)->xSync(inner(file), flags);
@@ -200,10 +219,16 @@ static int disk_map_index(sqlite3_file *file, int region, int size, int may_grow
     return status;
 }
 
+/* A draft that is left when the write lock is given up was rolled back. */
 static int disk_lock_index(sqlite3_file *file, int first, int count, int flags)
 {
-    if (first == INDEX_WRITE_LOCK)
-        database_of(file)->draft_from = no_draft;
+    struct disk_file *database = database_of(file);
+
+    if (first == INDEX_WRITE_LOCK) {
+        database->draft_from = no_draft;
+        if (database->unwritten)
+            write_buffer_clear(database->unwritten);
+    }
     return below(file)->xShmLock(inner(file), first, count, flags);
 }
 
@@ -225,7 +250,9 @@ static int disk_close(sqlite3_file *file)
 
 static int disk_size(sqlite3_file *file, sqlite3_int64 *size)
 {
-    return below(file)->xFileSize(inner(file), size);
+    int status = write_draft(file);
+
+    return status == SQLITE_OK ? below(file)->xFileSize(inner(file), size) : status;
 }
 
 static int disk_lock(sqlite3_file *file, int level)
@@ -338,6 +365,15 @@ void disk_report_to(sqlite3 *db, struct disk_damage *damage)
 
     if (file)
         database_of(file)->damage = damage;
+}
+
+/* On other devices SQLite pads a commit, and goes on writing after the sync. */
+void disk_buffer_log_writes(sqlite3 *db, struct write_buffer *buffer)
+{
+    sqlite3_file *file = file_of(db, SQLITE_FCNTL_FILE_POINTER);
+
+    if (file && disk_traits(file) & SQLITE_IOCAP_POWERSAFE_OVERWRITE)
+        database_of(file)->unwritten = buffer;
 }
 
 /* A frame is of no more use once the log has begun anew. */

@@ -9,6 +9,8 @@
  * It also sees to it that nothing rests on bytes whose sync has failed. */
 #pragma once
 
+#include "store/sqlite/write_buffer.h"
+
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,6 +29,10 @@ void disk_make_room_for_checksums(sqlite3 *db);
 
 /* From now on `db` notes what it meets in `damage`, which must outlive it. */
 void disk_report_to(sqlite3 *db, struct disk_damage *damage);
+
+/* From now on `db` writes its log through `buffer`, which must outlive it. It is the sync that
+ * writes the last of a commit, so `db` must have synchronous=FULL. */
+void disk_buffer_log_writes(sqlite3 *db, struct write_buffer *buffer);
 
 /* Reads the noted page again, and forgets it if it is whole. `db` has read the database before. */
 bool disk_is_still_damaged(sqlite3 *db, struct disk_damage *damage);

@@ -34,16 +34,24 @@ bool log_format_sum_is(struct sum sum, const uint8_t *bytes)
     return sum.first == stored.first && sum.second == stored.second;
 }
 
-struct sum log_format_add(struct sum sum, const uint8_t *bytes, size_t size, bool is_big_endian)
+static inline struct sum add_words(struct sum sum, const uint8_t *bytes, size_t size,
+                                   bool is_big_endian)
 {
     uint32_t words[2];
 
+#pragma GCC unroll 8
     for (size_t at = 0; at < size; at += sizeof words) {
         memcpy(words, bytes + at, sizeof words);
         sum.first += (is_big_endian ? be32toh(words[0]) : le32toh(words[0])) + sum.second;
         sum.second += (is_big_endian ? be32toh(words[1]) : le32toh(words[1])) + sum.first;
     }
     return sum;
+}
+
+/* Two calls, so that each byte order gets a loop of its own. */
+struct sum log_format_add(struct sum sum, const uint8_t *bytes, size_t size, bool is_big_endian)
+{
+    return is_big_endian ? add_words(sum, bytes, size, true) : add_words(sum, bytes, size, false);
 }
 
 bool log_format_header_is_whole(const uint8_t header[LOG_HEADER_BYTES])

@@ -18,6 +18,7 @@ struct sqlite_store {
     struct writer *writer;
     struct database_files files;
     struct disk_damage damage;
+    struct write_buffer log_buffer;
     char path[];
 };
 
@@ -145,6 +146,7 @@ static bool start(struct sqlite_store *sqlite, struct error *err)
         !database_files_note(&sqlite->files, sqlite->path, sqlite->writing, err))
         return false;
     disk_report_to(sqlite->writing->db, &sqlite->damage);
+    disk_buffer_log_writes(sqlite->writing->db, &sqlite->log_buffer);
     sqlite->writer = writer_start(&sqlite->store, sqlite->writing, &sqlite->files, err);
     return sqlite->writer != NULL;
 }

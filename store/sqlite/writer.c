@@ -88,15 +88,20 @@ static enum commit_result apply_step(struct connection *connection, const struct
     return result;
 }
 
-/* False if the transaction is lost, and with it the other changes of the batch. */
-static bool apply_change(struct connection *connection, struct commit *commit, struct error *err)
+static void apply_change(struct connection *connection, struct commit *commit)
 {
-    if (!connection_run(connection, "SAVEPOINT change", err))
-        return false;
     commit->result = COMMIT_DURABLE;
     for (size_t i = 0; i < commit->change->count && commit->result == COMMIT_DURABLE; i++)
         commit->result = apply_step(connection, &commit->change->steps[i], &commit->err);
+}
 
+/* False if the transaction is lost, and with it the other changes of the batch. */
+static bool apply_in_savepoint(struct connection *connection, struct commit *commit,
+                               struct error *err)
+{
+    if (!connection_run(connection, "SAVEPOINT change", err))
+        return false;
+    apply_change(connection, commit);
     if (commit->result == COMMIT_FAILED && sqlite3_get_autocommit(connection->db)) {
         *err = commit->err;
         return false;
@@ -106,27 +111,53 @@ static bool apply_change(struct connection *connection, struct commit *commit, s
            connection_run(connection, "RELEASE change", err);
 }
 
+/* False as soon as one change does not go through. */
+static bool apply_all(struct connection *connection, struct commit *batch)
+{
+    for (struct commit *commit = batch; commit; commit = commit->next) {
+        apply_change(connection, commit);
+        if (commit->result != COMMIT_DURABLE)
+            return false;
+    }
+    return true;
+}
+
+static void roll_back(const struct connection *connection)
+{
+    if (!sqlite3_get_autocommit(connection->db))
+        sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static bool begin(const struct writer *writer, struct error *err)
+{
+    /* After a failure, even a batch that changes nothing must show that writing works again. */
+    return connection_run(writer->connection, "BEGIN IMMEDIATE", err) &&
+           (!writer->failing || migrations_stamp(writer->connection, err));
+}
+
+/* A savepoint copies every page that its change touches, and few changes conflict. So a batch is
+ * first tried without any. */
 static bool commit_batch(struct writer *writer, struct commit *batch, struct error *err)
 {
     struct connection *connection = writer->connection;
 
-    if (!database_files_check(writer->files, err) ||
-        !connection_run(connection, "BEGIN IMMEDIATE", err))
+    if (!database_files_check(writer->files, err) || !begin(writer, err))
         return false;
-    /* After a failure, even a batch that changes nothing must show that writing works again. */
-    if (writer->failing && !migrations_stamp(connection, err))
-        return false;
-    for (struct commit *commit = batch; commit; commit = commit->next)
-        if (!apply_change(connection, commit, err))
+    if (!apply_all(connection, batch)) {
+        roll_back(connection);
+        if (!begin(writer, err))
             return false;
+        for (struct commit *commit = batch; commit; commit = commit->next)
+            if (!apply_in_savepoint(connection, commit, err))
+                return false;
+    }
     return connection_run(connection, "COMMIT", err);
 }
 
 /* Ends a transaction that is still open, and tells those who ask whether writing works. */
 static void conclude(struct writer *writer, const struct error *failure)
 {
-    if (!sqlite3_get_autocommit(writer->connection->db))
-        sqlite3_exec(writer->connection->db, "ROLLBACK", NULL, NULL, NULL);
+    roll_back(writer->connection);
     pthread_mutex_lock(&writer->lock);
     writer->failing = failure != NULL;
     if (failure)

@@ -7,6 +7,7 @@ import { promisesIn } from "./stories.js";
 
 /** A page's end may split a digest, but not both of its halves. */
 const HALF = 32;
+const BLOCK = 4096;
 
 function applyChanges(content, changes) {
   const room = Buffer.alloc(changes.reduce((most, { offset, bytes }) => Math.max(most, offset + bytes.length), content.length));
@@ -16,6 +17,17 @@ function applyChanges(content, changes) {
     else size = Math.max(size, offset + bytes.copy(room, offset));
   }
   return room.subarray(0, size);
+}
+
+/** A disk takes a long write block by block, and a power cut can keep any of them. */
+function inBlocks(change) {
+  if (change.kind !== "write") return [change];
+  const blocks = [];
+  for (let at = 0, end; at < change.bytes.length; at = end) {
+    end = at + BLOCK - ((change.offset + at) % BLOCK);
+    blocks.push({ ...change, offset: change.offset + at, bytes: change.bytes.subarray(at, end) });
+  }
+  return blocks;
 }
 
 class Disk {
@@ -67,8 +79,7 @@ class Disk {
     node.content = applyChanges(node.content, changes);
     node.changes = [];
     for (const { bytes } of changes) {
-      for (const [, digits] of bytes.toString("latin1").matchAll(/sha256:([0-9a-f]{32})/g)) this.#halves.add(digits);
-      for (const [, digits] of bytes.toString("latin1", 0, 128).matchAll(/([0-9a-f]{32,64})/g)) {
+      for (const [digits] of bytes.toString("latin1").matchAll(/[0-9a-f]{32,}/g)) {
         for (let at = 0; at + HALF <= digits.length; at++) this.#halves.add(digits.slice(at, at + HALF));
       }
     }
@@ -108,7 +119,7 @@ class Disk {
   #restore(file, node, isLucky) {
     this.#nodes.set(file, node);
     if (!node.entries) {
-      this.#keep(node, node.changes.filter(isLucky));
+      this.#keep(node, node.changes.flatMap(inBlocks).filter(isLucky));
       return fs.writeFileSync(file, node.content, { mode: 0o600 });
     }
     fs.mkdirSync(file, { mode: 0o700 });

@@ -4,6 +4,7 @@
 #include "tests/store/fixture.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 
 #define ON_BOTH(name)                                                                              \
@@ -63,6 +64,53 @@ ON_BOTH(a_change_is_all_or_nothing)
     cr_expect_eq(store_failed_commits(store), 1);
     cr_expect_null(find("b"));
     cr_expect(store_is_ready(store, &err));
+}
+
+struct turnstile {
+    sem_t has_arrived, may_go;
+};
+
+static void wait_at_turnstile(struct commit *commit)
+{
+    struct turnstile *turnstile = commit->context;
+
+    sem_post(&turnstile->has_arrived);
+    sem_wait(&turnstile->may_go);
+}
+
+/* Each change adds one name and then another. The writer is held after the first change, so that
+ * the others are one batch. */
+Test(sqlite, a_conflict_in_a_batch_undoes_its_own_change_and_no_other, .init = open_sqlite,
+     .fini = close_store)
+{
+    const char *const names[][2] = {{"a", "b"}, {"c", "d"}, {"e", "c"}, {"f", "e"}, {"g", "a"}};
+    struct contract_row rows[COUNT(names)][2];
+    struct change changes[COUNT(names)];
+    struct commit commits[COUNT(names)];
+    struct turnstile turnstile;
+
+    cr_assert(sem_init(&turnstile.has_arrived, 0, 0) == 0 &&
+              sem_init(&turnstile.may_go, 0, 0) == 0);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        changes[i] = (struct change){.arena = test_arena()};
+        for (size_t j = 0; j < 2; j++) {
+            rows[i][j] = (struct contract_row){.name = names[i][j], .digest = names[i][0]};
+            change_insert(&changes[i], &contracts_table, &rows[i][j]);
+        }
+        commits[i] = (struct commit){
+            .change = &changes[i], .done = wait_at_turnstile, .context = &turnstile};
+        store_commit(store, &commits[i]);
+        if (i == 0)
+            sem_wait(&turnstile.has_arrived);
+    }
+    for (size_t i = 0; i < COUNT(names); i++)
+        sem_post(&turnstile.may_go);
+    store_close(store);
+    store = store_open(location, &err);
+    for (size_t i = 0; i < COUNT(names); i++)
+        cr_expect_eq(commits[i].result, i == 2 || i == 4 ? COMMIT_CONFLICT : COMMIT_DURABLE);
+    cr_expect_str_eq(ask_sql(location, "SELECT name || digest FROM contracts ORDER BY name"),
+                     "aa\nba\ncc\ndc\nef\nff");
 }
 
 enum {
