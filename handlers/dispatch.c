@@ -64,10 +64,8 @@ static bool require_plain_body(const struct request *req, struct error *err)
 struct reply dispatch_refusal(const struct request *req, struct arena *arena,
                               const struct error *err)
 {
-    const struct route *route = routes_find(req->method, req->target);
-
-    return route && route->traits & ROUTE_FORWARD_AUTH ? forward_auth_refusal(arena, err)
-                                                       : reply_error(arena, err, NULL);
+    return req->route && req->route->traits & ROUTE_FORWARD_AUTH ? forward_auth_refusal(arena, err)
+                                                                 : reply_error(arena, err, NULL);
 }
 
 static const struct route *begin(struct request *req, struct call call)
@@ -75,7 +73,7 @@ static const struct route *begin(struct request *req, struct call call)
     req->arena = call.arena;
     req->call = call;
     req->handoff = req->path[0] = NULL;
-    return routes_find(req->method, req->target);
+    return req->route;
 }
 
 bool dispatch_vet(struct request *req, struct call call, enum body_source *source,

@@ -19,6 +19,6 @@ MUST_USE bool dispatch_vet(struct request *req, struct call call, enum body_sour
                            struct error *err);
 
 /* The reply to a request that the server itself refuses, in the form that its route promises. Only
- * the method and the target are read. */
+ * the route is read. */
 struct reply dispatch_refusal(const struct request *req, struct arena *arena,
                               const struct error *err);

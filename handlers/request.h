@@ -12,6 +12,7 @@ struct request {
     const char *method;
     const char *target; /* the path and the query, still percent-encoded */
     struct bytes body;
+    const struct route *route; /* as routes_find() gives it; NULL if there is none */
     bool is_from_this_machine;
     bool is_during_drain; /* the service was told to stop */
     const char *(*find_header)(const struct request *req, const char *name); /* in any case */

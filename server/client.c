@@ -1,14 +1,13 @@
 #include "server/client.h"
 
+#include "server/headers.h"
 #include "server/listener.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
 
 enum {
-    HEADER_OVERHEAD = 64, /* what the library keeps for each header, cookie and query parameter */
     PROGRESS = 64 * 1024, /* bytes of a body that count as getting somewhere */
     SLOW_PART = 20,       /* of --request-timeout: to get nowhere for so long is to be slow */
 };
@@ -67,34 +66,6 @@ void clients_enforce_deadlines(struct clients *clients)
         if (quota_was_short(quotas[i]))
             deadlines_drop_slow(&clients->deadlines,
                                 clients->service.workplace->settings->request_timeout / SLOW_PART);
-}
-
-static const char *find_header(const struct request *req, const char *name)
-{
-    return MHD_lookup_connection_value(req->transport, MHD_HEADER_KIND, name);
-}
-
-struct header_count {
-    const char *name;
-    size_t count;
-};
-
-static enum MHD_Result count_if_named(void *context, enum MHD_ValueKind kind, const char *name,
-                                      const char *value)
-{
-    struct header_count *found = context;
-
-    (void)kind, (void)value;
-    found->count += strcasecmp(name, found->name) == 0;
-    return MHD_YES;
-}
-
-static size_t count_headers(const struct request *req, const char *name)
-{
-    struct header_count found = {name, 0};
-
-    MHD_get_connection_values(req->transport, MHD_HEADER_KIND, count_if_named, &found);
-    return found.count;
 }
 
 static struct client *client_of(struct MHD_Connection *connection)
@@ -193,33 +164,6 @@ void client_on_end(void *shared, struct MHD_Connection *connection, void **state
     *state = NULL;
 }
 
-static bool add_headers(struct MHD_Response *response, const struct exchange *exchange,
-                        bool must_close)
-{
-    const struct reply *reply = &exchange->reply;
-    const char *const headers[][2] = {
-        {"Content-Type", reply->content_type},
-        {"Cache-Control", reply->etag ? "no-cache" : "no-store"},
-        {"ETag", reply->etag},
-        {"X-Content-Type-Options", "nosniff"},
-        {"X-Request-Id", exchange->trace.id},
-        {"Location", reply->location},
-
-        {"WWW-Authenticate", reply->status == HTTP_UNAUTHORIZED ? "Bearer" : NULL},
-        {"Retry-After", reply->is_passing || reply->status == HTTP_UNAVAILABLE ? "1" : NULL},
-        {"Idempotency-Replayed", reply->is_replayed ? "true" : NULL},
-        {"Connection", must_close ? "close" : NULL},
-    };
-
-    for (size_t i = 0; i < COUNT(headers); i++)
-        if (headers[i][1] && !MHD_add_response_header(response, headers[i][0], headers[i][1]))
-            return false;
-    for (const struct header *header = reply->headers; header; header = header->next)
-        if (!MHD_add_response_header(response, header->name, header->value))
-            return false;
-    return true;
-}
-
 static ssize_t hand_out_part(void *context, uint64_t from, char *buffer, size_t room)
 {
     struct client *client = context;
@@ -255,45 +199,10 @@ static enum MHD_Result send_reply(struct clients *clients, struct client *client
     deadline_set(&client->deadline, clients->service.workplace->settings->request_timeout,
                  client->exchange.request.call.change.count > 0 ? TENURE_OWED : TENURE_HOLDING);
     bool queued =
-        add_headers(response, &client->exchange, client->must_close || clients->is_closing) &&
+        headers_add_to(response, &client->exchange, client->must_close || clients->is_closing) &&
         MHD_queue_response(connection, (unsigned)reply->status, response);
     MHD_destroy_response(response);
     return queued ? MHD_YES : MHD_NO;
-}
-
-static enum MHD_Result count_framing(void *count, enum MHD_ValueKind kind, const char *name,
-                                     const char *value)
-{
-    (void)kind;
-    if (strcasecmp(name, "Content-Length") == 0)
-        ++*(int *)count;
-    else if (strcasecmp(name, "Transfer-Encoding") == 0)
-        *(int *)count += value && strcasecmp(value, "chunked") == 0 ? 1 : 2;
-    return MHD_YES;
-}
-
-static bool check_headers(struct MHD_Connection *connection, size_t most, struct error *err)
-{
-    int framings = 0;
-    size_t size =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
-
-    /* Headers share the library's buffer with those of the reply. If they filled it, the request
-     * would take effect and its answer could not be sent. */
-    int count = MHD_get_connection_values(
-        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    const char *cookies = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Cookie");
-    if (size + (cookies ? strlen(cookies) : 0) + (size_t)count * HEADER_OVERHEAD > most)
-        return FAIL(
-            err, ERR_HEADERS_TOO_LARGE,
-            "the URL and the headers are over the limit of %zu bytes, which --max-header-size sets",
-            most);
-
-    /* A proxy might find the end of such a body elsewhere, and take the rest for a request. */
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing, &framings);
-    return framings <= 1 ||
-           FAIL(err, ERR_INVALID_REQUEST,
-                "send one Content-Length, or Transfer-Encoding: chunked, and not both");
 }
 
 /* What follows the headers. */
@@ -336,14 +245,15 @@ static enum opening begin_request(struct clients *clients, struct client *client
         .waiter.socket = client->deadline.socket,
         .request = {.method = method,
                     .target = client->target,
+                    .route = routes_find(method, client->target),
                     .is_from_this_machine = client->is_on_this_machine,
-                    .find_header = find_header,
-                    .count_headers = count_headers,
+                    .find_header = headers_find,
+                    .count_headers = headers_count,
                     .transport = connection},
     };
     trace_begin(&exchange->trace, &exchange->request,
                 (uint64_t)client->deadline.socket << 32 | client->requests++);
-    client->must_close = !check_headers(
+    client->must_close = !headers_check(
         connection, (size_t)clients->service.workplace->settings->max_header_size, &err);
     if (client->must_close) {
         enter(clients, client, PHASE_BODY);

@@ -301,7 +301,7 @@ static bool may_read_store(const struct route *route)
 static void choose_lane(struct exchange *exchange)
 {
     const struct request *req = &exchange->request;
-    const struct route *route = exchange->trace.route;
+    const struct route *route = req->route;
 
     exchange->traits = route ? route->traits : 0;
     if (req->body.size >= LARGE_BODY || exchange->traits & ROUTE_SLOW ||

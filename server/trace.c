@@ -23,7 +23,6 @@ void trace_begin(struct trace *trace, const struct request *req, uint64_t serial
 {
     const char *given = request_header(req, "X-Request-Id");
 
-    trace->route = routes_find(req->method, req->target);
     trace->began_us = trace->idle_since_us = clock_steady_us();
     if (given && is_sane_id(given)) {
         stpcpy(trace->id, given);
@@ -50,7 +49,7 @@ void trace_note(struct trace *trace, const struct request *req)
     const char *name = req->call.caller.name, *handoff = req->handoff;
     struct error ignored;
 
-    if (!handoff && trace->route && text_starts_with(trace->route->path, "/v1/handoffs/{id}"))
+    if (!handoff && req->route && text_starts_with(req->route->path, "/v1/handoffs/{id}"))
         handoff = req->path[0];
     /* Whatever else stands in a path may be a token that was put in the wrong place. */
     stpcpy(trace->handoff, handoff && page_check_id(handoff, &ignored) ? handoff : "");
@@ -69,9 +68,9 @@ static const char *method_of(const struct request *req)
 }
 
 /* Never the path itself, which is the caller's text. */
-static const char *route_of(const struct trace *trace)
+static const char *route_of(const struct request *req)
 {
-    return trace->route ? trace->route->path : "unmatched";
+    return req->route ? req->route->path : "unmatched";
 }
 
 static void log_request(const struct trace *trace, const struct request *req,
@@ -84,7 +83,7 @@ static void log_request(const struct trace *trace, const struct request *req,
     const struct log_field fields[] = {
         {"request_id", trace->id, false},
         {"method", method_of(req), false},
-        {"route", route_of(trace), false},
+        {"route", route_of(req), false},
         {"status", status, true},
         {"duration_ms", duration, true},
         {"code", reply->code, false},
@@ -104,7 +103,7 @@ static void log_complaint(const struct trace *trace, const struct request *req,
     };
     char message[MESSAGE_SIZE];
 
-    snprintf(message, sizeof message, "%s %s: %s", method_of(req), route_of(trace), complaint);
+    snprintf(message, sizeof message, "%s %s: %s", method_of(req), route_of(req), complaint);
     log_record(LOG_LEVEL_ERROR, message, fields, COUNT(fields));
 }
 
@@ -116,7 +115,7 @@ void trace_end(const struct trace *trace, const struct request *req, const struc
     const char *complaint = reply->complaint;
 
     metrics_count(metrics, reply->counter);
-    metrics_count_request(metrics, routes_number(trace->route), reply->status,
+    metrics_count_request(metrics, routes_number(req->route), reply->status,
                           busy_until - trace->began_us - trace->idle_us);
     if (complaint && !log_is_json()) {
         log_complaint(trace, req, complaint);
