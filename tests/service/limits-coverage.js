@@ -26,6 +26,8 @@ export const ELSEWHERE = {
   "judge.c STEPS_PER_VALUE": ["contracts/judge_test.c", "the_budget_grows_with_honest_evidence"],
   "judge.c STEPS_PER_BYTE": ["contracts/facts_test.c", "the_budget_grows_with_the_facts_that_are_read"],
   "feedback_text.h FEEDBACK_MAX_SIZE": ["contracts/feedback_test.c", "shares_the_room_and_counts_what_is_left_out"],
+  "settings.h SETTINGS_LARGEST_FILE": ["service/limits-setup.test.js", "a configuration file may be as large"],
+  "workspace_lock.c MOST_KEYS": ["service/limits-setup.test.js", "may repair as many workspaces"],
   "run_cache.h RUN_CACHE_MAX_COUNT": ["probes/run/run_test.c", "drops_the_oldest_results"],
 };
 
