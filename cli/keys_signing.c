@@ -2,7 +2,7 @@
 #include "cli/client/client.h"
 #include "cli/commands.h"
 #include "cli/output/output.h"
-#include "handoffs/keyring.h"
+#include "handoffs/keys/keyring.h"
 
 static bool rotate_signing_key(struct command_call *call, struct error *err)
 {

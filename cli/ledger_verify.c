@@ -3,7 +3,7 @@
 #include "cli/input/input.h"
 #include "cli/input/lines.h"
 #include "cli/output/output.h"
-#include "handoffs/audit.h"
+#include "handoffs/ledger/audit.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "cli/offline/trial.h"
 #include "cli/output/verdict.h"
 #include "contracts/delivery.h"
-#include "handoffs/contract_file.h"
+#include "handoffs/publication/contract_file.h"
 #include "system/clock.h"
 
 enum {

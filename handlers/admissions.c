@@ -1,8 +1,8 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/delivered.h"
-#include "handoffs/finish.h"
-#include "handoffs/redemption.h"
+#include "handoffs/admission/delivered.h"
+#include "handoffs/admission/finish.h"
+#include "handoffs/admission/redemption.h"
 #include "handoffs/view.h"
 
 #include <string.h>

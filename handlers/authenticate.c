@@ -1,6 +1,6 @@
 #include "handlers/authenticate.h"
 
-#include "handoffs/api_keys.h"
+#include "handoffs/keys/api_keys.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "contracts/brief.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/catalog.h"
 #include "handoffs/handoff.h"
+#include "handoffs/publication/catalog.h"
 
 #include <string.h>
 

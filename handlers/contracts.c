@@ -2,9 +2,9 @@
 #include "handlers/fields.h"
 #include "handlers/paging.h"
 #include "handlers/resources.h"
-#include "handoffs/publication.h"
-#include "handoffs/reconcile.h"
-#include "handoffs/replay.h"
+#include "handoffs/decisions/reconcile.h"
+#include "handoffs/publication/publication.h"
+#include "handoffs/publication/replay.h"
 
 static const struct contract *read_contract_body(struct request *req, enum contract_use use,
                                                  cJSON **warnings, struct error *err)

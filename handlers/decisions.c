@@ -1,4 +1,4 @@
-#include "handoffs/decisions.h"
+#include "handoffs/decisions/decisions.h"
 #include "handlers/fields.h"
 #include "handlers/paging.h"
 #include "handlers/resources.h"

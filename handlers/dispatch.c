@@ -7,7 +7,7 @@
 #include "handlers/idempotency.h"
 #include "handlers/resources.h"
 #include "handlers/routes.h"
-#include "handoffs/hook.h"
+#include "handoffs/hooks/hook.h"
 #include "handoffs/timekeeper.h"
 
 #include <string.h>

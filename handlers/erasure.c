@@ -1,4 +1,4 @@
-#include "handoffs/erasure.h"
+#include "handoffs/erasure/erasure.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/percent.h"
 #include "handlers/resources.h"
-#include "handoffs/redemption.h"
+#include "handoffs/admission/redemption.h"
 
 #include <inttypes.h>
 #include <string.h>

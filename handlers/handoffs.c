@@ -1,10 +1,10 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handlers/submission_fields.h"
+#include "handoffs/admission/recheck.h"
 #include "handoffs/attempt.h"
-#include "handoffs/inspection.h"
+#include "handoffs/inspection/inspection.h"
 #include "handoffs/opening.h"
-#include "handoffs/recheck.h"
 #include "handoffs/submission.h"
 #include "handoffs/view.h"
 

@@ -1,7 +1,7 @@
-#include "handoffs/history.h"
+#include "handoffs/inspection/history.h"
 #include "handlers/paging.h"
 #include "handlers/resources.h"
-#include "handoffs/chain.h"
+#include "handoffs/inspection/chain.h"
 
 struct reply handle_history_attempts(struct request *req)
 {

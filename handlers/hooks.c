@@ -1,7 +1,7 @@
 #include "base/json_print.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/hook_arrival.h"
+#include "handoffs/hooks/hook_arrival.h"
 
 /* It quotes nothing of the payload, since the sender's log of deliveries shows it. */
 static cJSON *outcome_view(struct arena *arena, const struct hook_delivery_row *row)

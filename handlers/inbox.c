@@ -1,4 +1,4 @@
-#include "handoffs/inbox.h"
+#include "handoffs/admission/inbox.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 

@@ -1,6 +1,6 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/api_keys.h"
+#include "handoffs/keys/api_keys.h"
 
 struct reply handle_key_create(struct request *req)
 {

@@ -1,8 +1,8 @@
-#include "handoffs/ledger.h"
+#include "handoffs/ledger/ledger.h"
 
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/signer.h"
+#include "handoffs/keys/signer.h"
 
 struct reply handle_ledger_list(struct request *req)
 {

@@ -2,7 +2,7 @@
 #include "handlers/exposition.h"
 #include "handlers/resources.h"
 #include "handlers/routes.h"
-#include "handoffs/stats.h"
+#include "handoffs/stats/stats.h"
 #include "store/gauges.h"
 #include "system/log_queue.h"
 

@@ -1,7 +1,7 @@
 /* Routes about the service itself. */
 #include "handlers/embedded.h"
 #include "handlers/resources.h"
-#include "handoffs/signer.h"
+#include "handoffs/keys/signer.h"
 
 struct reply handle_health(struct request *req)
 {

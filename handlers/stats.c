@@ -1,9 +1,9 @@
-#include "handoffs/stats.h"
+#include "handoffs/stats/stats.h"
 #include "contracts/cel/cel.h"
 #include "contracts/judge.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/tally.h"
+#include "handoffs/stats/tally.h"
 
 #include <string.h>
 

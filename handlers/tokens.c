@@ -1,7 +1,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
-#include "handoffs/redemption.h"
-#include "handoffs/signer.h"
+#include "handoffs/admission/redemption.h"
+#include "handoffs/keys/signer.h"
 
 struct reply handle_token_introspect(struct request *req)
 {

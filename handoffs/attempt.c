@@ -3,13 +3,13 @@
 #include "base/digest.h"
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
-#include "handoffs/chain.h"
+#include "handoffs/evaluation/findings.h"
 #include "handoffs/event.h"
-#include "handoffs/findings.h"
+#include "handoffs/inspection/chain.h"
+#include "handoffs/keys/signer.h"
+#include "handoffs/keys/token.h"
 #include "handoffs/recovery.h"
-#include "handoffs/signer.h"
 #include "handoffs/timekeeper.h"
-#include "handoffs/token.h"
 
 #include <assert.h>
 
@@ -177,7 +177,7 @@ bool attempt_judge(struct call *call, struct handoff *handoff, const struct inhe
     return true;
 }
 
-bool attempt_land(struct call *call, const struct attempt *attempt, struct passage *passage,
+bool attempt_plan(struct call *call, const struct attempt *attempt, struct transition *transition,
                   struct error *err)
 {
     struct handoff *handoff = attempt->handoff;
@@ -186,7 +186,7 @@ bool attempt_land(struct call *call, const struct attempt *attempt, struct passa
     if (!text_equal(attempt->evaluation.state_digest, handoff->row->state_digest))
         handoff->approvals = handoff->waivers = NULL;
     handoff->upstream = attempt->given->upstream.links;
-    return passage_plan(call, handoff, &attempt->evaluation, passage, err);
+    return transition_plan(call, handoff, &attempt->evaluation, transition, err);
 }
 
 bool attempt_record(struct call *call, const struct attempt *attempt, struct error *err)
@@ -195,17 +195,17 @@ bool attempt_record(struct call *call, const struct attempt *attempt, struct err
     struct handoff *handoff = attempt->handoff;
     struct handoff_row *row = handoff->row;
     const struct evaluation *evaluation = &attempt->evaluation;
-    struct passage passage;
+    struct transition transition;
 
-    if (!attempt_land(call, attempt, &passage, err))
+    if (!attempt_plan(call, attempt, &transition, err))
         return false;
     row->attempt++;
     row->state_digest = evaluation->state_digest;
     row->given_digest = attempt_given_digest(arena, evaluation->given_digest, attempt->given);
     row->admission = NULL;
     handoff->admission = NULL;
-    handoff->findings = findings_of_check(arena, evaluation, passage.landing.notice);
-    if (!passage_take(call, handoff, &passage, err))
+    handoff->findings = findings_of_check(arena, evaluation, transition.destination.notice);
+    if (!transition_take(call, handoff, &transition, err))
         return false;
 
     struct event event = event_begin(call, handoff, "attempt");

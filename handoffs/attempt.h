@@ -1,7 +1,7 @@
 /* One attempt: its check, its receipts, the state that it leaves, and its token. */
 #pragma once
 
-#include "handoffs/passage.h"
+#include "handoffs/transition.h"
 
 enum occasion {
     DRY_RUN,
@@ -21,8 +21,8 @@ MUST_USE bool attempt_judge(struct call *call, struct handoff *handoff,
                             struct attempt *attempt, struct error *err);
 
 /* Where it would leave the handoff. */
-MUST_USE bool attempt_land(struct call *call, const struct attempt *attempt,
-                           struct passage *passage, struct error *err);
+MUST_USE bool attempt_plan(struct call *call, const struct attempt *attempt,
+                           struct transition *transition, struct error *err);
 
 /* Moves the handoff on, and adds that to the call's change. */
 MUST_USE bool attempt_record(struct call *call, const struct attempt *attempt, struct error *err);

@@ -1,8 +1,8 @@
 #include "handoffs/checking.h"
 
 #include "base/digest.h"
-#include "handoffs/chain.h"
 #include "handoffs/event.h"
+#include "handoffs/inspection/chain.h"
 #include "handoffs/intake.h"
 
 static void record_received(struct call *call, struct handoff *handoff,

@@ -1,15 +1,15 @@
 #include "handoffs/duties.h"
 
-#include "handoffs/aging.h"
+#include "handoffs/admission/finish.h"
+#include "handoffs/admission/recheck.h"
 #include "handoffs/checking.h"
-#include "handoffs/finish.h"
-#include "handoffs/hook_delivery.h"
-#include "handoffs/ledger.h"
-#include "handoffs/leftovers.h"
-#include "handoffs/outbox.h"
-#include "handoffs/recheck.h"
-#include "handoffs/retention.h"
-#include "handoffs/tally.h"
+#include "handoffs/erasure/local_files.h"
+#include "handoffs/erasure/retention.h"
+#include "handoffs/erasure/retention_clock.h"
+#include "handoffs/hooks/hook_delivery.h"
+#include "handoffs/ledger/ledger.h"
+#include "handoffs/notify/outbox.h"
+#include "handoffs/stats/tally.h"
 #include "handoffs/timekeeper.h"
 
 // clang-format off
@@ -24,11 +24,11 @@ const struct duty duties[] = {
     {"tally",        1000, .act = tally_catch_up},
     {"notifying",    200,  .act = outbox_deliver, .list = outbox_list_receivers},
     {"outbox aging", 1000, .act = outbox_drop_overdue},
-    {"aging",        AGING_INTERVAL_MS, .act = aging_advance},
+    {"aging",        RETENTION_CLOCK_INTERVAL_MS, .act = retention_clock_advance},
     {"retention",    1000, .act = retention_prune},
     {"answer aging", 1000, .act = retention_expire_answers},
-    {"erased files", 1000, .act = leftovers_clear_erased},
-    {"old files",    60000, .act = leftovers_clear_old},
+    {"erased files", 1000, .act = local_files_clear_erased},
+    {"old files",    60000, .act = local_files_clear_old},
 };
 // clang-format on
 

@@ -3,8 +3,8 @@
 #include "base/digest.h"
 #include "base/json_print.h"
 #include "handoffs/blobs.h"
-#include "handoffs/findings.h"
-#include "handoffs/notification.h"
+#include "handoffs/evaluation/findings.h"
+#include "handoffs/notify/notification.h"
 
 struct event event_begin(struct call *call, struct handoff *handoff, const char *kind)
 {

@@ -3,9 +3,9 @@
 #include "base/json_print.h"
 #include "contracts/facts/fact.h"
 #include "handoffs/blobs.h"
-#include "handoffs/catalog.h"
+#include "handoffs/keys/token.h"
+#include "handoffs/publication/catalog.h"
 #include "handoffs/timekeeper.h"
-#include "handoffs/token.h"
 #include "handoffs/upstream.h"
 #include "store/erasure.h"
 

@@ -3,7 +3,7 @@
 
 #include "contracts/subject.h"
 #include "handoffs/call.h"
-#include "handoffs/evaluate.h"
+#include "handoffs/evaluation/evaluate.h"
 #include "handoffs/state.h"
 
 struct handoff {

@@ -37,17 +37,17 @@ const struct handoff *intake_work_at_stake(const struct handoff *handoff)
 static bool refuse_if_late(struct call *call, const struct attempt *attempt, struct error *err)
 {
     const struct handoff *newer = intake_work_at_stake(attempt->handoff);
-    struct passage passage;
+    struct transition transition;
 
     if (!newer || !attempt->handoff->contract->order_by)
         return true;
-    if (!passage_plan(call, attempt->handoff, &attempt->evaluation, &passage, err))
+    if (!transition_plan(call, attempt->handoff, &attempt->evaluation, &transition, err))
         return false;
-    if (passage.landing.state != STATE_SUPERSEDED)
+    if (transition.destination.state != STATE_SUPERSEDED)
         return true;
     call_add_detail(call, "handoff", json_string(call->arena, newer->row->id));
     return FAIL(err, ERR_SUPERSEDED, "%s The subject's handoff is left as it is.",
-                passage.landing.notice);
+                transition.destination.notice);
 }
 
 bool intake_check(struct call *call, const struct attempt *attempt, struct error *err)

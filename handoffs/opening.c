@@ -1,9 +1,9 @@
 #include "handoffs/opening.h"
 
 #include "base/digest.h"
+#include "handoffs/destination.h"
+#include "handoffs/evaluation/findings.h"
 #include "handoffs/event.h"
-#include "handoffs/findings.h"
-#include "handoffs/landing.h"
 
 static void record(struct call *call, struct handoff *handoff, const char *notice)
 {
@@ -46,11 +46,11 @@ struct handoff *opening_open(struct call *call, const struct opening *opening, s
     struct handoff *handoff = find_or_begin(call, &rounds, params, err);
     if (!handoff || !handoff->is_new)
         return handoff;
-    struct landing landing =
-        landing_after_opening(call->arena, handoff->contract, handoff->row->round);
+    struct destination destination =
+        destination_after_opening(call->arena, handoff->contract, handoff->row->round);
     handoff->row->opened_round = handoff->row->round;
-    handoff_set_state(handoff, landing.state);
-    record(call, handoff, landing.notice);
+    handoff_set_state(handoff, destination.state);
+    record(call, handoff, destination.notice);
     return handoff;
 }
 

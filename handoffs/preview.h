@@ -2,14 +2,15 @@
 #pragma once
 
 #include "contracts/subject.h"
-#include "handoffs/landing.h"
+#include "handoffs/destination.h"
 
 struct preview {
     const struct evaluation *evaluation;
     const struct subject *subject;
     int64_t version; /* 0 for a contract that is not published */
     int64_t round;
-    const struct landing *landing; /* NULL: by the contract alone, as for a first submission */
+    const struct destination
+        *destination; /* NULL: by the contract alone, as for a first submission */
 };
 
 /* The handoff as the submission would leave it, with null for its id, times and receipts. The

@@ -69,10 +69,10 @@ static const char *describe(struct arena *arena, const char *resource)
                         json_quote(arena, resource));
 }
 
-bool ranks_weigh(const struct call *call, const struct handoff *handoff, struct landing *landing,
-                 struct ranking *ranking, struct error *err)
+bool ranks_weigh(const struct call *call, const struct handoff *handoff,
+                 struct destination *destination, struct ranking *ranking, struct error *err)
 {
-    struct placement *placement = &landing->placement;
+    struct placement *placement = &destination->placement;
 
     if (!read_marks(call, placement->resources, placement->rank_kind, ranking, err))
         return false;
@@ -80,8 +80,8 @@ bool ranks_weigh(const struct call *call, const struct handoff *handoff, struct 
         placement->rank = handoff->row->lifted_rank;
     const struct rank_row *above = mark_above(call->arena, ranking, placement->rank);
     if (above) {
-        landing->state = STATE_SUPERSEDED;
-        landing->notice = describe(call->arena, above->resource);
+        destination->state = STATE_SUPERSEDED;
+        destination->notice = describe(call->arena, above->resource);
     }
     return true;
 }

@@ -3,8 +3,8 @@
  * A rank is a decimal. A rollback's is written 10~1: above 10, and below every higher value. */
 #pragma once
 
+#include "handoffs/destination.h"
 #include "handoffs/handoff.h"
-#include "handoffs/landing.h"
 
 /* The marks of a handoff's resources, as they were read; a new one has no `rank`. */
 struct ranking {
@@ -12,9 +12,10 @@ struct ranking {
     size_t count;
 };
 
-/* Turns a landing that has passed into `superseded` if it is below a mark. */
+/* Turns a destination that has passed into `superseded` if it is below a mark. */
 MUST_USE bool ranks_weigh(const struct call *call, const struct handoff *handoff,
-                          struct landing *landing, struct ranking *ranking, struct error *err);
+                          struct destination *destination, struct ranking *ranking,
+                          struct error *err);
 
 /* Ranks a rollback just above all that has cleared by now on the earlier round's resources. */
 MUST_USE bool ranks_lift(const struct call *call, struct handoff *rollback,

@@ -2,7 +2,7 @@
 
 #include "base/json_print.h"
 #include "base/percent.h"
-#include "handoffs/catalog.h"
+#include "handoffs/publication/catalog.h"
 #include "system/random.h"
 
 #include <string.h>

@@ -38,7 +38,7 @@ enum happening {
 
 enum answer {
     NO,         /* a caller is refused; anything else changes nothing */
-    BY_CHECK,   /* a full check decides: see landing.h */
+    BY_CHECK,   /* a full check decides: see destination.h */
     BY_OUTCOME, /* finished, or by `on_abandon`, or returned: see finish.c */
     NEW_ROUND,  /* this one stays as it is, or is superseded if it was undecided */
     TO_SAME,

@@ -132,16 +132,16 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
 {
     struct handoff *handoff = find_handoff(call, submission, err);
     struct attempt attempt;
-    struct passage passage;
+    struct transition transition;
 
     if (!handoff || !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1,
                                    DRY_RUN, &attempt, err))
         return NULL;
     if ((!repeats_passed_state(call, &attempt) && !intake_check(call, &attempt, err)) ||
-        !attempt_land(call, &attempt, &passage, err))
+        !attempt_plan(call, &attempt, &transition, err))
         return NULL;
     call_drop_change(call);
     return preview_view(call->arena, &(struct preview){&attempt.evaluation, &handoff->subject,
                                                        handoff->row->version, handoff->row->round,
-                                                       &passage.landing});
+                                                       &transition.destination});
 }

@@ -1,7 +1,7 @@
 #include "handoffs/timekeeper.h"
 
-#include "handoffs/finish.h"
-#include "handoffs/recheck.h"
+#include "handoffs/admission/finish.h"
+#include "handoffs/admission/recheck.h"
 #include "store/postdated.h"
 #include "system/clock.h"
 #include "system/log.h"

@@ -3,10 +3,10 @@
 #include "base/json_print.h"
 #include "base/percent.h"
 #include "contracts/delivery.h"
-#include "handoffs/admission.h"
-#include "handoffs/catalog.h"
-#include "handoffs/finish.h"
-#include "handoffs/leases.h"
+#include "handoffs/admission/admission.h"
+#include "handoffs/admission/finish.h"
+#include "handoffs/admission/leases.h"
+#include "handoffs/publication/catalog.h"
 #include "handoffs/rounds.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "handoffs/view.h"
 
-#include "handoffs/decisions.h"
-#include "handoffs/findings.h"
-#include "handoffs/sweep.h"
+#include "handoffs/decisions/decisions.h"
+#include "handoffs/erasure/sweep.h"
+#include "handoffs/evaluation/findings.h"
 
 const char view_expiry_notice[] =
     "The token expired before it was redeemed. Submit the evidence again.";

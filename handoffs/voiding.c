@@ -1,9 +1,9 @@
 #include "handoffs/voiding.h"
 
-#include "handoffs/catalog.h"
+#include "handoffs/admission/finish.h"
 #include "handoffs/event.h"
-#include "handoffs/finish.h"
 #include "handoffs/metrics.h"
+#include "handoffs/publication/catalog.h"
 #include "store/restores.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "server/admin_key.h"
 
 #include "base/encoding.h"
-#include "handoffs/api_keys.h"
+#include "handoffs/keys/api_keys.h"
 #include "server/data_folder.h"
 #include "store/agreements.h"
 #include "system/clock.h"

@@ -1,6 +1,6 @@
 #include "server/backup.h"
 
-#include "handoffs/keyring.h"
+#include "handoffs/keys/keyring.h"
 #include "server/data_folder.h"
 #include "store/archive.h"
 #include "system/file.h"

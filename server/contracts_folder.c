@@ -1,8 +1,8 @@
 #include "server/contracts_folder.h"
 
-#include "handoffs/contract_file.h"
-#include "handoffs/permits.h"
-#include "handoffs/publication.h"
+#include "handoffs/publication/contract_access.h"
+#include "handoffs/publication/contract_file.h"
+#include "handoffs/publication/publication.h"
 #include "system/clock.h"
 #include "system/file.h"
 #include "system/log.h"
@@ -28,7 +28,7 @@ static const struct contract *load(struct folder *folder, const char *path)
     struct diagnostics found = {.arena = arena};
     const struct contract *contract = contract_file_read(arena, path, &found);
     bool is_permitted =
-        contract && permits_check(contract, folder->gate->surroundings, true, &found);
+        contract && contract_access_check(contract, folder->gate->surroundings, true, &found);
     const char *twin = contract ? json_text(json_get(folder->files_by_name, contract->name)) : NULL;
 
     if (twin)

@@ -1,8 +1,8 @@
 #include "server/data_folder.h"
 
-#include "handoffs/catalog.h"
+#include "handoffs/keys/signer.h"
 #include "handoffs/metrics.h"
-#include "handoffs/signer.h"
+#include "handoffs/publication/catalog.h"
 #include "probes/surroundings.h"
 #include "server/admin_key.h"
 #include "system/file.h"

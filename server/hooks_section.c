@@ -5,7 +5,7 @@
 #include "base/suggest.h"
 #include "base/webhook_signature.h"
 #include "contracts/contract.h"
-#include "handoffs/hook_senders.h"
+#include "handoffs/hooks/hook_senders.h"
 #include "server/secret.h"
 #include "server/section.h"
 

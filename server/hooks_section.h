@@ -1,7 +1,7 @@
 /* The `hooks` section of the configuration file. */
 #pragma once
 
-#include "handoffs/hook.h"
+#include "handoffs/hooks/hook.h"
 #include "server/settings.h"
 
 /* They live in `arena`.

@@ -1,7 +1,7 @@
 #include "server/housekeeper.h"
 
+#include "handoffs/notify/subscriptions.h"
 #include "handoffs/recovery.h"
-#include "handoffs/subscriptions.h"
 #include "server/chore.h"
 #include "system/clock.h"
 #include "system/log.h"

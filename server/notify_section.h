@@ -1,7 +1,7 @@
 /* The `notify` section of the configuration file. */
 #pragma once
 
-#include "handoffs/subscriptions.h"
+#include "handoffs/notify/subscriptions.h"
 #include "server/settings.h"
 
 /* The subscriptions live in `arena`, and are NULL if there are none.

@@ -1,7 +1,7 @@
 /* A restore works on a copy, in a folder of its own within the data folder. The store appears last
  * and in one step: by a rename for SQLite, by a commit for PostgreSQL. */
 #include "handlers/reply.h"
-#include "handoffs/keyring.h"
+#include "handoffs/keys/keyring.h"
 #include "server/backup.h"
 #include "server/data_folder.h"
 #include "store/archive.h"

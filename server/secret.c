@@ -2,7 +2,7 @@
 
 #include "base/document.h"
 #include "base/encoding.h"
-#include "handoffs/contract_file.h"
+#include "handoffs/publication/contract_file.h"
 #include "system/file.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/workplace.h"
 
-#include "handoffs/subscriptions.h"
+#include "handoffs/notify/subscriptions.h"
 #include "server/housekeeper.h"
 
 #include <sched.h>

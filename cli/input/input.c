@@ -3,7 +3,7 @@
 #include "base/document.h"
 #include "cli/output/output.h"
 #include "contracts/evidence.h"
-#include "handoffs/contract_file.h"
+#include "handoffs/publication/contract_file.h"
 
 #include <string.h>
 #include <sys/stat.h>

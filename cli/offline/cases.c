@@ -8,7 +8,7 @@
 #include "cli/offline/upstream.h"
 #include "contracts/facts/fact.h"
 #include "contracts/reading.h"
-#include "handoffs/contract_file.h"
+#include "handoffs/publication/contract_file.h"
 
 static const struct key file_keys[] = {
     {"cases", KEY_REQUIRED, NULL},

@@ -4,7 +4,7 @@
 #include "cli/output/output.h"
 #include "contracts/facts/fact.h"
 #include "contracts/repair/repair.h"
-#include "handoffs/permits.h"
+#include "handoffs/publication/contract_access.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -101,7 +101,7 @@ bool local_world_open(const struct command_call *call, const struct contract *co
     }
     if (!read_flags(call, surroundings, err))
         return false;
-    if (permits_check(contract, surroundings, false, &found))
+    if (contract_access_check(contract, surroundings, false, &found))
         return true;
     output_diagnostics(stderr, path, &found);
     return FAIL(err, ERR_INVALID_CONTRACT, "the contract %s needs more than the flags allow", path);

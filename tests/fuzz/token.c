@@ -1,6 +1,6 @@
 /* The input is a token, and in a second section a payload that is signed here, since no fuzzer
  * finds a signature. */
-#include "handoffs/token.h"
+#include "handoffs/keys/token.h"
 #include "base/base64.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "handoffs/contract_file.h"
+#include "handoffs/publication/contract_file.h"
 #include "system/file.h"
 #include "tests/support/support.h"
 

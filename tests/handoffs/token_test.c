@@ -1,5 +1,5 @@
 #include "base/base64.h"
-#include "handoffs/token.h"
+#include "handoffs/keys/token.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>

@@ -30,7 +30,7 @@ test("includes may only point down", (t) =>
       ["store/sqlite.c", '#include "contracts/contract.h"'],
       ["probes/git.c", '#include "store/store.h"'],
       ["handoffs/submit.c", "#  include <handlers/request.h>"],
-      ["handoffs/evaluate.c", '#include "store/store.h"'],
+      ["handoffs/evaluation/evaluate.c", '#include "store/store.h"'],
       ["handlers/keys.c", '#include "server/serve.h"'],
       ["server/serve.c", '#include "tests/support/support.h"'],
       ["base/json.c", '#include "base/../cli/command.h"'],

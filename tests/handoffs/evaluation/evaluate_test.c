@@ -1,7 +1,7 @@
 #include "base/digest.h"
-#include "handoffs/drift.h"
-#include "handoffs/findings.h"
-#include "handoffs/permits.h"
+#include "handoffs/admission/drift.h"
+#include "handoffs/evaluation/findings.h"
+#include "handoffs/publication/contract_access.h"
 #include "system/file.h"
 #include "system/scratch.h"
 #include "tests/support/support.h"
@@ -163,7 +163,7 @@ Test(evaluate, pins_content_and_not_times)
                  0);
 
     const cJSON *drift = drift_list(test_arena(), seen->contract, seen[0].facts, seen[2].facts);
-    test_expect_contains(test_print(findings_of_second_look(test_arena(), &seen[2], drift)),
+    test_expect_contains(test_print(findings_of_freshness_check(test_arena(), &seen[2], drift)),
                          "the fact record changed");
 }
 
@@ -298,7 +298,7 @@ Test(permits, name_the_flag_or_the_setting)
     struct error err;
 
     allowed->workspaces[0].is_writable = false;
-    cr_assert_not(permits_check(contract, allowed, true, &found));
+    cr_assert_not(contract_access_check(contract, allowed, true, &found));
     const char *errors = test_print(diagnostics_view(test_arena(), &found, SEVERITY_ERROR));
     test_expect_contains(errors, "--allow-http");
     test_expect_contains(errors, "`credentials`");
@@ -308,7 +308,7 @@ Test(permits, name_the_flag_or_the_setting)
     cr_assert(surroundings_add_credential(
         test_arena(), allowed, (struct credential){"tracker", "http://127.0.0.1:1/", "X-Key", "v"},
         &err));
-    cr_assert(permits_check(contract, allowed, false, &found));
+    cr_assert(contract_access_check(contract, allowed, false, &found));
     allowed->credentials[0].prefix = "http://127.0.0.1:1/other/";
-    cr_assert_not(permits_check(contract, allowed, false, &found));
+    cr_assert_not(contract_access_check(contract, allowed, false, &found));
 }

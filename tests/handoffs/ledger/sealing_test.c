@@ -1,8 +1,8 @@
 #include "base/digest.h"
 #include "base/json_print.h"
 #include "base/json_read.h"
-#include "handoffs/audit.h"
-#include "handoffs/ledger.h"
+#include "handoffs/ledger/audit.h"
+#include "handoffs/ledger/ledger.h"
 #include "system/file.h"
 #include "tests/support/support.h"
 

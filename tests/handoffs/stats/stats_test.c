@@ -1,7 +1,7 @@
 /* Events are written here with chosen times, and the duty is run by hand. */
 #include "base/pointer.h"
-#include "handoffs/stats.h"
-#include "handoffs/tally.h"
+#include "handoffs/stats/stats.h"
+#include "handoffs/stats/tally.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Others in the workspace: agents that edit it, and handoffs that wait for it. */
-#include "handoffs/evaluate.h"
+#include "handoffs/evaluation/evaluate.h"
 #include "tests/probes/journal/yard.h"
 
 TestSuite(sharing, .init = yard_start, .fini = yard_end);

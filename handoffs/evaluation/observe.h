@@ -1,0 +1,35 @@
+/* Observation of a contract's facts, for one evaluation.
+ *
+ * An observer remembers each answer by its order and the digests of the artifacts that it read, so
+ * a fact is observed again only where a repair changed its input. */
+#pragma once
+
+#include "contracts/repair/repair.h"
+#include "handoffs/evaluation/observations.h"
+#include "handoffs/evaluation/world.h"
+
+struct observer {
+    struct arena *arena;
+    const struct contract *contract;
+    struct world world;
+    struct surroundings limits; /* the world's, or the defaults with nothing allowed */
+    struct observations observations;
+    struct instant began; /* the check whose facts it observes */
+    bool holds_journal;   /* which keeps others' repairs off already */
+};
+
+/* `world` may be NULL. */
+NEVER_NULL struct observer *observer_new(struct arena *arena, const struct contract *contract,
+                                         const struct world *world);
+
+struct judged_state {
+    struct situation situation;
+    struct judgement judgement;
+};
+
+/* Sets the situation's `facts` and `unknown`, and judges it. What earlier calls gave stays valid.
+ */
+void observer_judge(struct observer *observer, struct judged_state *state);
+
+/* What repair_evidence() needs. */
+struct repair_world observer_for_repairs(struct observer *observer);

@@ -1,0 +1,136 @@
+#include "handoffs/hooks/hook_arrival.h"
+
+#include "base/encoding.h"
+#include "base/json_print.h"
+#include "base/json_read.h"
+#include "handoffs/rounds.h"
+#include "system/random.h"
+
+enum {
+    LONGEST_EVENT = 256,
+};
+
+/* An expression that fails once the subject is known is still news of that subject. So it becomes
+ * work that takes its turn, and fails then. False if there is no subject. */
+static bool keep_failure(struct arena *arena, cJSON **work, const struct error *why)
+{
+    const cJSON *subject = json_get(*work, "subject");
+
+    if (!subject)
+        return false;
+    *work = json_object(arena);
+    json_set(arena, *work, "subject", json_share(arena, subject));
+    json_set_string(arena, *work, "failure", arena_strdup(arena, why->message));
+    return true;
+}
+
+/* Fills the row's event, and its subject if there is work. */
+static bool interpret(struct arena *arena, const struct hook *hook,
+                      const struct hook_message *message, struct hook_delivery_row *row,
+                      cJSON **work, struct error *err)
+{
+    struct bytes text;
+    const cJSON *payload =
+        encoding_decode(arena, message->payload, &text, err) ? json_read(arena, text, err) : NULL;
+    const char *event = message->event ? message->event : json_text(json_get(payload, "type"));
+
+    *work = NULL;
+    row->event = text_printable(arena, text_clip(arena, event ? event : "", LONGEST_EVENT), false);
+    if (!payload)
+        return false;
+    if (text_equal(row->event, hook->sender->test_event))
+        return true;
+    if (!hook_apply(arena, hook, event ? event : "", payload, work, err) &&
+        !keep_failure(arena, work, err))
+        return false;
+    if (!*work)
+        return true;
+    const cJSON *subject = json_get(*work, "subject");
+    row->subject = rounds_identity(arena, subject);
+    row->contract = row->subject ? hook->contract : NULL;
+    return row->subject ||
+           FAIL(err, ERR_INVALID_SUBJECT,
+                "subject: it must be a short text or a whole number, or parts that are, and is %s",
+                json_excerpt(arena, subject, 200));
+}
+
+static bool consider(struct call *call, const struct hook *hook, const struct hook_message *message,
+                     struct hook_delivery_row *row, struct error *err)
+{
+    struct error why;
+    cJSON *work;
+
+    if (!interpret(call->arena, hook, message, row, &work, &why))
+        hook_delivery_set_outcome(call, row, HOOK_FAILED, &why);
+    else if (!work)
+        hook_delivery_set_outcome(call, row, HOOK_IGNORED, NULL);
+    else
+        return hook_delivery_enqueue(call, row, work, err);
+    return true;
+}
+
+/* A delivery that has not counted may be sent again once the cause is mended. It must be the very
+ * same, event included, and must not overtake later news of its subject. */
+static bool deserves_second_try(const struct call *call, const struct hook_delivery_row *first,
+                                const struct hook_message *message, bool *deserves,
+                                struct error *err)
+{
+    int64_t last_turn = 0;
+    bool is_waiting;
+
+    *deserves = !hook_delivery_is(first, HOOK_TAKEN) && !hook_delivery_is(first, HOOK_WAITING) &&
+                !hook_delivery_is_late(first) &&
+                text_equal(first->fingerprint, message->fingerprint) &&
+                (!message->event || text_equal(first->event, message->event));
+    if (*deserves && first->subject &&
+        !read_last_hook_turn(call_reading(call, err), first->contract, first->subject, &last_turn,
+                             &is_waiting))
+        return false;
+    *deserves = *deserves && last_turn == first->turn;
+    return true;
+}
+
+static bool receive_again(struct call *call, const struct hook *hook,
+                          const struct hook_message *message, struct hook_delivery_row *row,
+                          struct hook_received *received, struct error *err)
+{
+    const struct hook_delivery_row *first = received->row;
+    bool deserves;
+
+    if (!deserves_second_try(call, first, message, &deserves, err) ||
+        (deserves && !consider(call, hook, message, row, err)))
+        return false;
+    if (!deserves || hook_delivery_is_unchanged(first, row)) {
+        call_drop_change(call); /* a duplicate withdraws no pass a second time */
+        return true;
+    }
+    row->id = first->id;
+    row->sender_id = first->sender_id;
+    row->received_at = first->received_at;
+    row->revision = first->revision;
+    change_update(&call->change, &hook_deliveries_table, row);
+    *received = (struct hook_received){row, false};
+    return true;
+}
+
+bool hook_arrival_receive(struct call *call, const struct hook *hook,
+                          const struct hook_message *message, struct hook_received *received,
+                          struct error *err)
+{
+    struct hook_delivery_row *row = arena_alloc(call->arena, sizeof *row), *first;
+
+    *row = (struct hook_delivery_row){.id = random_id(call->arena, call->now),
+                                      .hook = hook->name,
+                                      .sender_id = message->id,
+                                      .fingerprint = message->fingerprint,
+                                      .received_at = call->now};
+    if (!read_same_hook_delivery(call_reading(call, err), row, &first))
+        return false;
+    *received = (struct hook_received){first ? first : row, first != NULL};
+    if (first)
+        return receive_again(call, hook, message, row, received, err);
+    if (!consider(call, hook, message, row, err))
+        return false;
+    change_insert(&call->change, &hook_deliveries_table, row);
+    return true;
+}
