@@ -2578,7 +2578,9 @@ components:
       required: [name]
       additionalProperties: false
       properties:
-        name: {type: string}
+        name:
+          type: string
+          description: One line of at most 100 bytes. Receipts keep `keyless`, `handgate`, `restore` and `hook:…` for callers that have no key.
         roles: {type: array, items: {type: string}}
         rights: {$ref: "#/components/schemas/Rights"}
     KeyFields:

@@ -329,6 +329,11 @@ cJSON *json_share(struct arena *arena, const cJSON *value)
     return node;
 }
 
+void json_share_member(struct arena *arena, cJSON *object, const cJSON *source, const char *key)
+{
+    json_set(arena, object, key, json_share(arena, json_get(source, key)));
+}
+
 struct json_origin json_origin(const cJSON *value)
 {
     if (value && value->type & HAS_ORIGIN)

@@ -93,6 +93,9 @@ NEVER_NULL cJSON *json_copy(struct arena *arena, const cJSON *value);
  * copying. Neither may be changed afterwards. NULL gives null. */
 NEVER_NULL cJSON *json_share(struct arena *arena, const cJSON *value);
 
+/* Sets `key` in `object` to a json_share() of that member of `source`. */
+void json_share_member(struct arena *arena, cJSON *object, const cJSON *source, const char *key);
+
 /* Where a node was written. Only YAML, and JSON that was read with `places`, has one. */
 struct json_origin {
     struct place value;

@@ -3,8 +3,10 @@
 #include "handlers/paging.h"
 #include "handlers/resources.h"
 #include "handoffs/decisions/reconcile.h"
+#include "handoffs/page.h"
 #include "handoffs/publication/publication.h"
 #include "handoffs/publication/replay.h"
+#include "handoffs/stored.h"
 
 static const struct contract *read_contract_body(struct request *req, enum contract_use use,
                                                  cJSON **warnings, struct error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handlers/request.h"
+#include "handoffs/page.h"
 
 enum field_type {
     FIELD_TEXT,    /* const char *: not blank, and at most 8 KiB */

@@ -1,10 +1,12 @@
 #include "handlers/fields.h"
+#include "handlers/paging.h"
 #include "handlers/resources.h"
 #include "handlers/submission_fields.h"
 #include "handoffs/admission/recheck.h"
-#include "handoffs/attempt.h"
+#include "handoffs/handoff_token.h"
 #include "handoffs/inspection/inspection.h"
 #include "handoffs/opening.h"
+#include "handoffs/page.h"
 #include "handoffs/submission.h"
 #include "handoffs/view.h"
 
@@ -16,11 +18,8 @@ static struct reply reply_handoff(struct request *req, int status, struct handof
 
     if (!view)
         return reply_problem(req, &err);
-    if (token) {
-        json_set_string(req->arena, view, "token", token);
-        json_set(req->arena, view, "expires_at",
-                 time_view(req->arena, handoff->row->token_expires_at));
-    }
+    if (token)
+        handoff_token_add_to(req->arena, view, handoff, token);
     req->handoff = handoff->row->id;
     struct reply reply = reply_json(req, status, view);
     reply.location = arena_printf(req->arena, "/v1/handoffs/%s", handoff->row->id);
@@ -37,9 +36,9 @@ struct reply handle_handoff_open(struct request *req)
     };
     struct error err;
 
-    struct handoff *handoff = fields_read_body(req, fields, COUNT(fields), &err)
-                                  ? opening_open(&req->call, &opening, &err)
-                                  : NULL;
+    if (!fields_read_body(req, fields, COUNT(fields), &err))
+        return reply_problem(req, &err);
+    struct handoff *handoff = opening_open(&req->call, &opening, &err);
     if (!handoff)
         return reply_problem(req, &err);
     return reply_handoff(req, handoff->is_new ? HTTP_CREATED : HTTP_OK, handoff, NULL);
@@ -68,17 +67,13 @@ struct reply handle_handoff_submit(struct request *req)
 struct reply handle_handoff_preflight(struct request *req)
 {
     struct submission submission;
+    struct preflight preflight;
     struct error err;
 
-    const cJSON *view = submission_fields_read(req, &submission, &err)
-                            ? submission_preflight(&req->call, &submission, &err)
-                            : NULL;
-    if (!view)
+    if (!submission_fields_read(req, &submission, &err) ||
+        !submission_preflight(&req->call, &submission, &preflight, &err))
         return reply_problem(req, &err);
-    enum state state = STATE_REJECTED;
-    bool passes = state_read(json_text(json_get(view, "state")), &state) &&
-                  status_of(state) != HTTP_UNPROCESSABLE;
-    return reply_json(req, passes ? HTTP_OK : HTTP_UNPROCESSABLE, view);
+    return reply_json(req, preflight.passes ? HTTP_OK : HTTP_UNPROCESSABLE, preflight.view);
 }
 
 struct reply handle_handoff_list(struct request *req)
@@ -111,12 +106,7 @@ struct reply handle_handoff_show(struct request *req)
 
 struct reply handle_handoff_receipts(struct request *req)
 {
-    struct page page;
-    struct error err;
-
-    if (!fields_read_page(req, &page, &err))
-        return reply_problem(req, &err);
-    return reply_result(req, inspection_receipts(&req->call, req->path[0], page, &err), &err);
+    return paging_reply(req, inspection_receipts);
 }
 
 struct reply handle_handoff_evidence(struct request *req)
@@ -152,7 +142,7 @@ struct reply handle_handoff_artifact(struct request *req)
 struct reply handle_handoff_token(struct request *req)
 {
     struct error err;
-    return reply_result(req, attempt_show_token(&req->call, req->path[0], &err), &err);
+    return reply_result(req, handoff_token_show(&req->call, req->path[0], &err), &err);
 }
 
 struct reply handle_handoff_recheck(struct request *req)
@@ -160,8 +150,7 @@ struct reply handle_handoff_recheck(struct request *req)
     struct error err;
 
     req->handoff = req->path[0];
-    return reply_result(
-        req,
-        fields_read_nothing(req, &err) ? recheck_for_caller(&req->call, req->path[0], &err) : NULL,
-        &err);
+    if (!fields_read_nothing(req, &err))
+        return reply_problem(req, &err);
+    return reply_result(req, recheck_for_caller(&req->call, req->path[0], &err), &err);
 }

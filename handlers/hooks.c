@@ -2,6 +2,8 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/hooks/hook_arrival.h"
+#include "handoffs/page.h"
+#include "handoffs/stored.h"
 
 /* It quotes nothing of the payload, since the sender's log of deliveries shows it. */
 static cJSON *outcome_view(struct arena *arena, const struct hook_delivery_row *row)

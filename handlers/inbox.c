@@ -1,6 +1,7 @@
 #include "handoffs/admission/inbox.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
+#include "handoffs/page.h"
 
 #include <string.h>
 

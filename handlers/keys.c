@@ -1,6 +1,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/keys/api_keys.h"
+#include "handoffs/page.h"
 
 struct reply handle_key_create(struct request *req)
 {

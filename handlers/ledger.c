@@ -3,6 +3,7 @@
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/keys/signer.h"
+#include "handoffs/page.h"
 
 struct reply handle_ledger_list(struct request *req)
 {

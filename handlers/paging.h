@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handlers/reply.h"
+#include "handoffs/page.h"
 
 /* NULL if it fails. `owner` is the first parameter of the route's path. */
 typedef cJSON *page_lister(const struct call *call, const char *owner, struct page page,

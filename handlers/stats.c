@@ -1,24 +1,10 @@
 #include "handoffs/stats/stats.h"
 #include "contracts/cel/cel.h"
-#include "contracts/judge.h"
 #include "handlers/fields.h"
 #include "handlers/resources.h"
 #include "handoffs/stats/tally.h"
 
 #include <string.h>
-
-/* CEL has the reader of RFC 3339. */
-static bool read_timestamp(struct arena *arena, const char *text, struct instant *time)
-{
-    static const char source[] = "int(timestamp(time)) * 1000 + timestamp(time).getMilliseconds()";
-    struct error ignored;
-    const struct cel_program *program = cel_compile(arena, source, NULL, &ignored);
-    const struct cel_binding binding = {.name = "time", .value = json_string(arena, text)};
-    struct budget budget = judge_budget(binding.value);
-
-    return json_to_int64(
-        cel_evaluate(program, &(struct cel_run){arena, &binding, 1, &budget}, NULL), &time->ms);
-}
 
 /* Leaves `*bound` alone if there is no `text`. */
 static bool read_bound(const struct request *req, const char *name, const char *text,
@@ -35,8 +21,8 @@ static bool read_bound(const struct request *req, const char *name, const char *
         time->ms = req->call.now.ms - ago;
         return true;
     }
-    return read_timestamp(arena, text, time) ||
-           read_timestamp(arena, arena_printf(arena, "%sT00:00:00Z", text), time) ||
+    return cel_read_time(text, time) ||
+           cel_read_time(arena_printf(arena, "%sT00:00:00Z", text), time) ||
            FAIL(err, ERR_INVALID_REQUEST,
                 "in the query, \"%s\" must be a time such as 2026-06-25T10:00:00Z, a date such as "
                 "2026-06-25, or a time ago such as 7d",

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/json_print.h"
+#include "handoffs/stored.h"
 #include "store/erasure.h"
 
 const char *blobs_keep(struct call *call, const char *handoff, const struct artifacts *artifacts)

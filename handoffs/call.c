@@ -1,12 +1,5 @@
 #include "handoffs/call.h"
 
-#include "base/json_print.h"
-#include "base/json_read.h"
-#include "system/random.h"
-
-#include <stdlib.h>
-#include <string.h>
-
 struct call call_begin(const struct gate *gate, struct arena *arena, enum lane lane,
                        struct instant now)
 {
@@ -86,68 +79,4 @@ void call_tell_inbox(struct call *call, const char *role)
     call->news |= !call->news_role || text_equal(call->news_role, role) ? NEWS_FOR_ONE_INBOX
                                                                         : NEWS_FOR_ALL_INBOXES;
     call->news_role = role;
-}
-
-cJSON *stored_list(struct arena *arena, const char *text, struct error *err)
-{
-    return text ? stored_json(arena, text, err) : json_array(arena);
-}
-
-const char *list_to_store(struct arena *arena, const cJSON *list)
-{
-    return json_count(list) > 0 ? json_print(arena, list, JSON_COMPACT) : NULL;
-}
-
-cJSON *stored_json(struct arena *arena, const char *text, struct error *err)
-{
-    /* What is stored may wrap a caller's value in a few levels of its own. */
-    struct json_options options = {.max_depth = 2 * JSON_MAX_DEPTH};
-    cJSON *value = json_read_with(arena, bytes_of(text ? text : ""), options, err);
-
-    if (!value)
-        error_set(err, ERR_STORE_UNAVAILABLE, "the store is damaged: a stored value is not JSON");
-    return value;
-}
-
-cJSON *time_view(struct arena *arena, struct instant time)
-{
-    return json_string(arena, time.ms ? instant_format(arena, time) : NULL);
-}
-
-bool page_takes(const struct arena *arena, struct page page, size_t taken, size_t count)
-{
-    enum {
-        PAGE_MEMORY = 32 << 20
-    };
-    return taken < count && taken < (size_t)page.limit &&
-           (taken == 0 || arena_size(arena) < PAGE_MEMORY);
-}
-
-cJSON *page_view(struct arena *arena, cJSON *items, const char *next)
-{
-    cJSON *page = json_object(arena);
-
-    json_set(arena, page, "items", items);
-    json_set_string(arena, page, "next", next);
-    return page;
-}
-
-static bool refuse_cursor(struct error *err)
-{
-    return FAIL(err, ERR_INVALID_REQUEST, "\"cursor\" must be the \"next\" of an earlier page");
-}
-
-bool page_check_id(const char *cursor, struct error *err)
-{
-    return !cursor ||
-           (strlen(cursor) == ID_SIZE && strspn(cursor, "0123456789abcdef-") == ID_SIZE) ||
-           refuse_cursor(err);
-}
-
-bool page_number(const char *cursor, int64_t *number, struct error *err)
-{
-    if (cursor && (!*cursor || cursor[strspn(cursor, "0123456789")]))
-        return refuse_cursor(err);
-    *number = cursor ? strtoll(cursor, NULL, 10) : 0;
-    return true;
 }

@@ -4,6 +4,7 @@
 #include "handoffs/event.h"
 #include "handoffs/inspection/chain.h"
 #include "handoffs/intake.h"
+#include "handoffs/stored.h"
 
 static void record_received(struct call *call, struct handoff *handoff,
                             const struct inheritance *given, const char *given_digest)

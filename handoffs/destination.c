@@ -84,8 +84,3 @@ struct destination destination_after_check(struct arena *arena, const struct eva
         destination.state == STATE_REJECTED ? role_to_return_to(&evaluation->last) : NULL;
     return destination;
 }
-
-bool destination_has_passed(const struct destination *destination)
-{
-    return destination->state == STATE_CLEARED || destination->state == STATE_AWAITING_APPROVAL;
-}

@@ -27,6 +27,3 @@ struct destination destination_after_return(struct arena *arena, const struct co
                                             int64_t attempts_used);
 struct destination destination_after_check(struct arena *arena, const struct evaluation *evaluation,
                                            struct allowance allowance);
-
-/* Whether it is cleared, or lacks only approvals. */
-bool destination_has_passed(const struct destination *destination);

@@ -5,6 +5,7 @@
 #include "handoffs/blobs.h"
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/notify/notification.h"
+#include "handoffs/stored.h"
 
 struct event event_begin(struct call *call, struct handoff *handoff, const char *kind)
 {
@@ -81,7 +82,7 @@ void event_set_findings(struct event *event, cJSON *findings)
 void event_set_given(struct event *event, const struct inheritance *given)
 {
     event->row->evidence = json_print(event->call->arena, given->evidence, JSON_COMPACT);
-    event->row->upstream = list_to_store(event->call->arena, given->upstream.links);
+    event->row->upstream = stored_list_text(event->call->arena, given->upstream.links);
     event->row->artifacts = blobs_keep(event->call, event->row->handoff, &given->artifacts);
     for (size_t i = 0; i < given->upstream.source_count; i++)
         handoff_guard_evidence(event->call, &given->upstream.sources[i]);

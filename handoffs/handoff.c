@@ -5,6 +5,7 @@
 #include "handoffs/blobs.h"
 #include "handoffs/keys/token.h"
 #include "handoffs/publication/catalog.h"
+#include "handoffs/stored.h"
 #include "handoffs/timekeeper.h"
 #include "handoffs/upstream.h"
 #include "store/erasure.h"
@@ -95,7 +96,7 @@ static bool load_findings(const struct call *call, const struct handoff_row *row
     return *findings != NULL;
 }
 
-bool handoff_load_story(const struct call *call, struct handoff *handoff, struct error *err)
+bool handoff_load_for_view(const struct call *call, struct handoff *handoff, struct error *err)
 {
     const struct handoff_row *row = handoff->row;
 
@@ -245,10 +246,10 @@ void handoff_save(struct call *call, struct handoff *handoff)
 {
     struct handoff_row *row = handoff->row;
 
-    row->upstream = list_to_store(call->arena, handoff->upstream);
-    row->approvals = list_to_store(call->arena, handoff->approvals);
-    row->waivers = list_to_store(call->arena, handoff->waivers);
-    row->resources = list_to_store(call->arena, handoff->resources);
+    row->upstream = stored_list_text(call->arena, handoff->upstream);
+    row->approvals = stored_list_text(call->arena, handoff->approvals);
+    row->waivers = stored_list_text(call->arena, handoff->waivers);
+    row->resources = stored_list_text(call->arena, handoff->resources);
     if (!handoff->is_in_change)
         (handoff->is_new ? change_insert : change_update)(&call->change, &handoffs_table, row);
     handoff->is_in_change = true;

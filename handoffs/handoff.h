@@ -19,7 +19,7 @@ struct handoff {
     /* The row's lists. handoff_save() writes them back. */
     cJSON *upstream, *approvals, *waivers, *resources;
 
-    /* NULL until they are made, or loaded by handoff_load_story(). */
+    /* NULL until they are made, or loaded by handoff_load_for_view(). */
     cJSON *findings; /* of the last attempt */
     cJSON *notice;   /* the findings whose `next` holds now */
     struct admission_row *admission;
@@ -38,8 +38,8 @@ MUST_USE struct handoff *handoff_load_visible(const struct call *call, const cha
                                               struct error *err);
 
 /* Loads what a view needs and the handoff does not have yet. */
-MUST_USE bool handoff_load_story(const struct call *call, struct handoff *handoff,
-                                 struct error *err);
+MUST_USE bool handoff_load_for_view(const struct call *call, struct handoff *handoff,
+                                    struct error *err);
 
 /* The admissions that an attempt builds on. */
 struct upstream {

@@ -21,16 +21,11 @@ bool intake_refuse_if_admitted(struct call *call, const struct attempt *attempt,
                 is_over ? ", or open the handoff anew to run the same again" : "");
 }
 
-bool intake_has_passed(const struct handoff *handoff)
-{
-    return handoff->state == STATE_CLEARED || handoff->state == STATE_AWAITING_APPROVAL;
-}
-
 const struct handoff *intake_work_at_stake(const struct handoff *handoff)
 {
     if (handoff->follows && handoff->follows->state == STATE_ADMITTED)
         return handoff->follows;
-    return intake_has_passed(handoff) ? handoff : NULL;
+    return state_has_passed(handoff->state) ? handoff : NULL;
 }
 
 /* An older build that arrives late must not take the place of the one that outranks it. */

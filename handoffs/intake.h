@@ -4,9 +4,6 @@
 
 #include "handoffs/attempt.h"
 
-/* Whether it is cleared, or lacks only approvals. */
-bool intake_has_passed(const struct handoff *handoff);
-
 /* The subject's work that a submission would push aside, though it has passed or is admitted; or
  * NULL. */
 const struct handoff *intake_work_at_stake(const struct handoff *handoff);

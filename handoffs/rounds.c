@@ -46,6 +46,7 @@ static bool find_latest(const struct call *call, const char *identity, struct ro
     if (rounds->is_undecided) {
         rounds->contract = rounds->latest->contract;
         rounds->subject = rounds->latest->subject;
+        rounds->identity = row->subject;
     }
     return true;
 }
@@ -80,7 +81,8 @@ bool rounds_find(const struct call *call, const char *contract, const cJSON *sub
         return false;
     if (!subject_read(call->arena, rounds->contract, subject, &rounds->subject, err))
         return rounds->current->version > 1 && find_under_older_version(call, subject, rounds);
-    return find_latest(call, rounds_identity(call->arena, rounds->subject.value), rounds, err);
+    rounds->identity = rounds_identity(call->arena, rounds->subject.value);
+    return find_latest(call, rounds->identity, rounds, err);
 }
 
 static struct handoff_row *new_row(const struct call *call, const struct rounds *rounds,
@@ -93,7 +95,7 @@ static struct handoff_row *new_row(const struct call *call, const struct rounds 
     *row = (struct handoff_row){
         .id = random_id(call->arena, call->now),
         .contract = contract->name,
-        .subject = rounds_identity(call->arena, rounds->subject.value),
+        .subject = rounds->identity,
         .round = before ? before->round + 1 : 1,
         .is_latest = true,
         .opened_round = before ? before->opened_round : 0,

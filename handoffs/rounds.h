@@ -10,6 +10,7 @@ struct rounds {
     bool is_undecided;               /* there is a latest round, and it goes on */
     const struct contract *contract; /* the version that round pinned; otherwise the current one */
     struct subject subject;          /* as that version reads it */
+    const char *identity;            /* the subject as it is stored */
 };
 
 /* ERR_UNKNOWN_CONTRACT, ERR_INVALID_SUBJECT */

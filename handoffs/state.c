@@ -77,3 +77,8 @@ bool state_is_undecided(enum state state)
 {
     return answers[state][ON_EVIDENCE] != NEW_ROUND;
 }
+
+bool state_has_passed(enum state state)
+{
+    return state == STATE_CLEARED || state == STATE_AWAITING_APPROVAL;
+}

@@ -76,3 +76,6 @@ bool state_name_is_over(const char *name);
 
 /* Only a subject's latest round can be undecided. */
 bool state_is_undecided(enum state state);
+
+/* Cleared, or lacking only approvals. */
+bool state_has_passed(enum state state);

@@ -1,6 +1,7 @@
 #include "handoffs/submission.h"
 
 #include "handoffs/checking.h"
+#include "handoffs/handoff_token.h"
 #include "handoffs/intake.h"
 #include "handoffs/opening.h"
 #include "handoffs/preview.h"
@@ -40,6 +41,15 @@ static struct handoff *find_round(struct call *call, const struct rounds *rounds
     return NULL;
 }
 
+static void *refuse_as_escalated(struct call *call, const struct handoff *handoff,
+                                 struct error *err)
+{
+    call_add_detail(call, "handoff", json_string(call->arena, handoff->row->id));
+    error_set(err, ERR_ESCALATED,
+              "this handoff is escalated, and takes no evidence until a person has decided");
+    return NULL;
+}
+
 /* The handoff that takes the submission, whose upstream it fills in. */
 static struct handoff *find_handoff(struct call *call, struct submission *submission,
                                     struct error *err)
@@ -50,20 +60,18 @@ static struct handoff *find_handoff(struct call *call, struct submission *submis
         !caller_require_role(&call->caller, rounds.contract->from, "submitting", err))
         return NULL;
     struct handoff *handoff = find_round(call, &rounds, submission, err);
-    if (!handoff || state_answer(handoff->state, ON_EVIDENCE) != NO)
-        return handoff && upstream_find(call, handoff, submission->upstream,
-                                        &submission->given.upstream, err)
-                   ? handoff
-                   : NULL;
-    call_add_detail(call, "handoff", json_string(call->arena, handoff->row->id));
-    error_set(err, ERR_ESCALATED,
-              "this handoff is escalated, and takes no evidence until a person has decided");
-    return NULL;
+    if (!handoff)
+        return NULL;
+    if (state_answer(handoff->state, ON_EVIDENCE) == NO)
+        return refuse_as_escalated(call, handoff, err);
+    if (!upstream_find(call, handoff, submission->upstream, &submission->given.upstream, err))
+        return NULL;
+    return handoff;
 }
 
 static bool is_passed_state(const struct attempt *attempt)
 {
-    return intake_has_passed(attempt->handoff) && !attempt->evaluation.journal &&
+    return state_has_passed(attempt->handoff->state) && !attempt->evaluation.journal &&
            text_equal(attempt->evaluation.state_digest, attempt->handoff->row->state_digest);
 }
 
@@ -89,7 +97,7 @@ static bool repeats_passed_state(struct call *call, struct attempt *attempt)
 
 static const char *token_if_cleared(const struct call *call, const struct handoff *handoff)
 {
-    return handoff->state == STATE_CLEARED ? attempt_token(call, handoff) : NULL;
+    return handoff->state == STATE_CLEARED ? handoff_token_sign(call, handoff) : NULL;
 }
 
 static void note_resending(struct call *call, struct handoff *handoff)
@@ -128,7 +136,8 @@ bool submission_submit(struct call *call, struct submission *submission,
     return true;
 }
 
-cJSON *submission_preflight(struct call *call, struct submission *submission, struct error *err)
+bool submission_preflight(struct call *call, struct submission *submission,
+                          struct preflight *preflight, struct error *err)
 {
     struct handoff *handoff = find_handoff(call, submission, err);
     struct attempt attempt;
@@ -136,12 +145,15 @@ cJSON *submission_preflight(struct call *call, struct submission *submission, st
 
     if (!handoff || !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1,
                                    DRY_RUN, &attempt, err))
-        return NULL;
+        return false;
     if ((!repeats_passed_state(call, &attempt) && !intake_check(call, &attempt, err)) ||
         !attempt_plan(call, &attempt, &transition, err))
-        return NULL;
+        return false;
     call_drop_change(call);
-    return preview_view(call->arena, &(struct preview){&attempt.evaluation, &handoff->subject,
-                                                       handoff->row->version, handoff->row->round,
-                                                       &transition.destination});
+
+    const struct preview preview = {&attempt.evaluation, &handoff->subject, handoff->row->version,
+                                    handoff->row->round, &transition.destination};
+    preflight->view = preview_view(call->arena, &preview);
+    preflight->passes = state_has_passed(transition.destination.state);
+    return true;
 }

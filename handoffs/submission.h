@@ -22,6 +22,11 @@ struct submitted {
 MUST_USE bool submission_submit(struct call *call, struct submission *submission,
                                 struct submitted *submitted, struct error *err);
 
-/* The preview_view() of the same; it fails where that would, and changes nothing. */
-MUST_USE cJSON *submission_preflight(struct call *call, struct submission *submission,
-                                     struct error *err);
+struct preflight {
+    cJSON *view; /* see preview.h */
+    bool passes;
+};
+
+/* The same as a dry run: it fails where that would, and changes nothing. */
+MUST_USE bool submission_preflight(struct call *call, struct submission *submission,
+                                   struct preflight *preflight, struct error *err);

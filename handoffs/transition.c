@@ -30,7 +30,7 @@ bool transition_plan(struct call *call, const struct handoff *handoff,
 
     *transition = (struct transition){
         .destination = destination_after_check(call->arena, evaluation, allowance)};
-    if (!destination_has_passed(&transition->destination))
+    if (!state_has_passed(transition->destination.state))
         return true;
     assert(evaluation->verdict == VERDICT_PASS);
     return ranks_weigh(call, handoff, &transition->destination, &transition->ranking, err);
@@ -68,7 +68,7 @@ bool transition_take(struct call *call, struct handoff *handoff,
     handoff_set_state(handoff, destination->state);
     if (destination->return_to)
         row->inbox = destination->return_to;
-    if (!destination_has_passed(destination))
+    if (!state_has_passed(destination->state))
         return true;
     if (destination->state == STATE_CLEARED && !issue_token(call, handoff, err))
         return false;

@@ -8,6 +8,7 @@
 #include "handoffs/admission/leases.h"
 #include "handoffs/publication/catalog.h"
 #include "handoffs/rounds.h"
+#include "handoffs/stored.h"
 
 enum {
     MOST_LISTED = 200

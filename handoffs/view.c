@@ -3,6 +3,7 @@
 #include "handoffs/decisions/decisions.h"
 #include "handoffs/erasure/sweep.h"
 #include "handoffs/evaluation/findings.h"
+#include "handoffs/stored.h"
 
 const char view_expiry_notice[] =
     "The token expired before it was redeemed. Submit the evidence again.";
@@ -68,11 +69,6 @@ static cJSON *next_step(struct arena *arena, const struct handoff *handoff)
     JSON_EACH (member, json_get(notice, "next"))
         json_set(arena, view, member->string, json_share(arena, member));
     return view;
-}
-
-static void add_finding(struct arena *arena, cJSON *view, const cJSON *findings, const char *name)
-{
-    json_set(arena, view, name, json_share(arena, json_get(findings, name)));
 }
 
 static void mark_waived(struct arena *arena, cJSON *conditions, const cJSON *waivers)
@@ -146,10 +142,10 @@ cJSON *view_whole(struct arena *arena, const struct handoff *handoff)
     cJSON *view = view_short(arena, handoff);
 
     json_set_string(arena, view, "state_digest", handoff->row->state_digest);
-    add_finding(arena, view, handoff->findings, "exit_evidence");
+    json_share_member(arena, view, handoff->findings, "exit_evidence");
     json_set(arena, view, "successor_entry_conditions", entry_conditions(arena, handoff));
-    add_finding(arena, view, handoff->findings, "inherited_state_check");
-    add_finding(arena, view, handoff->findings, "repair_receipt");
+    json_share_member(arena, view, handoff->findings, "inherited_state_check");
+    json_share_member(arena, view, handoff->findings, "repair_receipt");
     json_set(arena, view, "successor_admission", successor_admission(arena, handoff->admission));
     json_set(arena, view, "next", next_step(arena, handoff));
     return add_decisions(arena, view, handoff);
@@ -194,7 +190,7 @@ static bool add_erasure_reason(const struct call *call, cJSON *view, const struc
 
 cJSON *view_for_caller(const struct call *call, struct handoff *handoff, struct error *err)
 {
-    if (!handoff_load_story(call, handoff, err))
+    if (!handoff_load_for_view(call, handoff, err))
         return NULL;
     /* The admission was read after the handoff, and may have ended between the two reads. */
     if (handoff->state == STATE_ADMITTED && handoff->admission && handoff->admission->outcome) {

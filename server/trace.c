@@ -1,5 +1,6 @@
 #include "server/trace.h"
 
+#include "handoffs/page.h"
 #include "system/clock.h"
 #include "system/log.h"
 

@@ -2,6 +2,7 @@
 
 #include "cli/exec/guard.h"
 #include "cli/output/output.h"
+#include "contracts/cel/cel.h"
 #include "system/clock.h"
 #include "system/file.h"
 
@@ -35,29 +36,17 @@ struct renewer {
     struct lease_status lease; /* only the thread changes it, under the lock */
 };
 
-/* Reads what instant_format() writes. */
-static bool read_time(const cJSON *value, int64_t *ms)
-{
-    struct tm parts = {0};
-    const char *rest =
-        json_is_string(value) ? strptime(value->valuestring, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
-
-    if (rest)
-        *ms =
-            (int64_t)timegm(&parts) * 1000 + (*rest == '.' ? strtol(rest + 1, NULL, 10) % 1000 : 0);
-    return rest;
-}
-
 static bool read_length(const cJSON *admission, int64_t *lease_ms)
 {
     const cJSON *expiry = json_get(admission, "lease_expires_at");
-    int64_t start, end;
+    struct instant start, end;
 
     if (json_is_null(expiry))
         return true;
-    if (!read_time(json_get(admission, "at"), &start) || !read_time(expiry, &end))
+    if (!cel_read_time(json_text(json_get(admission, "at")), &start) ||
+        !cel_read_time(json_text(expiry), &end))
         return false;
-    *lease_ms = end - start;
+    *lease_ms = end.ms - start.ms;
     return *lease_ms > 0;
 }
 

@@ -224,20 +224,9 @@ static void read_attempt(struct reading *in, const cJSON *value, int64_t *attemp
         reading_refuse(in, value, "attempt", "a whole number from 1");
 }
 
-/* CEL reads it, so that a case takes exactly the times that the contract's timestamp() takes. */
 static void read_now(struct reading *in, const cJSON *value, struct instant *now)
 {
-    static const char source[] = "int(timestamp(t)) * 1000 + timestamp(t).getMilliseconds()";
-    const struct cel_binding binding = {.name = "t", .value = value};
-    struct cel_reason why;
-    struct error err;
-
-    if (!value)
-        return;
-    struct budget budget = judge_budget(value);
-    const struct cel_run run = {in->arena, &binding, 1, &budget};
-    const struct cel_program *program = cel_compile(in->arena, source, NULL, &err);
-    if (!json_is_string(value) || !json_to_int64(cel_evaluate(program, &run, &why), &now->ms))
+    if (value && !cel_read_time(json_text(value), now))
         reading_refuse(in, value, "now", "a time such as 2026-06-25T10:00:00Z");
 }
 

@@ -90,3 +90,6 @@ MUST_USE enum cel_truth cel_test(const struct cel_program *program, const struct
  * unless it is NULL. */
 MUST_USE const cJSON *cel_evaluate(const struct cel_program *program, const struct cel_run *run,
                                    struct cel_reason *why);
+
+/* Reads a time in RFC 3339 as timestamp() does, down to the millisecond. False for NULL too. */
+MUST_USE bool cel_read_time(const char *text, struct instant *time);

@@ -161,6 +161,15 @@ static struct cel_value read_timestamp(const char *at)
     return make_timestamp((__int128)(seconds - offset) * SECOND + nanos);
 }
 
+bool cel_read_time(const char *text, struct instant *time)
+{
+    struct cel_value read = read_timestamp(text ? text : "");
+
+    if (read.kind == KIND_TIMESTAMP)
+        time->ms = read.seconds * 1000 + read.nanos / MILLISECOND;
+    return read.kind == KIND_TIMESTAMP;
+}
+
 /* One number and its unit. Too large a number gives some total that is too large. */
 static bool read_term(const char **at, __int128 *total)
 {

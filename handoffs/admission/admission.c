@@ -146,7 +146,7 @@ bool admission_grant(struct call *call, struct handoff *handoff, enum admission_
     /* The resources are read before the look, so that a writer who came and went meanwhile makes
      * the change conflict. */
     if (!lease_plan(call, handoff, way == BY_CLAIM, &lease, err) ||
-        !handoff_load_story(call, handoff, err) ||
+        !handoff_load_for_view(call, handoff, err) ||
         !freshness_check(call, handoff, LOOK_TO_REDEEM, &look, err))
         return false;
     if (token_has_expired(handoff->row->token_expires_at, call->now))

@@ -4,6 +4,7 @@
 #include "handoffs/admission/admission.h"
 #include "handoffs/admission/freshness.h"
 #include "handoffs/blobs.h"
+#include "handoffs/stored.h"
 #include "handoffs/view.h"
 
 cJSON *delivered_view(const struct call *call, const struct handoff *handoff,

@@ -2,6 +2,7 @@
 
 #include "base/json_print.h"
 #include "handoffs/attempt.h"
+#include "handoffs/handoff_token.h"
 #include "handoffs/view.h"
 
 enum {
@@ -13,14 +14,11 @@ static cJSON *item_view(const struct call *call, struct handoff *handoff, struct
     cJSON *view = view_for_caller(call, handoff, err);
     const char *token =
         handoff->state == STATE_CLEARED && caller_has_role(&call->caller, handoff->row->to)
-            ? attempt_token(call, handoff)
+            ? handoff_token_sign(call, handoff)
             : NULL;
 
-    if (view && token) {
-        json_set_string(call->arena, view, "token", token);
-        json_set(call->arena, view, "expires_at",
-                 time_view(call->arena, handoff->row->token_expires_at));
-    }
+    if (view && token)
+        handoff_token_add_to(call->arena, view, handoff, token);
     return view;
 }
 

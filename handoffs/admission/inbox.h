@@ -3,6 +3,7 @@
 
 #include "handoffs/admission/admission.h"
 #include "handoffs/inspection/inspection.h"
+#include "handoffs/page.h"
 
 /* Oldest first, for a caller with the role or the right to read. Only the first gets tokens. The
  * inquiry's `role` is not used.

@@ -1,6 +1,7 @@
 #include "handoffs/admission/leases.h"
 
 #include "base/json_print.h"
+#include "handoffs/stored.h"
 #include "handoffs/timekeeper.h"
 #include "handoffs/view.h"
 #include "store/restores.h"
@@ -47,7 +48,7 @@ bool lease_plan(struct call *call, const struct handoff *handoff, bool wanted, s
 void lease_grant(const struct call *call, const struct lease *lease,
                  struct admission_row *admission)
 {
-    admission->resources = list_to_store(call->arena, lease->handoff->resources);
+    admission->resources = stored_list_text(call->arena, lease->handoff->resources);
     admission->lease_expires_at.ms = lease->ms ? call->now.ms + lease->ms : 0;
     admission->fence = lease->count > 0 ? lease->fence_floor + 1 : 0;
     for (size_t i = 0; i < lease->count; i++)

@@ -3,6 +3,7 @@
 #include "handoffs/admission/freshness.h"
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/ranks.h"
+#include "handoffs/stored.h"
 #include "handoffs/view.h"
 
 static bool may_recheck(const struct caller *caller, const struct handoff *handoff,

@@ -3,6 +3,7 @@
 #include "contracts/feedback.h"
 #include "handoffs/admission/freshness.h"
 #include "handoffs/evaluation/findings.h"
+#include "handoffs/stored.h"
 #include "handoffs/transition.h"
 
 #include <inttypes.h>

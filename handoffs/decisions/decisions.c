@@ -10,6 +10,7 @@
 #include "handoffs/inspection/history.h"
 #include "handoffs/publication/catalog.h"
 #include "handoffs/rounds.h"
+#include "handoffs/stored.h"
 #include "handoffs/view.h"
 
 enum {
@@ -32,7 +33,7 @@ static bool send_back(struct deciding *deciding, struct error *err)
     struct handoff *handoff = deciding->handoff;
     struct feedback feedback = {.failures = json_array(arena)};
 
-    if (!handoff_load_story(deciding->call, handoff, err))
+    if (!handoff_load_for_view(deciding->call, handoff, err))
         return false;
     struct text text = {.arena = arena};
     JSON_EACH (failure, pointer_get(arena, handoff->notice, "/next/failures")) {
@@ -89,7 +90,7 @@ static bool cancel(struct deciding *deciding, struct error *err)
                                   .reason = deciding->decision->reason};
 
     if (state_answer(handoff->state, ON_END) == BY_OUTCOME &&
-        (!handoff_load_story(deciding->call, handoff, err) ||
+        (!handoff_load_for_view(deciding->call, handoff, err) ||
          (handoff->admission &&
           !finish_record(deciding->call, handoff, handoff->admission, &finish, err))))
         return false;

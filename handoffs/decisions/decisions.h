@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handoffs/handoff.h"
+#include "handoffs/page.h"
 
 /* Their names in the order of `enum happening`, and then NULL. */
 extern const char *const decision_names[];

@@ -5,6 +5,7 @@
 #include "handoffs/erasure/sweep.h"
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/event.h"
+#include "handoffs/stored.h"
 #include "store/erasure.h"
 
 enum {

@@ -7,6 +7,7 @@
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/event.h"
 #include "handoffs/intake.h"
+#include "handoffs/stored.h"
 #include "handoffs/upstream.h"
 #include "store/erasure.h"
 #include "store/hook_deliveries.h"
@@ -242,7 +243,7 @@ static bool take_back_pass(struct stage_turn *turn, struct error *err)
         row->erasure = ERASURE_UPSTREAM;
     handoff_save(turn->call, handoff);
     if (first_clean == INT64_MAX &&
-        (intake_has_passed(handoff) || handoff->state == STATE_CHECKING))
+        (state_has_passed(handoff->state) || handoff->state == STATE_CHECKING))
         event_record_move(turn->call, handoff, EVENT_UPSTREAM_ERASED,
                           checking_state_after_refusal(row),
                           "The evidence of a handoff upstream has been erased, so this one cannot "

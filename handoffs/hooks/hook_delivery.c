@@ -4,6 +4,7 @@
 #include "handoffs/event.h"
 #include "handoffs/intake.h"
 #include "handoffs/rounds.h"
+#include "handoffs/stored.h"
 #include "handoffs/submission.h"
 #include "system/log.h"
 
@@ -78,7 +79,7 @@ static bool withdraw_pass(struct call *call, struct hook_delivery_row *row, stru
 
     if (!find_latest(call, row, &latest, err))
         return false;
-    if (!latest || (!intake_has_passed(latest) && latest->state != STATE_CHECKING))
+    if (!latest || (!state_has_passed(latest->state) && latest->state != STATE_CHECKING))
         return true;
     event_record_move(call, latest, "refused", STATE_REJECTED,
                       arena_printf(call->arena,

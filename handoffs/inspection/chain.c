@@ -1,5 +1,6 @@
 #include "handoffs/inspection/chain.h"
 
+#include "handoffs/page.h"
 #include "handoffs/view.h"
 #include "store/history.h"
 

@@ -3,14 +3,10 @@
 #include "handoffs/admission/drift.h"
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/publication/catalog.h"
+#include "handoffs/stored.h"
 #include "store/history.h"
 
 #include <inttypes.h>
-
-static void copy_member(struct arena *arena, cJSON *view, const cJSON *source, const char *name)
-{
-    json_set(arena, view, name, json_share(arena, json_get(source, name)));
-}
 
 /* An event's last receipt says what came of it. */
 static const cJSON *last_receipt(struct arena *arena, const char *receipts, struct error *err)
@@ -30,8 +26,8 @@ static cJSON *next_of_attempt(struct arena *arena, const cJSON *receipt, const c
     bool is_known = state_read(json_text(json_get(receipt, "state")), &state);
 
     json_set_string(arena, next, "action", is_known ? state_rule(state)->next_action : NULL);
-    copy_member(arena, next, json_get(findings, "next"), "failures");
-    copy_member(arena, next, json_get(findings, "next"), "feedback");
+    json_share_member(arena, next, json_get(findings, "next"), "failures");
+    json_share_member(arena, next, json_get(findings, "next"), "feedback");
     return next;
 }
 
@@ -46,14 +42,14 @@ static cJSON *attempt_view(const struct call *call, const struct handoff *handof
 
     cJSON *view = json_object(arena);
     json_set_int(arena, view, "attempt", event->attempt);
-    copy_member(arena, view, receipt, "at");
-    copy_member(arena, view, receipt, "by");
-    copy_member(arena, view, receipt, "version");
-    copy_member(arena, view, receipt, "state");
-    copy_member(arena, view, receipt, "state_digest");
-    copy_member(arena, view, findings, "exit_evidence");
-    copy_member(arena, view, findings, "inherited_state_check");
-    copy_member(arena, view, findings, "repair_receipt");
+    json_share_member(arena, view, receipt, "at");
+    json_share_member(arena, view, receipt, "by");
+    json_share_member(arena, view, receipt, "version");
+    json_share_member(arena, view, receipt, "state");
+    json_share_member(arena, view, receipt, "state_digest");
+    json_share_member(arena, view, findings, "exit_evidence");
+    json_share_member(arena, view, findings, "inherited_state_check");
+    json_share_member(arena, view, findings, "repair_receipt");
     json_set(arena, view, "next", next_of_attempt(arena, receipt, findings));
     if (handoff_evidence_is_visible(&call->caller, handoff))
         return view;
@@ -162,10 +158,10 @@ static cJSON *look_view(const struct call *call, const struct handoff *handoff,
 
     cJSON *view = json_object(arena);
     json_set_int(arena, view, "attempt", look->attempt);
-    copy_member(arena, view, receipt, "at");
-    copy_member(arena, view, receipt, "by");
-    copy_member(arena, view, receipt, "kind");
-    copy_member(arena, view, receipt, "freshness");
+    json_share_member(arena, view, receipt, "at");
+    json_share_member(arena, view, receipt, "by");
+    json_share_member(arena, view, receipt, "kind");
+    json_share_member(arena, view, receipt, "freshness");
     json_set(arena, view, "drift", drift);
     json_set(arena, view, "failures", failures);
     json_set(arena, view, "receipt", json_share(arena, json_get(receipt, "digest")));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "handoffs/handoff.h"
+#include "handoffs/page.h"
 
 /* The events of one kind. The viewer withholds what the caller may not see. */
 typedef cJSON *event_viewer(const struct call *call, const struct handoff *handoff,

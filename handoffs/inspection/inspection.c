@@ -4,6 +4,7 @@
 #include "handoffs/blobs.h"
 #include "handoffs/inspection/search.h"
 #include "handoffs/rounds.h"
+#include "handoffs/stored.h"
 #include "handoffs/view.h"
 
 #include <inttypes.h>

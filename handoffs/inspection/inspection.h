@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handoffs/handoff.h"
+#include "handoffs/page.h"
 #include "store/listing.h"
 
 /* Each field that is set narrows the list. */

@@ -2,6 +2,7 @@
 
 #include "base/percent.h"
 #include "handoffs/inspection/search_index.h"
+#include "handoffs/stored.h"
 #include "handoffs/view.h"
 #include "system/random.h"
 

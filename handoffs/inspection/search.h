@@ -6,6 +6,7 @@
 #pragma once
 
 #include "handoffs/handoff.h"
+#include "handoffs/page.h"
 #include "store/listing.h"
 
 /* A page with `searched_back_to`. It may be short or empty, and still have a `next`.

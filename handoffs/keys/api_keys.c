@@ -5,6 +5,7 @@
 #include "base/json_print.h"
 #include "base/utf8.h"
 #include "contracts/contract.h"
+#include "handoffs/stored.h"
 #include "system/random.h"
 
 #include <string.h>
@@ -32,13 +33,19 @@ static unsigned right_named(const char *name)
     return 0;
 }
 
+/* Receipts give these names to callers that have no key. */
+static bool is_reserved(const char *name)
+{
+    return text_equal(name, "keyless") || text_equal(name, caller_handgate.name) ||
+           text_equal(name, "restore") || text_starts_with(name, "hook:");
+}
+
 static bool is_good_name(const char *name)
 {
     for (const char *at = name; *at;)
         if (utf8_is_control(utf8_next(&at)))
             return false;
-    return strlen(name) <= LONGEST_NAME && !text_equal(name, "keyless") &&
-           !text_equal(name, caller_handgate.name);
+    return strlen(name) <= LONGEST_NAME && !is_reserved(name);
 }
 
 static bool check_order(struct arena *arena, const struct key_order *order, struct error *err)
@@ -46,8 +53,8 @@ static bool check_order(struct arena *arena, const struct key_order *order, stru
     if (!is_good_name(order->name))
         return error_refuse_at(
             err, "/name",
-            "a key's name is one line of at most 100 bytes, and is neither \"keyless\" "
-            "nor \"handgate\"");
+            "a key's name is one line of at most 100 bytes, and is none of \"keyless\", "
+            "\"handgate\", \"restore\" and \"hook:…\", which receipts use");
     if (json_count(order->roles) > MOST_ROLES)
         return error_refuse_at(err, "/roles", "a key has at most 100 roles");
     for (size_t i = 0; i < json_count(order->roles); i++) {

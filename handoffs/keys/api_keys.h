@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handoffs/call.h"
+#include "handoffs/page.h"
 
 struct key_order {
     const char *name;

@@ -4,6 +4,7 @@
 #include "base/json_print.h"
 #include "handoffs/keys/signer.h"
 #include "handoffs/ledger/statement.h"
+#include "handoffs/stored.h"
 #include "store/checkpoints.h"
 
 #include <inttypes.h>

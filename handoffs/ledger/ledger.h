@@ -5,6 +5,7 @@
 #pragma once
 
 #include "handoffs/call.h"
+#include "handoffs/page.h"
 
 enum {
     LEDGER_CHECKPOINT_SIZE = 50000 /* the most records that one seals */

@@ -4,6 +4,7 @@
 #include "base/pointer.h"
 #include "handoffs/notify/chat_text.h"
 #include "handoffs/notify/subscriptions.h"
+#include "handoffs/stored.h"
 #include "store/notifications.h"
 #include "system/random.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/json_print.h"
 #include "base/suggest.h"
+#include "handoffs/stored.h"
 
 #include <pthread.h>
 #include <stdlib.h>

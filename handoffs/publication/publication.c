@@ -5,6 +5,7 @@
 #include "contracts/weakening.h"
 #include "handoffs/publication/catalog.h"
 #include "handoffs/publication/contract_access.h"
+#include "handoffs/stored.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 
 #include "contracts/contract.h"
 #include "handoffs/call.h"
+#include "handoffs/page.h"
 
 /* What is to be published must ask for nothing that the operator has not allowed. */
 enum contract_use {

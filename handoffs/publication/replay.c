@@ -4,6 +4,7 @@
 #include "handoffs/evaluation/findings.h"
 #include "handoffs/handoff.h"
 #include "handoffs/publication/catalog.h"
+#include "handoffs/stored.h"
 
 #include <inttypes.h>
 #include <string.h>

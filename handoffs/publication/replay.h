@@ -3,6 +3,7 @@
 
 #include "contracts/contract.h"
 #include "handoffs/call.h"
+#include "handoffs/page.h"
 
 /* Judges one page of the contract's attempts, each at its stored time and with its stored facts,
  * and lists those whose verdict or outcome would differ: {total, judged, erased, weakens, items,

@@ -1,5 +1,7 @@
 #include "handoffs/stats/tally_receipts.h"
 
+#include "handoffs/stored.h"
+
 #include <inttypes.h>
 
 /* These are stored. */

@@ -3,6 +3,7 @@
 #include "base/json_read.h"
 #include "handoffs/ledger/audit.h"
 #include "handoffs/ledger/ledger.h"
+#include "handoffs/page.h"
 #include "system/file.h"
 #include "tests/support/support.h"
 
