@@ -1,0 +1,42 @@
+// What the console and the workers read from the large store.
+
+const MANY_ROLES = ["role-1", "role-4", "role-9"];
+
+/** What is asked, how many items it must give, and the roles of a key with no rights. @type {[string, number | null, string[]?][]} */
+export const QUESTIONS = [
+  ["/handoffs", 50],
+  ["/handoffs?contract=step-3", 50],
+  ["/handoffs?contract=rare", 1],
+  ["/handoffs?contract=absent", 0],
+  ["/handoffs?state=finished", 50],
+  ["/handoffs?state=escalated,awaiting_approval", 1],
+  ["/handoffs?state=expired", 0],
+  ["/handoffs?state=cleared,rejected,admitted,finished,cancelled", 50],
+  ["/handoffs?role=role-5", 50],
+  ["/handoffs?role=historian", 1],
+  ["/handoffs?role=role-5&contract=step-9", 0],
+  ["/handoffs?role=role-5&contract=step-4&state=rejected", 50],
+  ["/handoffs?subject=The-First-Record", 1],
+  ["/handoffs?subject=absent&state=finished", 0],
+  ["/handoffs", 50, MANY_ROLES],
+  ["/handoffs?state=awaiting_approval", 0, MANY_ROLES],
+  ["/handoffs", 1, ["archivist"]],
+  ["/handoffs?search=post", 50],
+  ["/handoffs?search=acme/app-7", 50],
+  ["/handoffs?search=the-first", 1],
+  ["/handoffs?search=absent", 0],
+  ["/handoffs?search=absent&state=finished", 0],
+  ["/handoffs?search=absent", 0, MANY_ROLES],
+  ["/inbox/role-3", 50],
+  ["/inbox/role-3?state=rejected", 50],
+  ["/inbox/role-3?contract=step-9", 0],
+  ["/inbox/role-3?subject=absent", 0],
+  ["/inbox/curator", 1],
+  ["/inbox/nobody", 0],
+  ["/stats?since=1d&by=hour", null],
+  ["/stats?since=7d&by=hour", null],
+  ["/stats?since=7d&by=contract", null],
+  ["/stats?since=30d&by=day", null],
+  ["/stats?since=80d&by=contract", null],
+  ["/stats", null],
+];
