@@ -14,6 +14,7 @@ const MOST_GROWTH = 15;
 /** As many findings as make `size` bytes, no two alike. @param {number} size */
 function makeFindings(size) {
   const usual = work.evidence.findings;
+  /** @type {object[]} */
   const findings = [];
   for (let bytes = JSON.stringify({ ...work.evidence, findings: [] }).length; bytes < size; ) {
     const finding = usual[findings.length % usual.length];
