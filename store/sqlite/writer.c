@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    CHECKPOINT_PAGES = 4000, /* the log is folded into the database at this length */
+    CHECKPOINT_PAGES = 1000, /* the log is folded into the database at this length; commits wait */
     CHECKPOINT_WAITS = 20,
     CHECKPOINT_WAIT_US = 100,
 
