@@ -1,11 +1,26 @@
 #include "store/sqlite/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 static const char *const suffixes[] = {"", "-wal", "-shm"};
+
+/* Not stat(): once a file's times were asked for, Linux gives its next write a new time, and the
+ * sync must then write the inode too. False with errno set. */
+static bool identify(const char *path, dev_t *device, ino_t *inode)
+{
+    struct statx status;
+
+    if (statx(AT_FDCWD, path, 0, STATX_INO, &status) != 0)
+        return false;
+    *device = makedev(status.stx_dev_major, status.stx_dev_minor);
+    *inode = status.stx_ino;
+    return true;
+}
 
 bool database_files_note(struct database_files *files, const char *path,
                          const struct connection *connection, struct error *err)
@@ -15,12 +30,9 @@ bool database_files_note(struct database_files *files, const char *path,
 
     for (size_t i = 0; i < COUNT(files->files); i++) {
         struct database_file *file = &files->files[i];
-        struct stat status;
         snprintf(file->path, sizeof file->path, "%s%s", i == 0 ? path : target, suffixes[i]);
-        if (stat(file->path, &status) != 0)
+        if (!identify(file->path, &file->device, &file->inode))
             return FAIL(err, ERR_STORE_UNAVAILABLE, "%s: %s", file->path, strerror(errno));
-        file->device = status.st_dev;
-        file->inode = status.st_ino;
     }
     return true;
 }
@@ -30,13 +42,15 @@ bool database_files_check(const struct database_files *files, struct error *err)
 {
     for (size_t i = 0; i < COUNT(files->files); i++) {
         const struct database_file *file = &files->files[i];
-        struct stat status;
-        const char *cause = stat(file->path, &status) != 0 ? strerror(errno) : NULL;
-        if (cause || status.st_dev != file->device || status.st_ino != file->inode)
+        dev_t device;
+        ino_t inode;
+        bool is_there = identify(file->path, &device, &inode);
+        if (!is_there || device != file->device || inode != file->inode)
             return FAIL(err, ERR_STORE_UNAVAILABLE,
                         "the store's %s file is no longer in its place (%s); put it back, or "
                         "restart to use what is there",
-                        i == 0 ? "database" : suffixes[i], cause ? cause : "it was replaced");
+                        i == 0 ? "database" : suffixes[i],
+                        is_there ? "it was replaced" : strerror(errno));
     }
     return true;
 }

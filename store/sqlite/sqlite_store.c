@@ -19,6 +19,7 @@ struct sqlite_store {
     struct database_files files;
     struct disk_damage damage;
     struct write_buffer log_buffer;
+    struct row_cache cache;
     char path[];
 };
 
@@ -30,6 +31,9 @@ static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
                                       "PRAGMA temp_store = MEMORY;"
                                       "PRAGMA journal_size_limit = 67108864;";
 
+/* In KiB. Every commit empties a reader's pages, and the system has them too. */
+static const char reader_settings[] = "PRAGMA cache_size = -256";
+
 static struct connection *thread_reader(struct sqlite_store *sqlite, struct error *err)
 {
     struct connection *reader = pthread_getspecific(sqlite->reader);
@@ -40,14 +44,14 @@ static struct connection *thread_reader(struct sqlite_store *sqlite, struct erro
     if (!database_files_check(&sqlite->files, err))
         return NULL;
     reader = connection_open(sqlite->path, CONNECTION_READS, err);
-    if (reader && pthread_setspecific(sqlite->reader, reader) != 0) {
-        connection_close(reader);
-        error_no_memory(err);
+    if (!reader)
         return NULL;
-    }
-    if (reader)
-        disk_report_to(reader->db, &sqlite->damage);
-    return reader;
+    disk_report_to(reader->db, &sqlite->damage);
+    if (connection_run_script(reader, reader_settings, err) &&
+        (pthread_setspecific(sqlite->reader, reader) == 0 || FAIL_NO_MEMORY(err)))
+        return reader;
+    connection_close(reader);
+    return NULL;
 }
 
 static void close_reader(void *reader)
@@ -58,8 +62,23 @@ static void close_reader(void *reader)
 static bool sqlite_select(struct store *store, struct arena *arena, const struct query *query,
                           void **rows, size_t *count, struct error *err)
 {
-    struct connection *reader = thread_reader((struct sqlite_store *)store, err);
-    return reader && select_rows(reader, arena, query, rows, count, err);
+    struct sqlite_store *sqlite = (struct sqlite_store *)store;
+    struct connection *reader = thread_reader(sqlite, err);
+    uint64_t era;
+
+    if (!reader)
+        return false;
+    if (!sqlite3_get_autocommit(reader->db)) /* a snapshot may be older than the cache */
+        return select_rows(reader, arena, query, rows, count, err);
+    *count = 1;
+    *rows = row_cache_find(&sqlite->cache, arena, query, &era);
+    if (*rows)
+        return true;
+    if (!select_rows(reader, arena, query, rows, count, err))
+        return false;
+    if (*count == 1)
+        row_cache_keep(&sqlite->cache, query, *rows, era);
+    return true;
 }
 
 static bool sqlite_begin_snapshot(struct store *store, struct error *err)
@@ -110,6 +129,7 @@ static void sqlite_close(struct store *store)
     struct sqlite_store *sqlite = (struct sqlite_store *)store;
 
     writer_stop(sqlite->writer);
+    row_cache_pause(&sqlite->cache);
     connection_close(pthread_getspecific(sqlite->reader));
     pthread_key_delete(sqlite->reader);
     /* The last connection to close folds the log into the database. */
@@ -147,7 +167,8 @@ static bool start(struct sqlite_store *sqlite, struct error *err)
         return false;
     disk_report_to(sqlite->writing->db, &sqlite->damage);
     disk_buffer_log_writes(sqlite->writing->db, &sqlite->log_buffer);
-    sqlite->writer = writer_start(&sqlite->store, sqlite->writing, &sqlite->files, err);
+    sqlite->writer =
+        writer_start(&sqlite->store, sqlite->writing, &sqlite->files, &sqlite->cache, err);
     return sqlite->writer != NULL;
 }
 
@@ -165,6 +186,7 @@ struct store *store_open_sqlite(const char *path, struct error *err)
      * only before SQLite's first use in the process, and changes nothing afterwards. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     sqlite->store.backend = &sqlite_backend;
+    pthread_mutex_init(&sqlite->cache.lock, NULL);
     memcpy(sqlite->path, path, size);
     if (start(sqlite, err))
         return &sqlite->store;

@@ -25,6 +25,7 @@ struct writer {
     struct store *store;
     struct connection *connection;
     const struct database_files *files;
+    struct row_cache *cache;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t work, outcome_known;
@@ -179,12 +180,24 @@ static void try_writing(struct writer *writer)
     conclude(writer, works ? NULL : &err);
 }
 
+static bool touches_cache(const struct commit *batch)
+{
+    while (batch && !row_cache_is_touched_by(batch->change))
+        batch = batch->next;
+    return batch != NULL;
+}
+
 static void settle_batch(struct writer *writer, struct commit *batch)
 {
+    const bool pauses_cache = touches_cache(batch);
     struct error err;
-    bool committed = commit_batch(writer, batch, &err);
 
+    if (pauses_cache)
+        row_cache_pause(writer->cache);
+    bool committed = commit_batch(writer, batch, &err);
     conclude(writer, committed ? NULL : &err);
+    if (pauses_cache)
+        row_cache_resume(writer->cache);
     for (struct commit *commit = batch, *next; commit; commit = next) {
         next = commit->next;
         if (!committed) {
@@ -255,7 +268,8 @@ static void *write_batches(void *context)
 }
 
 struct writer *writer_start(struct store *store, struct connection *connection,
-                            const struct database_files *files, struct error *err)
+                            const struct database_files *files, struct row_cache *cache,
+                            struct error *err)
 {
     struct writer *writer = malloc(sizeof *writer);
 
@@ -263,6 +277,7 @@ struct writer *writer_start(struct store *store, struct connection *connection,
         *writer = (struct writer){.store = store,
                                   .connection = connection,
                                   .files = files,
+                                  .cache = cache,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .work = PTHREAD_COND_INITIALIZER,
                                   .outcome_known = PTHREAD_COND_INITIALIZER,

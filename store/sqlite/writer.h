@@ -3,12 +3,14 @@
 #pragma once
 
 #include "store/sqlite/files.h"
+#include "store/sqlite/row_cache.h"
 
 struct writer;
 
-/* The writer uses all three until it is stopped. */
+/* The writer uses all four until it is stopped. */
 MUST_USE struct writer *writer_start(struct store *store, struct connection *connection,
-                                     const struct database_files *files, struct error *err);
+                                     const struct database_files *files, struct row_cache *cache,
+                                     struct error *err);
 
 void writer_add(struct writer *writer, struct commit *commit);
 
