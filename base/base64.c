@@ -12,7 +12,7 @@ enum {
 };
 
 /* OpenSSL's encoder is several times as fast as libsodium's, but has only the standard alphabet. */
-void base64url_write(struct text *out, const void *bytes, size_t size)
+void base64url_write_public(struct text *out, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += PART) {
         size_t part = MIN(size - done, PART);
@@ -26,10 +26,9 @@ void base64url_write(struct text *out, const void *bytes, size_t size)
 
 const char *base64url_encode(struct arena *arena, const void *bytes, size_t size)
 {
-    struct text out = {.arena = arena};
+    size_t room = sodium_base64_encoded_len(size, VARIANT);
 
-    base64url_write(&out, bytes, size);
-    return text_string(&out);
+    return sodium_bin2base64(arena_alloc(arena, room), room, bytes, size, VARIANT);
 }
 
 bool base64url_decode(struct arena *arena, struct bytes text, struct bytes *decoded)

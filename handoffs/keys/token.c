@@ -46,7 +46,7 @@ cJSON *token_claims_view(struct arena *arena, const struct claims *claims)
 static void add_part(struct text *token, const cJSON *part)
 {
     const char *text = json_print(token->arena, part, JSON_COMPACT);
-    base64url_write(token, text, strlen(text));
+    base64url_write_public(token, text, strlen(text));
 }
 
 const char *token_sign(struct arena *arena, const struct signing_key *key,
@@ -65,7 +65,7 @@ const char *token_sign(struct arena *arena, const struct signing_key *key,
     crypto_sign_detached(signature, NULL, (const unsigned char *)token.data, token.size,
                          key->secret);
     text_add_char(&token, '.');
-    base64url_write(&token, signature, sizeof signature);
+    text_add(&token, base64url_encode(arena, signature, sizeof signature));
     return text_string(&token);
 }
 

@@ -62,6 +62,20 @@ struct connection *connection_open(const char *path, enum connection_use use, st
     return connection;
 }
 
+/* A connection that has read nothing has not opened the log. */
+struct connection *connection_open_for_checkpoints(const char *path, struct error *err)
+{
+    struct connection *connection = connection_open(path, CONNECTION_WRITES, err);
+    int64_t tables;
+
+    if (connection &&
+        connection_ask(connection, "SELECT count(*) FROM sqlite_schema", &tables, err) &&
+        connection_run_script(connection, "PRAGMA synchronous = FULL", err))
+        return connection;
+    connection_close(connection);
+    return NULL;
+}
+
 void connection_close(struct connection *connection)
 {
     if (!connection)

@@ -23,6 +23,9 @@ enum connection_use {
 MUST_USE struct connection *connection_open(const char *path, enum connection_use use,
                                             struct error *err);
 
+/* One more connection to a database that is in WAL mode. */
+MUST_USE struct connection *connection_open_for_checkpoints(const char *path, struct error *err);
+
 /* Takes NULL. */
 void connection_close(struct connection *connection);
 

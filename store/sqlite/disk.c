@@ -1,6 +1,6 @@
 #include "store/sqlite/disk.h"
 
-#include "store/sqlite/log_format.h"
+#include "store/sqlite/disk_file.h"
 #include "store/sqlite/scrub.h"
 
 #include <pthread.h>
@@ -17,39 +17,9 @@ enum {
     FREE_LIST_BYTES = 8,
 };
 
-static const int64_t no_draft = INT64_MAX;
-
-/* A database or its log. The system's own file object follows it in memory. */
-struct disk_file {
-    sqlite3_file base;
-    struct disk_file *database; /* itself, unless it is a log */
-
-    /* Only a database has these. */
-    bool has_checksums;
-    int64_t draft_from; /* where the open transaction's unsynced part of the log begins */
-    struct log_index *index;
-    struct disk_damage *damage;
-    struct write_buffer *unwritten; /* the end of the draft; NULL unless this is the writer */
-};
-
-static struct disk_file *database_of(sqlite3_file *file)
-{
-    return ((struct disk_file *)file)->database;
-}
-
 static bool is_log(sqlite3_file *file)
 {
     return &database_of(file)->base != file;
-}
-
-static sqlite3_file *inner(sqlite3_file *file)
-{
-    return (sqlite3_file *)((struct disk_file *)file + 1);
-}
-
-static const sqlite3_io_methods *below(sqlite3_file *file)
-{
-    return inner(file)->pMethods;
 }
 
 /* Whatever looks at the log's file must first have the draft written to it. */
@@ -143,23 +113,35 @@ static int disk_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 of
     return status;
 }
 
-static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
+static int write_log(sqlite3_file *file, const void *bytes, int size, int64_t offset)
+{
+    struct disk_file *database = database_of(file);
+
+    if (offset < database->draft_from)
+        database->draft_from = offset;
+    return database->unwritten
+               ? write_buffer_add(database->unwritten, inner(file), bytes, size, offset)
+               : below(file)->xWrite(inner(file), bytes, size, offset);
+}
+
+static int write_database(sqlite3_file *file, const void *bytes, int size, int64_t offset)
 {
     struct disk_file *database = database_of(file);
     uint8_t page[PAGE_BYTES];
 
-    if (!is_log(file))
-        note_header(database, bytes, size, offset);
-    else if (offset < database->draft_from)
-        database->draft_from = offset;
-    if (is_log(file) && database->unwritten)
-        return write_buffer_add(database->unwritten, inner(file), bytes, size, offset);
-    if (!is_log(file) && database->has_checksums && size == PAGE_BYTES) {
+    note_header(database, bytes, size, offset);
+    database->has_unsynced_pages = true;
+    if (database->has_checksums && size == PAGE_BYTES) {
         memcpy(page, bytes, PAGE_BYTES);
         finish_page(database, page, offset);
         bytes = page;
     }
     return below(file)->xWrite(inner(file), bytes, size, offset);
+}
+
+static int disk_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
+{
+    return (is_log(file) ? write_log : write_database)(file, bytes, size, offset);
 }
 
 /* After a power cut, log_check() would take an emptied log under an older index for a cut one. */
@@ -181,9 +163,10 @@ static int sync_log(sqlite3_file *file, int flags)
     struct disk_file *database = database_of(file);
     int status = write_draft(file);
 
-    if (status != SQLITE_OK)
-        return status;
-    status = below(file)->xSync(inner(file), flags);
+    if (status == SQLITE_OK)
+        status = below(file)->xSync(inner(file), flags);
+    else /* or a later call would complete the commit that is refused here */
+        write_buffer_clear(database->unwritten);
     if (status != SQLITE_OK && database->draft_from != no_draft &&
         disk_truncate(file, database->draft_from) == SQLITE_OK)
         below(file)->xSync(inner(file), flags);
@@ -191,14 +174,15 @@ static int sync_log(sqlite3_file *file, int flags)
     return status;
 }
 
-/* A checkpoint that a reader held up counts its pages as folded without syncing them. Linux drops
- * what a failed sync could not write, and lets the next one succeed: so all must be folded again.
- */
+/* A checkpoint that does not reach the log's end counts its pages as folded before they are synced.
+ * Linux drops what a failed sync could not write, and lets the next one succeed: so all must be
+ * folded again. */
 static int sync_database(sqlite3_file *file, int flags)
 {
     struct log_index *index = database_of(file)->index;
     int status = below(file)->xSync(inner(file), flags);
 
+    database_of(file)->has_unsynced_pages = false;
     if (status != SQLITE_OK && index)
         atomic_store((_Atomic uint32_t *)&index->folded_frames, 0);
     return status;
@@ -207,40 +191,6 @@ static int sync_database(sqlite3_file *file, int flags)
 static int disk_sync(sqlite3_file *file, int flags)
 {
     return (is_log(file) ? sync_log : sync_database)(file, flags);
-}
-
-static int disk_map_index(sqlite3_file *file, int region, int size, int may_grow,
-                          void volatile **memory)
-{
-    int status = below(file)->xShmMap(inner(file), region, size, may_grow, memory);
-
-    if (status == SQLITE_OK && region == 0)
-        database_of(file)->index = (struct log_index *)*memory;
-    return status;
-}
-
-/* A draft that is left when the write lock is given up was rolled back. */
-static int disk_lock_index(sqlite3_file *file, int first, int count, int flags)
-{
-    struct disk_file *database = database_of(file);
-
-    if (first == INDEX_WRITE_LOCK) {
-        database->draft_from = no_draft;
-        if (database->unwritten)
-            write_buffer_clear(database->unwritten);
-    }
-    return below(file)->xShmLock(inner(file), first, count, flags);
-}
-
-static int disk_unmap_index(sqlite3_file *file, int deletes)
-{
-    database_of(file)->index = NULL;
-    return below(file)->xShmUnmap(inner(file), deletes);
-}
-
-static void disk_barrier(sqlite3_file *file)
-{
-    below(file)->xShmBarrier(inner(file));
 }
 
 static int disk_close(sqlite3_file *file)
@@ -300,10 +250,10 @@ static const sqlite3_io_methods methods = {
     .xFileControl = disk_control,
     .xSectorSize = disk_sector_size,
     .xDeviceCharacteristics = disk_traits,
-    .xShmMap = disk_map_index,
-    .xShmLock = disk_lock_index,
-    .xShmBarrier = disk_barrier,
-    .xShmUnmap = disk_unmap_index,
+    .xShmMap = disk_index_map,
+    .xShmLock = disk_index_lock,
+    .xShmBarrier = disk_index_barrier,
+    .xShmUnmap = disk_index_unmap,
 };
 
 static int disk_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
@@ -376,13 +326,15 @@ void disk_buffer_log_writes(sqlite3 *db, struct write_buffer *buffer)
         database_of(file)->unwritten = buffer;
 }
 
-/* A frame is of no more use once the log has begun anew. */
-static bool is_past_log(sqlite3_file *file, int64_t offset)
+struct log_length disk_log_length(sqlite3 *db)
 {
-    struct log_index *index = database_of(file)->index;
+    sqlite3_file *file = file_of(db, SQLITE_FCNTL_FILE_POINTER);
+    struct log_index *index = file ? database_of(file)->index : NULL;
 
-    return index && (offset - LOG_HEADER_BYTES) / FRAME_BYTES >=
-                        atomic_load((_Atomic uint32_t *)&index->header.frames);
+    if (!index)
+        return (struct log_length){0};
+    return (struct log_length){atomic_load((_Atomic uint32_t *)&index->header.frames),
+                               atomic_load((_Atomic uint32_t *)&index->folded_frames)};
 }
 
 bool disk_is_still_damaged(sqlite3 *db, struct disk_damage *damage)
@@ -394,10 +346,12 @@ bool disk_is_still_damaged(sqlite3 *db, struct disk_damage *damage)
         return false;
     sqlite3_file *file =
         file_of(db, place < 0 ? SQLITE_FCNTL_JOURNAL_POINTER : SQLITE_FCNTL_FILE_POINTER);
+    /* A frame is of no more use once the log has begun anew. */
     bool is_gone =
-        file && (place < 0 ? is_past_log(file, -place) ||
-                                 read_log(file, page, PAGE_BYTES, -place) == SQLITE_OK
-                           : read_database(file, page, PAGE_BYTES, place - 1) == SQLITE_OK);
+        file &&
+        (place < 0 ? (-place - LOG_HEADER_BYTES) / FRAME_BYTES >= disk_log_length(db).pages ||
+                         read_log(file, page, PAGE_BYTES, -place) == SQLITE_OK
+                   : read_database(file, page, PAGE_BYTES, place - 1) == SQLITE_OK);
     return !is_gone || !atomic_compare_exchange_strong(&damage->place, &place, 0);
 }
 

@@ -34,6 +34,14 @@ void disk_report_to(sqlite3 *db, struct disk_damage *damage);
  * writes the last of a commit, so `db` must have synchronous=FULL. */
 void disk_buffer_log_writes(sqlite3 *db, struct write_buffer *buffer);
 
+struct log_length {
+    uint32_t pages;
+    uint32_t folded; /* those of them that are in the database too */
+};
+
+/* `db` has read the database before. */
+struct log_length disk_log_length(sqlite3 *db);
+
 /* Reads the noted page again, and forgets it if it is whole. `db` has read the database before. */
 bool disk_is_still_damaged(sqlite3 *db, struct disk_damage *damage);
 

@@ -24,6 +24,8 @@ enum {
     FRAME_SUM_AT = 16,
 
     INDEX_WRITE_LOCK = 0,
+    INDEX_CHECKPOINT_LOCK = 1,
+    INDEX_FOLD_LOCK = 3,     /* shared by those who read no log, and taken to write the database */
     INDEX_IN_USE_BYTE = 128, /* each process that has the database open locks it */
 };
 

@@ -1,8 +1,8 @@
 /* The two rows that nearly every request reads: its API key and its contract. After each commit
  * SQLite reads all pages anew, so that these reads would cost as much as judging.
  *
- * It is never out of date. Only this process writes the database, and its writer pauses the cache
- * around a change to either table. Threads share it. */
+ * It is never out of date: the writer pauses it around a change to either table. Another process
+ * may add rows, as `keys recover-admin` does, but must not change one. Threads share it. */
 #pragma once
 
 #include "store/backend.h"

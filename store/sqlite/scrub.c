@@ -62,13 +62,9 @@ static bool empty_log(const struct connection *connection, struct error *err)
 
 bool scrub_log(const char *path, struct error *err)
 {
-    struct connection *connection = connection_open(path, CONNECTION_WRITES, err);
-    int64_t tables;
+    struct connection *connection = connection_open_for_checkpoints(path, err);
+    bool is_done = connection && empty_log(connection, err);
 
-    /* A connection that has read nothing has not opened the log. */
-    bool is_done = connection &&
-                   connection_ask(connection, "SELECT count(*) FROM sqlite_schema", &tables, err) &&
-                   empty_log(connection, err);
     connection_close(connection);
     return is_done;
 }

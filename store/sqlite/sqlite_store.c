@@ -16,6 +16,7 @@ struct sqlite_store {
     pthread_key_t reader;
     struct connection *writing;
     struct writer *writer;
+    struct checkpointer *checkpointer;
     struct database_files files;
     struct disk_damage damage;
     struct write_buffer log_buffer;
@@ -129,6 +130,7 @@ static void sqlite_close(struct store *store)
     struct sqlite_store *sqlite = (struct sqlite_store *)store;
 
     writer_stop(sqlite->writer);
+    checkpointer_stop(sqlite->checkpointer);
     row_cache_pause(&sqlite->cache);
     connection_close(pthread_getspecific(sqlite->reader));
     pthread_key_delete(sqlite->reader);
@@ -167,8 +169,13 @@ static bool start(struct sqlite_store *sqlite, struct error *err)
         return false;
     disk_report_to(sqlite->writing->db, &sqlite->damage);
     disk_buffer_log_writes(sqlite->writing->db, &sqlite->log_buffer);
+    sqlite->checkpointer = checkpointer_start(sqlite->writing, &sqlite->damage, err);
+    if (!sqlite->checkpointer)
+        return false;
     sqlite->writer =
-        writer_start(&sqlite->store, sqlite->writing, &sqlite->files, &sqlite->cache, err);
+        writer_start((struct writer_parts){&sqlite->store, sqlite->writing, &sqlite->files,
+                                           &sqlite->cache, sqlite->checkpointer},
+                     err);
     return sqlite->writer != NULL;
 }
 

@@ -1,10 +1,15 @@
 #include "store/sqlite/trial.h"
 
 #include "store/sqlite/migrations.h"
+#include "store/sqlite/write_buffer.h"
+
+#include <assert.h>
 
 enum {
     TRIAL_BUSY_TIMEOUT_MS = 250
 };
+
+static_assert(WRITE_BUFFER_BYTES < 131072, "the trial must overflow the buffer to reach the disk");
 
 static bool write_and_roll_back(struct connection *connection, struct error *err)
 {

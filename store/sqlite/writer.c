@@ -9,23 +9,15 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
-    CHECKPOINT_PAGES = 1000, /* the log is folded into the database at this length; commits wait */
-    CHECKPOINT_WAITS = 20,
-    CHECKPOINT_WAIT_US = 100,
-
     FRESH_MS = 1000, /* how long the outcome of a write speaks for the next */
     TRIAL_WAIT_MS = 500,
     STUCK_MS = 10000, /* one round that takes this long counts as a failure */
 };
 
 struct writer {
-    struct store *store;
-    struct connection *connection;
-    const struct database_files *files;
-    struct row_cache *cache;
+    struct writer_parts parts;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t work, outcome_known;
@@ -35,7 +27,6 @@ struct writer {
     bool failing;
     struct error failure;
     int64_t known_at, busy_since; /* on the steady clock; 0 for never, and for idle */
-    int log_pages;
 };
 
 static int bind_column(sqlite3_stmt *statement, int index, const struct column *column,
@@ -132,17 +123,17 @@ static void roll_back(const struct connection *connection)
 static bool begin(const struct writer *writer, struct error *err)
 {
     /* After a failure, even a batch that changes nothing must show that writing works again. */
-    return connection_run(writer->connection, "BEGIN IMMEDIATE", err) &&
-           (!writer->failing || migrations_stamp(writer->connection, err));
+    return connection_run(writer->parts.connection, "BEGIN IMMEDIATE", err) &&
+           (!writer->failing || migrations_stamp(writer->parts.connection, err));
 }
 
 /* A savepoint copies every page that its change touches, and few changes conflict. So a batch is
  * first tried without any. */
 static bool commit_batch(struct writer *writer, struct commit *batch, struct error *err)
 {
-    struct connection *connection = writer->connection;
+    struct connection *connection = writer->parts.connection;
 
-    if (!database_files_check(writer->files, err) || !begin(writer, err))
+    if (!database_files_check(writer->parts.files, err) || !begin(writer, err))
         return false;
     if (!apply_all(connection, batch)) {
         roll_back(connection);
@@ -158,7 +149,7 @@ static bool commit_batch(struct writer *writer, struct commit *batch, struct err
 /* Ends a transaction that is still open, and tells those who ask whether writing works. */
 static void conclude(struct writer *writer, const struct error *failure)
 {
-    roll_back(writer->connection);
+    roll_back(writer->parts.connection);
     pthread_mutex_lock(&writer->lock);
     writer->failing = failure != NULL;
     if (failure)
@@ -169,13 +160,15 @@ static void conclude(struct writer *writer, const struct error *failure)
     pthread_cond_broadcast(&writer->outcome_known);
 }
 
-/* What failed before may have been the sync. And while the log is empty, SQLite would sync its
- * header for every trial. */
+/* What failed before may have been the sync. And while all of the log is folded, SQLite would sync
+ * its header for every trial. */
 static void try_writing(struct writer *writer)
 {
+    const struct log_length log = disk_log_length(writer->parts.connection->db);
     struct error err;
-    bool works = database_files_check(writer->files, &err) &&
-                 trial_write(writer->connection, writer->failing || writer->log_pages == 0, &err);
+    bool works =
+        database_files_check(writer->parts.files, &err) &&
+        trial_write(writer->parts.connection, writer->failing || log.folded == log.pages, &err);
 
     conclude(writer, works ? NULL : &err);
 }
@@ -193,11 +186,11 @@ static void settle_batch(struct writer *writer, struct commit *batch)
     struct error err;
 
     if (pauses_cache)
-        row_cache_pause(writer->cache);
+        row_cache_pause(writer->parts.cache);
     bool committed = commit_batch(writer, batch, &err);
     conclude(writer, committed ? NULL : &err);
     if (pauses_cache)
-        row_cache_resume(writer->cache);
+        row_cache_resume(writer->parts.cache);
     for (struct commit *commit = batch, *next; commit; commit = next) {
         next = commit->next;
         if (!committed) {
@@ -205,35 +198,9 @@ static void settle_batch(struct writer *writer, struct commit *batch)
             commit->err = err;
         }
         if (commit->result == COMMIT_FAILED)
-            writer->store->failed_commits++;
+            writer->parts.store->failed_commits++;
         commit->done(commit);
     }
-}
-
-static int note_log_length(void *writer, sqlite3 *db, const char *name, int pages)
-{
-    (void)db, (void)name;
-    ((struct writer *)writer)->log_pages = pages;
-    return SQLITE_OK;
-}
-
-static int wait_briefly(void *unused, int waits)
-{
-    (void)unused;
-    return waits < CHECKPOINT_WAITS && usleep(CHECKPOINT_WAIT_US) == 0;
-}
-
-/* SQLite's own checkpoint runs inside COMMIT, where it delays the answers, and never waits for
- * readers, so that under steady load the log would only grow. A failed one loses nothing and is
- * tried again after the next batch. */
-static void checkpoint(struct writer *writer)
-{
-    sqlite3 *db = writer->connection->db;
-
-    sqlite3_busy_handler(db, wait_briefly, NULL);
-    sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
-    sqlite3_busy_timeout(db, CONNECTION_BUSY_TIMEOUT_MS);
-    writer->log_pages = 0;
 }
 
 /* False once the writer is stopping and nothing waits. With no batch, a trial is wanted. */
@@ -261,28 +228,21 @@ static void *write_batches(void *context)
             settle_batch(writer, batch);
         else
             try_writing(writer);
-        if (writer->log_pages >= CHECKPOINT_PAGES)
-            checkpoint(writer);
+        checkpointer_keep_up(writer->parts.checkpointer);
     }
     return NULL;
 }
 
-struct writer *writer_start(struct store *store, struct connection *connection,
-                            const struct database_files *files, struct row_cache *cache,
-                            struct error *err)
+struct writer *writer_start(struct writer_parts parts, struct error *err)
 {
     struct writer *writer = malloc(sizeof *writer);
 
     if (writer) {
-        *writer = (struct writer){.store = store,
-                                  .connection = connection,
-                                  .files = files,
-                                  .cache = cache,
+        *writer = (struct writer){.parts = parts,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .work = PTHREAD_COND_INITIALIZER,
                                   .outcome_known = PTHREAD_COND_INITIALIZER,
                                   .last = &writer->first};
-        sqlite3_wal_hook(connection->db, note_log_length, writer);
         if (pthread_create(&writer->thread, NULL, write_batches, writer) == 0)
             return writer;
     }
@@ -341,6 +301,5 @@ void writer_stop(struct writer *writer)
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_signal(&writer->work);
     pthread_join(writer->thread, NULL);
-    sqlite3_wal_hook(writer->connection->db, NULL, NULL);
     free(writer);
 }

@@ -2,15 +2,22 @@
  * transaction, and so one sync of the disk. */
 #pragma once
 
+#include "store/sqlite/checkpointer.h"
 #include "store/sqlite/files.h"
 #include "store/sqlite/row_cache.h"
 
 struct writer;
 
-/* The writer uses all four until it is stopped. */
-MUST_USE struct writer *writer_start(struct store *store, struct connection *connection,
-                                     const struct database_files *files, struct row_cache *cache,
-                                     struct error *err);
+/* The writer uses them until it is stopped. */
+struct writer_parts {
+    struct store *store;
+    struct connection *connection;
+    const struct database_files *files;
+    struct row_cache *cache;
+    struct checkpointer *checkpointer;
+};
+
+MUST_USE struct writer *writer_start(struct writer_parts parts, struct error *err);
 
 void writer_add(struct writer *writer, struct commit *commit);
 

@@ -18,6 +18,8 @@ Test(base64url, agrees_with_libsodium_on_both_sides_of_each_part)
     for (size_t size = 0; size <= MOST; size += size % PART == 4 ? PART - 8 : 1) {
         sodium_bin2base64(expected, sizeof expected, bytes, size,
                           sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-        cr_expect_str_eq(base64url_encode(test_arena(), bytes, size), expected);
+        struct text out = {.arena = test_arena()};
+        base64url_write_public(&out, bytes, size);
+        cr_expect_str_eq(text_string(&out), expected);
     }
 }
