@@ -18,6 +18,8 @@ struct checkpointer {
     pthread_cond_t changed;
     bool has_step; /* from when one is asked for until it is done */
     bool stopping;
+    int pauses;
+    uint32_t acted_at; /* the log's length at the last step; only the writer uses it */
 };
 
 static void *take_steps(void *context)
@@ -74,9 +76,25 @@ struct checkpointer *checkpointer_start(struct connection *writing, struct disk_
 static void ask_for_step(struct checkpointer *checkpointer)
 {
     pthread_mutex_lock(&checkpointer->lock);
-    checkpointer->has_step = true;
+    checkpointer->has_step |= checkpointer->pauses == 0;
     pthread_mutex_unlock(&checkpointer->lock);
     pthread_cond_broadcast(&checkpointer->changed);
+}
+
+void checkpointer_pause(struct checkpointer *checkpointer)
+{
+    pthread_mutex_lock(&checkpointer->lock);
+    checkpointer->pauses++;
+    while (checkpointer->has_step)
+        pthread_cond_wait(&checkpointer->changed, &checkpointer->lock);
+    pthread_mutex_unlock(&checkpointer->lock);
+}
+
+void checkpointer_resume(struct checkpointer *checkpointer)
+{
+    pthread_mutex_lock(&checkpointer->lock);
+    checkpointer->pauses--;
+    pthread_mutex_unlock(&checkpointer->lock);
 }
 
 static int wait_briefly(void *unused, int waits)
@@ -89,22 +107,28 @@ static void take_last_step(struct checkpointer *checkpointer)
 {
     sqlite3 *db = checkpointer->writing->db;
 
-    pthread_mutex_lock(&checkpointer->lock);
-    while (checkpointer->has_step)
-        pthread_cond_wait(&checkpointer->changed, &checkpointer->lock);
-    pthread_mutex_unlock(&checkpointer->lock);
+    checkpointer_pause(checkpointer);
     sqlite3_busy_handler(db, wait_briefly, NULL);
     sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
     sqlite3_busy_timeout(db, CONNECTION_BUSY_TIMEOUT_MS);
+    checkpointer_resume(checkpointer);
 }
 
+/* It goes by the pages written, not those folded, so that a long reader does not make every commit
+ * try again. */
 void checkpointer_keep_up(struct checkpointer *checkpointer)
 {
-    struct log_length length = disk_log_length(checkpointer->writing->db);
+    const uint32_t pages = disk_log_length(checkpointer->writing->db).pages;
 
-    if (length.pages >= FULL_PAGES)
+    if (pages < checkpointer->acted_at) /* the log has begun anew */
+        checkpointer->acted_at = 0;
+    bool has_filled = pages >= FULL_PAGES && checkpointer->acted_at < FULL_PAGES;
+    if (!has_filled && pages < checkpointer->acted_at + STEP_PAGES)
+        return;
+    checkpointer->acted_at = pages;
+    if (pages >= FULL_PAGES)
         take_last_step(checkpointer);
-    else if (length.pages >= length.folded + STEP_PAGES)
+    else
         ask_for_step(checkpointer);
 }
 

@@ -82,7 +82,10 @@ static bool index_knows_more(int descriptor, const struct survey *survey)
         (survey->has_header &&
          memcmp(index.header.salt, survey->header + LOG_SALT_AT, SALT_BYTES) != 0))
         return false;
-    return index.header.frames > survey->whole_frames && index.header.frames > index.folded_frames;
+    /* A log that is all folded may be gone. A part of it would put old pages over the newer ones.
+     */
+    bool is_needless = index.header.frames == index.folded_frames && survey->whole_frames == 0;
+    return index.header.frames > survey->whole_frames && !is_needless;
 }
 
 bool log_check(const char *path, struct error *err)

@@ -122,7 +122,11 @@ static bool sqlite_is_ready(struct store *store, struct error *err)
 static bool sqlite_scrub(struct store *store, struct error *err)
 {
     struct sqlite_store *sqlite = (struct sqlite_store *)store;
-    return database_files_check(&sqlite->files, err) && scrub_log(sqlite->path, err);
+
+    checkpointer_pause(sqlite->checkpointer);
+    bool is_done = database_files_check(&sqlite->files, err) && scrub_log(sqlite->path, err);
+    checkpointer_resume(sqlite->checkpointer);
+    return is_done;
 }
 
 static void sqlite_close(struct store *store)

@@ -1,5 +1,6 @@
 /* The moments that a whole server cannot be made to hit; tests/crashes/ has the rest. */
 #include "store/sqlite/checkpointer.h"
+#include "store/sqlite/log_check.h"
 #include "store/sqlite/log_format.h"
 #include "system/file.h"
 #include "tests/store/databases.h"
@@ -36,20 +37,67 @@ static void close_database(void)
 
 TestSuite(disk, .init = open_database, .fini = close_database);
 
-/* The rows that a restart would find, if the process were killed now. */
-static const char *count_after_crash(void)
+static const char *with_suffix(const char *name, const char *suffix)
 {
-    const char *copy = arena_printf(test_arena(), "%s-copy", path);
-    const char *const suffixes[] = {"", "-wal"};
+    return arena_printf(test_arena(), "%s%s", name, suffix);
+}
+
+/* A copy of the files, as a kill would leave them now. */
+static const char *crash(void)
+{
+    const char *copy = with_suffix(path, "-copy");
+    const char *const suffixes[] = {"", "-wal", "-shm"};
 
     for (size_t i = 0; i < COUNT(suffixes); i++) {
         struct bytes bytes;
-        cr_assert(file_read(test_arena(), arena_printf(test_arena(), "%s%s", path, suffixes[i]),
-                            1 << 27, &bytes, &err));
-        FILE *out = fopen(arena_printf(test_arena(), "%s%s", copy, suffixes[i]), "w");
+        cr_assert(file_read(test_arena(), with_suffix(path, suffixes[i]), 1 << 27, &bytes, &err));
+        FILE *out = fopen(with_suffix(copy, suffixes[i]), "w");
         cr_assert(out && fwrite(bytes.data, 1, bytes.size, out) == bytes.size && fclose(out) == 0);
     }
-    return ask_sql(copy, "SELECT count(*) FROM rows");
+    return copy;
+}
+
+static const char *count_after_crash(void)
+{
+    return ask_sql(crash(), "SELECT count(*) FROM rows");
+}
+
+Test(disk, a_folded_log_may_be_gone_after_a_crash_but_not_cut)
+{
+    run("INSERT INTO rows VALUES (1)");
+    const off_t first_part =
+        LOG_HEADER_BYTES + (off_t)disk_log_length(writing->db).pages * FRAME_BYTES;
+    run("INSERT INTO rows VALUES (2); PRAGMA wal_checkpoint(PASSIVE)");
+    const char *copy = crash();
+
+    cr_expect(log_check(copy, &err), "%s", err.message);
+    cr_assert_eq(truncate(with_suffix(copy, "-wal"), first_part), 0);
+    cr_assert_not(log_check(copy, &err));
+    test_expect_contains(err.message, "missing, cut or changed");
+    cr_assert_eq(unlink(with_suffix(copy, "-wal")), 0);
+    cr_expect(log_check(copy, &err), "%s", err.message);
+    cr_expect_str_eq(ask_sql(copy, "SELECT count(*) FROM rows"), "2");
+}
+
+Test(disk, a_paused_checkpointer_takes_no_step)
+{
+    struct disk_damage damage = {0};
+    struct checkpointer *checkpointer = checkpointer_start(writing, &damage, &err);
+
+    cr_assert(checkpointer, "%s", err.message);
+    for (int is_paused = 1; is_paused >= 0; is_paused--) {
+        if (is_paused)
+            checkpointer_pause(checkpointer);
+        run("INSERT INTO rows VALUES (randomblob(600 * 4096))");
+        checkpointer_keep_up(checkpointer);
+        if (is_paused)
+            checkpointer_resume(checkpointer);
+        checkpointer_pause(checkpointer); /* waits for a step, if there is one */
+        struct log_length log = disk_log_length(writing->db);
+        cr_expect_eq(log.folded, is_paused ? 0 : log.pages);
+        checkpointer_resume(checkpointer);
+    }
+    checkpointer_stop(checkpointer);
 }
 
 static ssize_t fail_first_pages(int file, const void *bytes, size_t size, off_t offset)
