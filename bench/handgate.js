@@ -51,10 +51,19 @@ export async function readStoredStats(folder, flags) {
   return stats;
 }
 
+/** The position up to which events are both sealed and tallied. */
+const LAST_DONE = `min((SELECT position FROM tally_cursor),
+  coalesce((SELECT last_position FROM checkpoints ORDER BY number DESC LIMIT 1), 0))`;
+
+/** Both duties run each second. A rate that put them off would flatter. @param {string} folder */
+function expectDutiesKeptUp(folder) {
+  const lag = Number(selectValue(storeFile(folder), `SELECT coalesce(max(at) - min(at), 0) FROM events WHERE position > ${LAST_DONE}`));
+  assert.ok(lag <= 2000, `sealing or tallying was ${lag} ms behind`);
+}
+
 /** Waits until the running server has sealed and tallied every event. @param {string} folder */
 export async function awaitDuties(folder) {
-  const left = `SELECT coalesce((SELECT max(position) FROM events), 0) - min((SELECT position FROM tally_cursor),
-    coalesce((SELECT last_position FROM checkpoints ORDER BY number DESC LIMIT 1), 0))`;
+  const left = `SELECT coalesce((SELECT max(position) FROM events), 0) - ${LAST_DONE}`;
   for (let tries = 1, events, earlier; (events = Number(selectValue(storeFile(folder), left))) > 0; tries++) {
     if (tries % 60 === 0) {
       assert.notEqual(events, earlier, "sealing or tallying has come to a halt");
@@ -77,7 +86,10 @@ export function verdicts({ keyless, store } = {}) {
       urls: [`${server.api}/handoffs`],
       bodies: [submission()],
       key: keyless ? undefined : await makeKey(server),
-      verify: async (/** @type {number} */ answered) => expectStored((await readStoredStats(folder)).handoff_success.passed - before, answered),
+      async verify(/** @type {number} */ answered) {
+        expectDutiesKeptUp(folder);
+        expectStored((await readStoredStats(folder)).handoff_success.passed - before, answered);
+      },
     };
   };
 }

@@ -105,7 +105,7 @@ static bool resume(struct call *call, const char *id, struct error *err)
         !handoff_load_given(call, handoff, read.pending_event, &given, err))
         return false;
     if (attempt_judge(call, handoff, &given, read.attempt + 1, FOR_REAL, &attempt, err) &&
-        (is_requeue ? attempt_record : intake_take)(call, &attempt, err))
+        (is_requeue ? attempt_record : intake_accept_and_record)(call, &attempt, err))
         return true;
     return record_refusal(call, &read, err);
 }

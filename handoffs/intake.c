@@ -45,7 +45,7 @@ static bool refuse_if_late(struct call *call, const struct attempt *attempt, str
                 transition.destination.notice);
 }
 
-bool intake_check(struct call *call, const struct attempt *attempt, struct error *err)
+bool intake_accept(struct call *call, const struct attempt *attempt, struct error *err)
 {
     handoff_add_submitter(call, attempt->handoff, attempt->evaluation.state_digest);
     /* A worker's evidence is no rollback, even in a round that began as one. */
@@ -53,7 +53,7 @@ bool intake_check(struct call *call, const struct attempt *attempt, struct error
     return intake_refuse_if_admitted(call, attempt, err) && refuse_if_late(call, attempt, err);
 }
 
-bool intake_take(struct call *call, const struct attempt *attempt, struct error *err)
+bool intake_accept_and_record(struct call *call, const struct attempt *attempt, struct error *err)
 {
-    return intake_check(call, attempt, err) && attempt_record(call, attempt, err);
+    return intake_accept(call, attempt, err) && attempt_record(call, attempt, err);
 }

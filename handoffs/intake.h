@@ -13,7 +13,8 @@ MUST_USE bool intake_refuse_if_admitted(struct call *call, const struct attempt 
                                         struct error *err);
 
 /* Makes the attempt the work of the call's caller. ERR_ALREADY_ADMITTED, ERR_SUPERSEDED */
-MUST_USE bool intake_check(struct call *call, const struct attempt *attempt, struct error *err);
+MUST_USE bool intake_accept(struct call *call, const struct attempt *attempt, struct error *err);
 
 /* The same, and records it. */
-MUST_USE bool intake_take(struct call *call, const struct attempt *attempt, struct error *err);
+MUST_USE bool intake_accept_and_record(struct call *call, const struct attempt *attempt,
+                                       struct error *err);

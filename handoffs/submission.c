@@ -130,7 +130,7 @@ bool submission_submit(struct call *call, struct submission *submission,
             return true;
         }
     }
-    if (!intake_take(call, &attempt, err))
+    if (!intake_accept_and_record(call, &attempt, err))
         return false;
     submitted->token = token_if_cleared(call, handoff);
     return true;
@@ -146,7 +146,7 @@ bool submission_preflight(struct call *call, struct submission *submission,
     if (!handoff || !attempt_judge(call, handoff, &submission->given, handoff->row->attempt + 1,
                                    DRY_RUN, &attempt, err))
         return false;
-    if ((!repeats_passed_state(call, &attempt) && !intake_check(call, &attempt, err)) ||
+    if ((!repeats_passed_state(call, &attempt) && !intake_accept(call, &attempt, err)) ||
         !attempt_plan(call, &attempt, &transition, err))
         return false;
     call_drop_change(call);

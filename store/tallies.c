@@ -113,30 +113,41 @@ struct summing {
     size_t count;
 };
 
+/* Stored periods of the very length that is asked for need no summing, and so no sorting. */
+static struct query query_of_periods(const struct summing *summing, int64_t span, int64_t since,
+                                     int64_t until)
+{
+    const struct tally_filter *filter = summing->filter;
+    const struct argument contract = query_text(filter->contract),
+                          version = query_integer(filter->version),
+                          limit = query_integer(summing->limit - (int64_t)summing->count);
+
+    if (span == filter->period_ms)
+        return (struct query){
+            &tallies_table,
+            "WHERE span = $1 AND start >= $2 AND start < $3 AND $4 IN ('', contract)"
+            " AND $5 IN (0, version) LIMIT $6",
+            {query_integer(span), query_integer(since), query_integer(until), contract, version,
+             limit}};
+    return (struct query){&sums_table,
+                          "WHERE span = $2 AND start >= $3 AND start < $4 AND $5 IN ('', contract)"
+                          " AND $6 IN (0, version) GROUP BY 1, 2, 3, 4, 5 LIMIT $7",
+                          {query_integer(filter->period_ms), query_integer(span),
+                           query_integer(since), query_integer(until), contract, version, limit}};
+}
+
 /* Adds the periods of one length that start from `since` and before `until`. */
 static bool sum_periods(struct summing *summing, int64_t span, int64_t since, int64_t until)
 {
-    const struct tally_filter *filter = summing->filter;
-    const struct query query = {
-        &sums_table,
-        "WHERE span = $2 AND start >= $3 AND start < $4 AND $5 IN ('', contract)"
-        " AND $6 IN (0, version) GROUP BY 1, 2, 3, 4, 5 LIMIT $7",
-        {{.integer = filter->period_ms},
-         {.integer = span},
-         {.integer = since},
-         {.integer = until},
-         {.text = filter->contract ? filter->contract : ""},
-         {.integer = filter->version},
-         {.integer = summing->limit - (int64_t)summing->count}}};
-    void *found = NULL;
+    const struct tally_row *found;
     size_t count;
 
     if (since >= until)
         return true;
-    if (!query_all(summing->in, query, &found, &count))
+    if (!query_all(summing->in, query_of_periods(summing, span, since, until), &found, &count))
         return false;
-    for (const struct tally_row *row = found; count > 0; count--)
-        *ARENA_PUSH(summing->in.arena, summing->rows, summing->count) = *row++;
+    for (size_t i = 0; i < count; i++)
+        *ARENA_PUSH(summing->in.arena, summing->rows, summing->count) = found[i];
     return true;
 }
 

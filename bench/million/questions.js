@@ -35,6 +35,8 @@ export const QUESTIONS = [
   ["/inbox/nobody", 0],
   ["/stats?since=1d&by=hour", null],
   ["/stats?since=7d&by=hour", null],
+  ["/stats?since=30d&by=hour", null],
+  ["/stats?since=90d&by=hour", null],
   ["/stats?since=7d&by=contract", null],
   ["/stats?since=30d&by=day", null],
   ["/stats?since=80d&by=contract", null],

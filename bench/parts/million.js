@@ -67,7 +67,7 @@ export async function million(settings) {
   const rows = [{ name: "The start, until `/readyz` answers", times: starts }, ...pages].map(({ name, times }) => [name, median(times), Math.max(...times)]);
   return {
     title,
-    method: `A server makes one handoff of each contract in each state, and SQL copies their rows over 90 days. All are sealed and tallied
+    method: `A server makes one handoff of each contract in each of five states, with little evidence, and SQL copies their rows over 90 days. All are sealed and tallied
 beforehand, and the system's file cache is warm. Times are of ${RUNS} tries. Rates are medians of ${settings.goalRounds} rounds of ${settings.seconds} s, which add to the full store.`,
     tables: [tableOf("Store", rates.summaries, loadColumns("Verdicts")), { columns: ["Request", "Median, ms", "Worst, ms"], rows }],
     goals: [
