@@ -59,17 +59,22 @@ test("pages that a checkpoint's failed sync lost are written again before the lo
   const log = randomBytes(100_000);
   const { id } = expectStatus(await upload(server, "early", { log }), 201);
   const release = await holdSnapshot(t, server);
-  const writes = () => disk.catchUp().seen[`write ${DATABASE}`];
-  const before = writes();
-  for (let count = 0; count < 5; count++) expectStatus(await upload(server, `large-${count}`, { log: randomBytes(3_400_000) }), 201);
-  await eventually("a checkpoint that the reader holds up", () => writes() > before);
+  let count = 0;
+  /** Commits enough for a checkpoint, as often as it takes. */
+  const fillLogUntil = (what, isDone) =>
+    eventually(what, async () => {
+      expectStatus(await upload(server, `large-${count++}`, { log: randomBytes(2_100_000) }), 201);
+      return isDone();
+    });
+  const salt = () => fs.readFileSync(path.join(server.data, LOG)).toString("hex", 16, 24);
 
+  // The reader keeps the checkpoint from the log's end, so SQLite counts its pages as folded before they are synced.
   const mend = disk.inject("fail-sync", DATABASE);
-  await release();
-  await clear(server, "fails to fold");
-  await eventually("the sync to fail", () => disk.catchUp().seen.lose);
+  await fillLogUntil("the sync to fail", () => disk.catchUp().seen.lose);
   mend();
-  for (const subject of ["folds", "begins the log anew"]) await clear(server, subject);
+  const before = salt();
+  await release();
+  await fillLogUntil("the log to begin anew", () => salt() !== before);
   await cutPower();
   assert.deepEqual((await server.admin("GET", `/v1/handoffs/${id}/artifacts/log`)).bytes, log);
 });
